@@ -1,0 +1,33 @@
+/* Lists of patterns. A pattern is a whole name, or /an extended regex/. */
+#pragma once
+
+#include "core/base/error.h"
+
+#include <regex.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+typedef struct {
+  char *text;     /* as it was written */
+  regex_t *regex; /* NULL for a plain name */
+} fst_pattern;
+
+/* Start it at zero. */
+typedef struct {
+  fst_pattern *items;
+  size_t count;
+  size_t capacity;
+} fst_patterns;
+
+int fst_patterns_add(fst_patterns *patterns, const char *text,
+                     fst_error *error);
+void fst_patterns_release(fst_patterns *patterns);
+
+/* A regex takes microseconds: remember the answer for a name. */
+bool fst_pattern_matches(const fst_pattern *pattern, const char *name);
+
+/* Whether any pattern matches. */
+bool fst_patterns_match(const fst_patterns *patterns, const char *name);
+
+/* The same, but an empty list selects everything. */
+bool fst_patterns_select(const fst_patterns *patterns, const char *name);

@@ -1,0 +1,173 @@
+#include "core/codec/json.h"
+
+#include "core/base/array.h"
+#include "core/base/text.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <yajl/yajl_gen.h>
+
+struct fst_json {
+  yajl_gen generator;
+  char *text;
+  size_t length;
+  size_t capacity;
+  bool failed;
+};
+
+/* yajl's own buffer does not survive a failed allocation. */
+static void collect(void *context, const char *text, size_t length) {
+  fst_json *json = context;
+  if (FST_RESERVE(json->text, json->capacity, json->length + length + 1) < 0) {
+    json->failed = true;
+    return;
+  }
+  memcpy(json->text + json->length, text, length);
+  json->length += length;
+}
+
+fst_json *fst_json_new(bool indented) {
+  fst_json *json = calloc(1, sizeof *json);
+  if (!json)
+    return NULL;
+  json->generator = yajl_gen_alloc(NULL);
+  if (!json->generator) {
+    free(json);
+    return NULL;
+  }
+  yajl_gen_config(json->generator, yajl_gen_print_callback, collect, json);
+  yajl_gen_config(json->generator, yajl_gen_beautify, (int)indented);
+  yajl_gen_config(json->generator, yajl_gen_indent_string, "  ");
+  /* So that no text can close an HTML script element. */
+  yajl_gen_config(json->generator, yajl_gen_escape_solidus, (int)!indented);
+  return json;
+}
+
+void fst_json_free(fst_json *json) {
+  if (!json)
+    return;
+  yajl_gen_free(json->generator);
+  free(json->text);
+  free(json);
+}
+
+const char *fst_json_finish(fst_json *json) {
+  return json->failed ? NULL : json->text;
+}
+
+static void check(fst_json *json, yajl_gen_status status) {
+  json->failed |= status != yajl_gen_status_ok;
+}
+
+static void put_string(fst_json *json, const char *text) {
+  if (text)
+    check(json, yajl_gen_string(json->generator, (const unsigned char *)text,
+                                strlen(text)));
+}
+
+void fst_json_object(fst_json *json, const char *key) {
+  put_string(json, key);
+  check(json, yajl_gen_map_open(json->generator));
+}
+
+void fst_json_end_object(fst_json *json) {
+  check(json, yajl_gen_map_close(json->generator));
+}
+
+void fst_json_array(fst_json *json, const char *key) {
+  put_string(json, key);
+  check(json, yajl_gen_array_open(json->generator));
+}
+
+void fst_json_end_array(fst_json *json) {
+  check(json, yajl_gen_array_close(json->generator));
+}
+
+void fst_json_string(fst_json *json, const char *key, const char *value) {
+  put_string(json, key);
+  if (value)
+    put_string(json, value);
+  else
+    check(json, yajl_gen_null(json->generator));
+}
+
+void fst_json_rounded(fst_json *json, const char *key, double value,
+                      int digits) {
+  if (!isfinite(value)) {
+    fst_json_string(json, key, NULL);
+    return;
+  }
+  char text[40];
+  snprintf(text, sizeof text, "%.*g", digits, value);
+  put_string(json, key);
+  check(json, yajl_gen_number(json->generator, text, strlen(text)));
+}
+
+void fst_json_number(fst_json *json, const char *key, double value) {
+  char text[40];
+  snprintf(text, sizeof text, "%.15g", value);
+  fst_json_rounded(json, key, value, strtod(text, NULL) == value ? 15 : 17);
+}
+
+void fst_json_bool(fst_json *json, const char *key, bool value) {
+  put_string(json, key);
+  check(json, yajl_gen_bool(json->generator, value));
+}
+
+/* yajl frees a tree by recursion, which deep nesting would overflow. */
+static bool too_deep(const char *text) {
+  enum { DEEPEST = 200 };
+  int depth = 0;
+  bool quoted = false;
+  for (; *text && depth <= DEEPEST; text++) {
+    if (quoted && *text == '\\' && text[1])
+      text++;
+    else if (*text == '"')
+      quoted = !quoted;
+    else if (!quoted)
+      depth += (*text == '[' || *text == '{') - (*text == ']' || *text == '}');
+  }
+  return depth > DEEPEST;
+}
+
+int fst_json_parse(const char *text, yajl_val *tree, fst_error *error) {
+  if (too_deep(text))
+    return fst_fail(error, -EINVAL, "the JSON is nested too deeply");
+  char reason[160] = "";
+  yajl_val parsed = yajl_tree_parse(text, reason, sizeof reason);
+  if (!parsed)
+    return fst_fail(error, -EINVAL, "not JSON: %.*s",
+                    (int)strcspn(reason, "\n"), reason);
+  *tree = parsed;
+  return 0;
+}
+
+yajl_val fst_json_get(yajl_val value, const char *key) {
+  const char *path[] = {key, NULL};
+  return value ? yajl_tree_get(value, path, yajl_t_any) : NULL;
+}
+
+double fst_json_get_number(yajl_val value, const char *key) {
+  yajl_val member = fst_json_get(value, key);
+  return YAJL_IS_DOUBLE(member) ? YAJL_GET_DOUBLE(member) : NAN;
+}
+
+const char *fst_json_get_string(yajl_val value, const char *key) {
+  yajl_val member = fst_json_get(value, key);
+  return YAJL_IS_STRING(member) ? member->u.string : "";
+}
+
+bool fst_json_get_bool(yajl_val value, const char *key) {
+  yajl_val member = fst_json_get(value, key);
+  return YAJL_IS_TRUE(member);
+}
+
+size_t fst_json_length(yajl_val array) {
+  return YAJL_IS_ARRAY(array) ? array->u.array.len : 0;
+}
+
+yajl_val fst_json_at(yajl_val array, size_t index) {
+  return index < fst_json_length(array) ? array->u.array.values[index] : NULL;
+}

@@ -1,0 +1,148 @@
+/* The settings. options.c says what each one means to users.
+ *
+ * A configuration is built, resolved once, and constant from then on. It
+ * outlives every object that is given a part of it. */
+#pragma once
+
+#include "core/base/duration.h"
+#include "core/base/pattern.h"
+#include "core/config/options.h"
+#include "core/config/tuning.h"
+#include "core/config/windows.h"
+
+typedef enum { FST_SUM, FST_MEAN, FST_LEAST, FST_MOST } fst_fold_by;
+
+typedef struct {
+  char *name;
+  fst_patterns match;
+  fst_fold_by by;
+} fst_fold_config;
+
+typedef struct {
+  bool is_mean;
+  double quantile; /* otherwise: 0 is the minimum and 1 the maximum */
+} fst_statistic;
+
+typedef enum { FST_SCOPE_FLEET, FST_SCOPE_HOST } fst_scope;
+typedef enum { FST_MISSING_HOLD, FST_MISSING_VIOLATION } fst_missing;
+typedef enum {
+  FST_NOTIFY_WARNINGS,
+  FST_NOTIFY_VIOLATIONS,
+  FST_NOTIFY_NONE
+} fst_notify;
+typedef enum {
+  FST_CLASSIFIER_AUTO,
+  FST_CLASSIFIER_NB,
+  FST_CLASSIFIER_TAN,
+  FST_CLASSIFIER_AODE,
+  FST_CLASSIFIER_FBN,
+  FST_CLASSIFIER_C45,
+  FST_CLASSIFIER_SVM,
+  FST_CLASSIFIER_BOOST
+} fst_classifier_choice;
+
+typedef struct {
+  char *name;
+  char *metric;
+  fst_patterns hosts; /* empty: the fleet's members */
+  fst_patterns exclude;
+  fst_statistic statistic;
+  double max, min, percentile; /* exactly one is a number */
+  fst_time horizon;            /* a multiple of the fleet's step, or 0 */
+  fst_scope scope;
+  fst_missing missing;
+  fst_notify notify;
+  fst_classifier_choice classifier;
+  size_t hits;
+  double target; /* percent, or NaN */
+  fst_time budget_period;
+} fst_slo_config;
+
+typedef struct {
+  size_t state;
+  char *name;
+} fst_state_name;
+
+typedef struct {
+  fst_state_name *items;
+  size_t count;
+  size_t capacity;
+} fst_state_names;
+
+typedef enum {
+  FST_STRESS_SAMMON,
+  FST_STRESS_S,
+  FST_STRESS_QUADRATIC
+} fst_stress_choice;
+
+typedef struct {
+  bool enable;
+  fst_time step; /* a multiple of the fleet's */
+  fst_time window;
+  fst_time rebuild;
+  bool notify;
+  fst_stress_choice stress;
+  fst_state_names names;
+} fst_states_config;
+
+typedef enum {
+  FST_COUNTERS_AUTO,
+  FST_COUNTERS_RAW,
+  FST_COUNTERS_RATES
+} fst_counters;
+
+typedef struct {
+  char *name;
+  fst_patterns hosts;
+  fst_time step;
+  fst_time lateness; /* -1: two of the hosts' usual intervals */
+  fst_time forget;
+  char *history;
+  fst_counters history_counters;
+  fst_patterns exclude;
+  fst_patterns publish;
+  fst_patterns merge;
+  fst_windows maintenance;
+  size_t max_hosts, max_metrics, max_series;
+  size_t seed;
+  fst_fold_config *folds;
+  size_t fold_count;
+  fst_slo_config *slos;
+  size_t slo_count;
+  fst_states_config states;
+  fst_tuning tuning;
+} fst_fleet_config;
+
+typedef struct {
+  char *data_dir;
+  bool synchronous;
+  fst_time save_interval;
+  size_t max_queue; /* values that wait for the engine */
+  fst_fleet_config *fleets;
+  size_t fleet_count;
+  bool implicit_fleet; /* the only fleet was not written as a block */
+  fst_time interval;   /* the Interval line of a file, or -1 */
+} fst_config;
+
+/* The defaults: one fleet, "all". */
+fst_config *fst_config_new(void);
+void fst_config_free(fst_config *config);
+
+/* Applies the <Plugin fleetstate> blocks of a file in collectd's syntax, or
+ * the whole file if it holds only our options. Errors name the line. */
+int fst_config_read(fst_config *config, const char *path, fst_error *error);
+
+/* The same for text in memory. */
+int fst_config_parse(fst_config *config, const char *text, fst_error *error);
+
+/* Adds an SLO with default settings; NULL if memory runs out. Pointers to the
+ * fleet's earlier SLOs become invalid. */
+fst_slo_config *fst_config_add_slo(fst_fleet_config *fleet, const char *name);
+
+/* Sets one option of `settings`, the struct of a block of that kind. */
+int fst_config_set(fst_block block, void *settings, const char *option,
+                   const char *value, fst_error *error);
+
+/* Fills in the defaults that depend on other settings, and checks those that
+ * must agree. `interval` becomes the step of fleets that have none. */
+int fst_config_resolve(fst_config *config, fst_time interval, fst_error *error);

@@ -1,0 +1,24 @@
+#include "core/config/tuning.h"
+
+#include "core/config/options.h"
+
+#define FIELD(name) offsetof(fst_tuning, name)
+
+const fst_option fst_tuning_options[] = {
+    {"WarningUpper", FST_OPTION_NUMBER, FIELD(warning_upper), "0.5", 0, 1,
+     .help = "the smoothed probability that raises the warning"},
+    {"WarningLower", FST_OPTION_NUMBER, FIELD(warning_lower), "0.2", 0, 1,
+     .help = "the smoothed probability that ends the warning"},
+    {"WarningTrend", FST_OPTION_NUMBER, FIELD(warning_trend), "0.4", 0, 1,
+     .help = "the probability at which a trend raises or ends the warning"},
+    {"WarningLength", FST_OPTION_COUNT, FIELD(warning_length), "10", 1, 32,
+     .help = "how many probabilities are smoothed and tested for a trend"},
+    {"WarningAlpha", FST_OPTION_NUMBER, FIELD(warning_alpha), "0.01", 0, 1,
+     .help = "the significance of the test for a trend"},
+    {"Bins", FST_OPTION_COUNT, FIELD(bins), "5", 2, 16,
+     .help = "the levels of a metric in the Bayesian classifiers"},
+    {"WarningSamples", FST_OPTION_COUNT, FIELD(warning_samples), "50", 3, 500,
+     .help = "the most recent steps in which causes are sought"},
+    {"ReferenceSamples", FST_OPTION_COUNT, FIELD(reference_samples), "50", 3,
+     500, .help = "the compliant steps that they are compared with"},
+    {0}};

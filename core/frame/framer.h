@@ -1,0 +1,38 @@
+/* Turns one fleet's samples into frames, by the samples' own time. */
+#pragma once
+
+#include "core/base/log.h"
+#include "core/codec/codec.h"
+#include "core/config/config.h"
+#include "core/frame/frame.h"
+#include "core/ingest/batch.h"
+#include "core/ingest/drops.h"
+
+typedef struct fst_framer fst_framer;
+
+fst_framer *fst_framer_new(const fst_fleet_config *config, fst_logger logger);
+void fst_framer_free(fst_framer *framer);
+
+/* Takes a batch in. What cannot be kept is counted among the drops. */
+void fst_framer_add(fst_framer *framer, const fst_batch *batch);
+
+/* Closes the next step if it is due. Returns 1 and a frame that is valid until
+ * the next call on the framer, 0 if none is due, or -ENOMEM. Add all the
+ * batches at hand first. */
+int fst_framer_next(fst_framer *framer, const fst_frame **frame);
+
+/* Makes every step that has a sample due: the input has ended or paused. */
+void fst_framer_flush(fst_framer *framer);
+
+/* How long a sample may be late. */
+fst_time fst_framer_lateness(const fst_framer *framer);
+
+/* The end of the last closed step, or 0. */
+fst_time fst_framer_closed_until(const fst_framer *framer);
+
+/* Forgets the fleet's time and the open steps, after a wrong clock. */
+void fst_framer_restart(fst_framer *framer);
+
+const fst_drops *fst_framer_drops(const fst_framer *framer);
+
+void fst_framer_codec(fst_framer *framer, fst_codec *codec);

@@ -1,0 +1,66 @@
+/* One objective: judges each step, and predicts the next ones. */
+#pragma once
+
+#include "core/base/job.h"
+#include "core/codec/codec.h"
+#include "core/codec/json.h"
+#include "core/config/config.h"
+#include "core/frame/frame.h"
+
+typedef enum { FST_UNJUDGED, FST_MET, FST_VIOLATED } fst_verdict;
+
+/* One step of the fleet, or of one host. What is not known is NaN. */
+typedef struct {
+  const char *host; /* NULL under Scope "fleet" */
+  double value;
+  double limit;
+  fst_verdict verdict; /* also during maintenance */
+  double probability;  /* 0 to 1 */
+  double budget_left;  /* percent of the error budget; below 0 if overspent */
+  double burn_rate;    /* 1 spends the budget in exactly its period */
+} fst_outlook;
+
+typedef struct {
+  /* Under Scope "host", one for each host of the frame that the SLO covers,
+   * silent ones too, in the frame's order. Otherwise exactly one. */
+  const fst_outlook *items;
+  size_t count;
+} fst_outlooks;
+
+typedef struct {
+  bool ready;        /* probabilities are being given */
+  char waiting[200]; /* if not: what is lacking, in plain words */
+  fst_time trained;  /* the fleet's time at the last training, or 0 */
+  double brier;      /* of recent probabilities, or NaN */
+} fst_slo_health;
+
+typedef struct fst_slo fst_slo;
+
+fst_slo *fst_slo_new(const fst_fleet_config *fleet,
+                     const fst_slo_config *config);
+void fst_slo_free(fst_slo *slo);
+
+/* Learns the outcomes that this frame settles, and predicts. A step under
+ * maintenance gives no label and spends no budget. The outlooks are valid as
+ * long as the frame. After -ENOMEM the SLO is still usable. */
+int fst_slo_step(fst_slo *slo, const fst_frame *frame, bool maintenance,
+                 fst_outlooks *outlooks);
+
+/* The training that is due, or NULL. */
+fst_job *fst_slo_take_job(fst_slo *slo);
+
+/* Makes a training due now, such as at the end of History. */
+void fst_slo_request_training(fst_slo *slo);
+
+/* Forgets what was learned before `since`, and trains anew. */
+void fst_slo_relearn(fst_slo *slo, fst_time since);
+
+fst_slo_health fst_slo_get_health(const fst_slo *slo);
+
+/* Adds members to the open object: examples, inputs, candidates. */
+void fst_slo_describe(const fst_slo *slo, fst_json *json);
+
+/* Loading needs a new SLO, keeps what still applies under its configuration,
+ * and may leave the rest of its section unread. A job that was out is due
+ * again. */
+void fst_slo_codec(fst_slo *slo, fst_codec *codec);

@@ -1,0 +1,14 @@
+# FST_MISSING(WHAT, DEBIAN-PACKAGE)
+AC_DEFUN([FST_MISSING],
+  [AC_MSG_ERROR([$1 is missing; on Debian: apt-get install $2])])
+
+# FST_REQUIRE_MODULE(PREFIX, PKG-CONFIG-MODULE, DEBIAN-PACKAGE)
+AC_DEFUN([FST_REQUIRE_MODULE],
+  [PKG_CHECK_MODULES([$1], [$2], [], [FST_MISSING([$2], [$3])])])
+
+# FST_REQUIRE_LIBRARY(PREFIX, LIBRARY, HEADER, FUNCTION, DEBIAN-PACKAGE)
+# For libraries that install no pkg-config file.
+AC_DEFUN([FST_REQUIRE_LIBRARY],
+  [AC_CHECK_HEADER([$3], [], [FST_MISSING([$3], [$5])])
+   AC_CHECK_LIB([$2], [$4], [AC_SUBST([$1_LIBS], [-l$2])],
+     [FST_MISSING([lib$2], [$5])])])
