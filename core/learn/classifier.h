@@ -14,6 +14,15 @@ typedef struct {
   const float *weights;  /* NULL: all 1 */
 } fst_dataset;
 
+static inline const float *fst_dataset_row(const fst_dataset *data,
+                                           size_t row) {
+  return data->values + row * data->columns;
+}
+
+static inline double fst_dataset_weight(const fst_dataset *data, size_t row) {
+  return data->weights ? data->weights[row] : 1;
+}
+
 typedef struct {
   size_t bins; /* quantile bins a column, for those that need levels */
   uint64_t seed;
