@@ -1,0 +1,123 @@
+#include "core/learn/bayes/bins.h"
+
+#include "core/base/array.h"
+#include "core/base/random.h"
+#include "core/learn/sort.h"
+
+#include <stdlib.h>
+
+enum {
+  SAMPLE = 2048, /* rows: enough to place a quantile within about 1% */
+  BLOCK = 256,   /* rows binned at once, with vector instructions */
+};
+
+/* The place nearest `wanted` and after `start` where the sorted values change;
+ * `count` if there is none. */
+static size_t nearest_change(const fst_cell *cells, size_t start, size_t count,
+                             size_t wanted) {
+  size_t below = wanted;
+  while (below > start && cells[below - 1].value == cells[below].value)
+    below--;
+  size_t above = wanted + 1;
+  while (above < count && cells[above - 1].value == cells[above].value)
+    above++;
+  if (below > start && (above == count || wanted - below <= above - wanted))
+    return below;
+  return above;
+}
+
+/* Each bin aims at an equal share of the rows that are left, so that a value
+ * that fills most of a column takes only one. */
+static fst_bins cut_sorted(const fst_cell *cells, size_t count, size_t levels) {
+  fst_bins bins = {.levels = 1};
+  for (size_t start = 0; bins.levels < levels && start < count;) {
+    size_t share = (count - start) / (levels - bins.levels + 1);
+    start = nearest_change(cells, start, count, start + share);
+    if (start < count)
+      bins.edges[bins.levels++ - 1] =
+          fst_between(cells[start - 1].value, cells[start].value);
+  }
+  return bins;
+}
+
+/* Takes the known values of one row at random from each of `stretches`: evenly
+ * spaced rows could fall in step with a periodic load. */
+static size_t sample_column(const fst_dataset *data, size_t column,
+                            size_t stretches, fst_cell *cells) {
+  fst_random random = {0};
+  size_t count = 0;
+  for (uint64_t i = 0; i < stretches; i++) {
+    size_t first = i * data->rows / stretches;
+    size_t length = (i + 1) * data->rows / stretches - first;
+    size_t offset = fst_random_below(&random, length);
+    float value = NAN;
+    for (size_t tried = 0; tried < length && isnan(value); tried++) {
+      size_t row = first + (offset + tried) % length;
+      if (fst_dataset_weight(data, row) > 0)
+        value = fst_dataset_row(data, row)[column];
+    }
+    if (!isnan(value))
+      cells[count++].value = value;
+  }
+  return count;
+}
+
+fst_bins *fst_bins_fit(const fst_dataset *data, size_t levels) {
+  levels = FST_MAX(2, FST_MIN(levels, FST_MAX_BINS));
+  size_t stretches = FST_MIN(data->rows, SAMPLE);
+  fst_cell *cells = FST_ARRAY(fst_cell, 2 * stretches);
+  fst_bins *bins = cells ? FST_ARRAY(fst_bins, data->columns) : NULL;
+  for (size_t column = 0; bins && column < data->columns; column++) {
+    size_t count = sample_column(data, column, stretches, cells);
+    fst_sort_cells(cells, cells + stretches, count);
+    bins[column] = cut_sorted(cells, count, levels);
+  }
+  free(cells);
+  return bins;
+}
+
+/* fst_bins_level for a block of rows, in loops that the compiler vectorises. */
+static void level_block(const fst_bins *bins, const float *column,
+                        size_t stride, uint8_t *restrict levels) {
+  float values[BLOCK];
+  int32_t sums[BLOCK];
+  for (size_t i = 0; i < BLOCK; i++)
+    values[i] = column[i * stride];
+  int32_t missing = bins->levels;
+  for (size_t i = 0; i < BLOCK; i++)
+    sums[i] = isnan(values[i]) ? missing : 0;
+  for (size_t edge = 0; edge + 1 < bins->levels; edge++)
+    for (size_t i = 0; i < BLOCK; i++)
+      sums[i] += values[i] > bins->edges[edge];
+  for (size_t i = 0; i < BLOCK; i++)
+    levels[i] = sums[i];
+}
+
+uint8_t *fst_bins_apply(const fst_bins *bins, const fst_dataset *data) {
+  uint8_t *levels = FST_ARRAY(uint8_t, data->rows * data->columns);
+  if (!levels)
+    return NULL;
+  size_t row = 0;
+  for (; row + BLOCK <= data->rows; row += BLOCK)
+    for (size_t column = 0; column < data->columns; column++)
+      level_block(&bins[column], fst_dataset_row(data, row) + column,
+                  data->columns, levels + column * data->rows + row);
+  for (; row < data->rows; row++)
+    for (size_t column = 0; column < data->columns; column++)
+      levels[column * data->rows + row] =
+          fst_bins_level(&bins[column], fst_dataset_row(data, row)[column]);
+  return levels;
+}
+
+void fst_bins_codec(fst_codec *codec, fst_bins **bins, size_t columns) {
+  if (codec->loading)
+    *bins = FST_ARRAY(fst_bins, columns);
+  if (!fst_codec_allocated(codec, *bins))
+    return;
+  for (fst_bins *one = *bins; one < *bins + columns; one++) {
+    FST_CODEC(codec, one->levels);
+    if (fst_codec_require(codec,
+                          one->levels >= 1 && one->levels <= FST_MAX_BINS))
+      FST_CODEC_ARRAY(codec, one->edges, one->levels - 1);
+  }
+}
