@@ -76,6 +76,13 @@ fst_bins *fst_bins_fit(const fst_dataset *data, size_t levels) {
   return bins;
 }
 
+size_t fst_bins_most_levels(const fst_bins *bins, size_t columns) {
+  size_t most = 1;
+  for (size_t column = 0; column < columns; column++)
+    most = FST_MAX(most, bins[column].levels);
+  return most;
+}
+
 /* fst_bins_level for a block of rows, in loops that the compiler vectorises. */
 static void level_block(const fst_bins *bins, const float *column,
                         size_t stride, uint8_t *restrict levels) {

@@ -25,6 +25,8 @@ static inline size_t fst_bins_level(const fst_bins *bins, float value) {
  * (taken to be 2 to FST_MAX_BINS). The caller frees them. NULL: no memory. */
 fst_bins *fst_bins_fit(const fst_dataset *data, size_t levels);
 
+size_t fst_bins_most_levels(const fst_bins *bins, size_t columns);
+
 /* The level of every value, column after column. The caller frees them. NULL:
  * out of memory. */
 uint8_t *fst_bins_apply(const fst_bins *bins, const fst_dataset *data);

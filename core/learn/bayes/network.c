@@ -26,16 +26,9 @@ static void tally_add(const fst_network *network, double *tally, size_t level,
   tally[2 * (network->width - 1) + label] += weight;
 }
 
-static size_t width_for(const fst_bins *bins, size_t columns) {
-  size_t most = 1;
-  for (size_t column = 0; column < columns; column++)
-    most = FST_MAX(most, bins[column].levels);
-  return most + 1;
-}
-
 static int allocate_tables(fst_network *network) {
   size_t links = link_count(network);
-  network->width = width_for(network->bins, network->columns);
+  network->width = fst_bins_most_levels(network->bins, network->columns) + 1;
   network->parents = FST_ARRAY(uint32_t, links);
   network->marginals = FST_ARRAY(double, 2 * network->width * network->columns);
   network->conditionals = FST_ARRAY(double, table_size(network) * links);
@@ -82,7 +75,7 @@ static int fit(fst_network *network, const fst_dataset *data,
   fst_binned binned = {data, network->bins, levels};
   count_marginals(network, &binned);
   int status = fst_cancelled(training->cancel) ? -ECANCELED : 0;
-  if (!status && network->members)
+  if (!status && link)
     status = link(network, &binned, training->cancel);
   free(levels);
   return status;
@@ -200,7 +193,7 @@ void fst_network_codec(fst_codec *codec, void **model, size_t columns) {
     return;
   if (codec->loading) {
     network->columns = columns;
-    network->width = width_for(network->bins, columns);
+    network->width = fst_bins_most_levels(network->bins, columns) + 1;
   }
   size_t links = link_count(network);
   size_t marginals = 2 * network->width * columns;
