@@ -113,6 +113,13 @@ typedef struct {
   fst_tuning tuning;
 } fst_fleet_config;
 
+/* How the fleets were written. */
+typedef enum {
+  FST_FLEET_DEFAULT,
+  FST_FLEET_UNNAMED,
+  FST_FLEET_BLOCKS
+} fst_fleet_layout;
+
 typedef struct {
   char *data_dir;
   bool synchronous;
@@ -120,8 +127,8 @@ typedef struct {
   size_t max_queue; /* values that wait for the engine */
   fst_fleet_config *fleets;
   size_t fleet_count;
-  bool implicit_fleet; /* the only fleet was not written as a block */
-  fst_time interval;   /* the Interval line of a file, or -1 */
+  fst_fleet_layout layout;
+  fst_time interval; /* the Interval line of a file, or -1 */
 } fst_config;
 
 /* The defaults: one fleet, "all". */
@@ -135,9 +142,17 @@ int fst_config_read(fst_config *config, const char *path, fst_error *error);
 /* The same for text in memory. */
 int fst_config_parse(fst_config *config, const char *text, fst_error *error);
 
-/* Adds an SLO with default settings; NULL if memory runs out. Pointers to the
- * fleet's earlier SLOs become invalid. */
+/* These add a block with default settings, or give NULL if memory runs out.
+ * Earlier blocks of the kind may move. The first fleet replaces "all". */
+fst_fleet_config *fst_config_add_fleet(fst_config *config, const char *name);
 fst_slo_config *fst_config_add_slo(fst_fleet_config *fleet, const char *name);
+fst_fold_config *fst_config_add_fold(fst_fleet_config *fleet, const char *name);
+
+fst_fleet_config *fst_config_find_fleet(const fst_config *config,
+                                        const char *name);
+
+/* Checks that an SLO has a metric and one limit. */
+int fst_slo_config_check(const fst_slo_config *slo, fst_error *error);
 
 /* Sets one option of `settings`, the struct of a block of that kind. */
 int fst_config_set(fst_block block, void *settings, const char *option,

@@ -41,4 +41,9 @@ typedef struct {
 /* A block's options. The last row has no name. */
 const fst_option *fst_block_options(fst_block block);
 
+const char *fst_block_name(fst_block block);
+
+/* In any letter case; NULL if the block has no such option. */
+const fst_option *fst_option_find(fst_block block, const char *name);
+
 extern const fst_option fst_tuning_options[];

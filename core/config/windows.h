@@ -6,7 +6,7 @@
 typedef struct {
   char *text;
   unsigned days;  /* bit 0 is Sunday; 0 for a dated range */
-  fst_time start; /* since midnight, or since the epoch if dated */
+  fst_time start; /* on the clock: since midnight, or the epoch if dated */
   fst_time length;
   bool utc; /* otherwise in the local time zone */
 } fst_window;

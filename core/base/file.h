@@ -1,0 +1,24 @@
+/* Whole files. Errors name the path. */
+#pragma once
+
+#include "core/base/error.h"
+
+#include <stddef.h>
+
+enum { FST_PATH_SIZE = 4096 };
+
+/* Reads a file of at most `most` bytes; -EFBIG if it has more. The caller frees
+ * `*bytes`, which ends in a zero that `*size` does not count. */
+int fst_file_read(const char *path, size_t most, char **bytes, size_t *size,
+                  fst_error *error);
+
+typedef enum { FST_FILE_QUICK, FST_FILE_DURABLE } fst_file_care;
+
+/* Writes beside `path` and renames, so that a reader or a crash sees the old
+ * file or the new one. A durable one also survives a power cut. One writer at
+ * a time. */
+int fst_file_replace(const char *path, const void *bytes, size_t size,
+                     fst_file_care care, fst_error *error);
+
+/* Makes a folder and those above it. */
+int fst_file_make_folder(const char *path, fst_error *error);
