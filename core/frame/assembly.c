@@ -1,0 +1,183 @@
+#include "core/frame/assembly.h"
+
+#include "core/frame/fold.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+void fst_assembly_release(fst_assembly *assembly) {
+  free(assembly->metrics);
+  free(assembly->moments);
+  free(assembly->hosts);
+  free(assembly->senders);
+  free(assembly->cells);
+}
+
+static int compare_metrics(const void *left, const void *right) {
+  return strcmp(((const fst_metric *)left)->name,
+                ((const fst_metric *)right)->name);
+}
+
+static void list_metrics(fst_assembly *assembly, fst_catalog *catalog) {
+  size_t count = 0;
+  for (size_t metric = 0; metric < fst_names_end(catalog->metrics); metric++)
+    if (catalog->uses[metric].series)
+      assembly->metrics[count++].name = fst_names_get(catalog->metrics, metric);
+  qsort(assembly->metrics, count, sizeof(fst_metric), compare_metrics);
+  for (size_t i = 0; i < count; i++) {
+    int metric = fst_names_find(catalog->metrics, assembly->metrics[i].name);
+    catalog->uses[metric].position = i;
+  }
+  catalog->metrics_changed = false;
+  assembly->frame.metric_count = count;
+  assembly->frame.layout++;
+}
+
+static int compare_senders(const void *left, const void *right) {
+  return strcmp((*(fst_sender *const *)left)->name,
+                (*(fst_sender *const *)right)->name);
+}
+
+static void list_hosts(fst_assembly *assembly, const fst_roster *roster) {
+  bool changed = assembly->hosts_changed || !assembly->frame.layout;
+  for (size_t i = 0; i < fst_roster_end(roster) && !changed; i++) {
+    const fst_sender *sender = roster->senders[i];
+    changed = sender && sender->listed != (sender->series.count > 0);
+  }
+  if (!changed)
+    return;
+  size_t count = 0;
+  for (size_t i = 0; i < fst_roster_end(roster); i++) {
+    fst_sender *sender = roster->senders[i];
+    if (sender)
+      sender->listed = sender->series.count > 0;
+    if (sender && sender->listed)
+      assembly->senders[count++] = sender;
+  }
+  qsort(assembly->senders, count, sizeof(fst_sender *), compare_senders);
+  assembly->hosts_changed = false;
+  assembly->frame.host_count = count;
+  assembly->frame.layout++;
+}
+
+/* Adds a host's value for the metric of `count` series to the aggregates. */
+static fst_cell take_metric(fst_assembly *assembly, const fst_sender *sender,
+                            const fst_series *series, size_t count,
+                            const fst_settling *settling) {
+  const fst_catalog *catalog = settling->catalog;
+  size_t position =
+      catalog->uses[catalog->meanings[series->meaning].metric].position;
+  fst_moments *moments = &assembly->moments[position];
+  fst_cell cell = {0};
+  if (sender->role == FST_SITE) {
+    fst_moments site = fst_fold_site(series, count, settling);
+    fst_moments_merge(moments, &site);
+    cell.value = site.count > 0 ? site.mean : NAN;
+  } else if (count == 1 && !catalog->instances[series->meaning + 1]) {
+    cell.value = fst_step_value(series, settling);
+  } else {
+    cell = fst_fold_instances(series, count, settling);
+  }
+  if (sender->role == FST_MEMBER && !isnan(cell.value))
+    fst_moments_add(moments, cell.value);
+  cell.metric = position;
+  return cell;
+}
+
+/* A site stands for its hosts. When it is lost, they all count as silent. */
+static void count_site(fst_frame *frame, const fst_sender *sender,
+                       const fst_catalog *catalog) {
+  size_t reporting = 1;
+  size_t silent = 0;
+  for (size_t i = 0; i < sender->series.count; i++) {
+    const fst_series *series = &sender->series.items[i];
+    fst_part part = catalog->meanings[series->meaning].part;
+    if (part >= FST_PART_REPORTING && series->value >= 0 &&
+        series->value <= UINT32_MAX)
+      *(part == FST_PART_REPORTING ? &reporting : &silent) = series->value;
+  }
+  frame->reporting += sender->silent ? 0 : reporting;
+  frame->silent += silent + (sender->silent ? reporting : 0);
+}
+
+static fst_host take_host(fst_assembly *assembly, fst_sender *sender,
+                          fst_cell *cells, const fst_settling *settling) {
+  const fst_meaning *meanings = settling->catalog->meanings;
+  fst_series *series = sender->series.items;
+  size_t total = sender->series.count;
+  fst_host host = {sender->name, sender->role != FST_GUEST, cells, 0};
+  for (size_t first = 0, end; first < total; first = end) {
+    int metric = meanings[series[first].meaning].metric;
+    if (metric < 0)
+      break;
+    for (end = first + 1;
+         end < total && meanings[series[end].meaning].metric == metric;)
+      end++;
+    fst_cell cell =
+        take_metric(assembly, sender, &series[first], end - first, settling);
+    if (!isnan(cell.value))
+      cells[host.cell_count++] = cell;
+  }
+
+  bool live = false;
+  for (size_t i = 0; i < total; i++) {
+    fst_time expiry = fst_series_expiry(&series[i]);
+    live |= fst_series_is_live(&series[i], settling->start, settling->step);
+    assembly->held_until = FST_MAX(assembly->held_until, expiry);
+    assembly->first_expiry = FST_MIN(assembly->first_expiry, expiry);
+    series[i].count = 0;
+  }
+  sender->silent = !live;
+  if (sender->role == FST_SITE)
+    count_site(&assembly->frame, sender, settling->catalog);
+  else if (sender->role == FST_MEMBER)
+    ++*(live ? &assembly->frame.reporting : &assembly->frame.silent);
+  return host;
+}
+
+static int reserve(fst_assembly *assembly, const fst_roster *roster) {
+  size_t metrics = roster->catalog.metrics_in_use + 1;
+  size_t hosts = fst_names_count(roster->names) - roster->outsiders + 1;
+  bool failed =
+      FST_RESERVE(assembly->metrics, assembly->metric_capacity, metrics) ||
+      FST_RESERVE(assembly->moments, assembly->moments_capacity, metrics) ||
+      FST_RESERVE(assembly->hosts, assembly->host_capacity, hosts) ||
+      FST_RESERVE(assembly->senders, assembly->sender_capacity, hosts) ||
+      FST_RESERVE(assembly->cells, assembly->cell_capacity,
+                  roster->catalog.series_count + 1);
+  return failed ? -ENOMEM : 0;
+}
+
+int fst_assemble(fst_assembly *assembly, fst_roster *roster,
+                 const fst_settling *settling) {
+  if (reserve(assembly, roster) < 0)
+    return -ENOMEM;
+  list_hosts(assembly, roster);
+  if (roster->catalog.metrics_changed)
+    list_metrics(assembly, &roster->catalog);
+  fst_frame *frame = &assembly->frame;
+  frame->start = settling->start;
+  frame->step = settling->step;
+  frame->metrics = assembly->metrics;
+  frame->hosts = assembly->hosts;
+  frame->instances = (const char *const *)roster->catalog.instances;
+  frame->reporting = frame->silent = 0;
+  assembly->held_until = 0;
+  assembly->first_expiry = INT64_MAX;
+  memset(assembly->moments, 0, frame->metric_count * sizeof(fst_moments));
+
+  fst_cell *cells = assembly->cells;
+  for (size_t i = 0; i < frame->host_count; i++) {
+    assembly->hosts[i] =
+        take_host(assembly, assembly->senders[i], cells, settling);
+    cells += assembly->hosts[i].cell_count;
+  }
+  for (size_t i = 0; i < frame->metric_count; i++) {
+    const fst_moments *moments = &assembly->moments[i];
+    fst_metric *metric = &assembly->metrics[i];
+    metric->hosts = moments->count;
+    metric->mean = metric->hosts ? moments->mean : NAN;
+    metric->deviation = fst_moments_deviation(moments);
+  }
+  return 0;
+}

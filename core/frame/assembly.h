@@ -1,0 +1,31 @@
+/* Builds the frame of a step whose samples have all been settled. */
+#pragma once
+
+#include "core/base/stats.h"
+#include "core/frame/frame.h"
+#include "core/ingest/roster.h"
+
+/* Start it at zero. */
+typedef struct {
+  fst_frame frame;
+  fst_metric *metrics;
+  size_t metric_capacity;
+  fst_moments *moments; /* by metric */
+  size_t moments_capacity;
+  fst_host *hosts;
+  size_t host_capacity;
+  fst_sender **senders; /* by host */
+  size_t sender_capacity;
+  fst_cell *cells;
+  size_t cell_capacity;
+  bool hosts_changed;    /* one that was listed has been removed */
+  fst_time held_until;   /* the latest expiry of a live series */
+  fst_time first_expiry; /* the earliest of any series */
+} fst_assembly;
+
+void fst_assembly_release(fst_assembly *assembly);
+
+/* Fills `frame`, and empties the series for the next step. After -ENOMEM it
+ * may be tried again. */
+int fst_assemble(fst_assembly *assembly, fst_roster *roster,
+                 const fst_settling *settling);

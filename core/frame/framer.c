@@ -1,0 +1,257 @@
+#include "core/frame/framer.h"
+
+#include "core/frame/assembly.h"
+
+#include <stdlib.h>
+
+/* By then every host that is up has been heard. */
+enum { STEPS_BEFORE_PATTERN_CHECK = 10 };
+
+struct fst_framer {
+  fst_roster roster;
+  fst_assembly assembly;
+  uint32_t *slots;
+  size_t slot_capacity;
+  fst_time *times;
+  size_t time_capacity;
+  fst_time promised;      /* by a reader: nothing older will come */
+  fst_time flushed;       /* steps that end by then are due */
+  fst_time settled_until; /* past closed_until if the open step has begun */
+  size_t steps;           /* closed since the start */
+  bool limit_logged;
+};
+
+fst_framer *fst_framer_new(const fst_fleet_config *config, fst_logger logger) {
+  fst_framer *framer = calloc(1, sizeof *framer);
+  if (framer && fst_roster_init(&framer->roster, config, logger) < 0) {
+    fst_framer_free(framer);
+    return NULL;
+  }
+  return framer;
+}
+
+void fst_framer_free(fst_framer *framer) {
+  if (!framer)
+    return;
+  fst_roster_release(&framer->roster);
+  fst_assembly_release(&framer->assembly);
+  free(framer->slots);
+  free(framer->times);
+  free(framer);
+}
+
+void fst_framer_add(fst_framer *framer, const fst_batch *batch) {
+  fst_roster_add(&framer->roster, batch);
+  /* A site's values are dated a step later than what they describe. */
+  const fst_fleet_config *config = framer->roster.config;
+  fst_time margin = config->merge.count ? config->step : 0;
+  framer->promised = FST_MAX(framer->promised, batch->complete_until - margin);
+}
+
+/* The start of the next step with anything in it, or -1. */
+static fst_time open_step(const fst_framer *framer) {
+  const fst_roster *roster = &framer->roster;
+  fst_time step = roster->config->step;
+  if (framer->settled_until > roster->closed_until)
+    return fst_time_floor(framer->settled_until, step);
+  if (framer->assembly.held_until >= roster->closed_until + step)
+    return roster->closed_until;
+  fst_time earliest = INT64_MAX;
+  for (size_t i = 0; i < fst_roster_end(roster); i++) {
+    if (!roster->senders[i])
+      continue;
+    fst_queue *queue = &roster->senders[i]->queue;
+    fst_queue_sort(queue);
+    size_t at = queue->head;
+    while (at < queue->end &&
+           (fst_time)queue->items[at].time < roster->closed_until)
+      at++;
+    if (at < queue->end)
+      earliest = FST_MIN(earliest, (fst_time)queue->items[at].time);
+  }
+  return earliest == INT64_MAX ? -1 : fst_time_floor(earliest, step);
+}
+
+static bool all_moved_past(const fst_framer *framer,
+                           const fst_settling *settling) {
+  const fst_roster *roster = &framer->roster;
+  fst_time end = settling->start + settling->step;
+  if (roster->clock.now < end || framer->assembly.held_until < end)
+    return false;
+  for (size_t i = 0; i < fst_roster_end(roster); i++) {
+    fst_sender *sender = roster->senders[i];
+    if (!sender || sender->moved_past == end)
+      continue;
+    if (!fst_series_moved_past(&sender->series, &sender->queue, settling))
+      return false;
+    sender->moved_past = end;
+  }
+  return true;
+}
+
+static void settle(fst_framer *framer, const fst_settling *settling,
+                   fst_time until) {
+  fst_roster *roster = &framer->roster;
+  for (size_t i = 0; i < fst_roster_end(roster); i++) {
+    fst_sender *sender = roster->senders[i];
+    if (sender)
+      roster->queued -=
+          fst_series_settle(&sender->series, &sender->queue, settling, until);
+  }
+}
+
+static void forget(fst_framer *framer, fst_time start) {
+  fst_roster *roster = &framer->roster;
+  fst_time before = start - roster->config->forget;
+  bool any_expired = framer->assembly.first_expiry < before;
+  for (size_t i = 0; i < fst_roster_end(roster); i++) {
+    fst_sender *sender = roster->senders[i];
+    if (sender && any_expired)
+      fst_series_forget(&sender->series, &roster->catalog, before);
+    if (!sender || sender->series.count || fst_queue_length(&sender->queue))
+      continue;
+    /* By the odometer, which also tells of a host whose clock is ahead. */
+    bool gone =
+        roster->clock.odometer - sender->odometer > roster->config->forget;
+    if (sender->newest < before || gone) {
+      framer->assembly.hosts_changed |= sender->listed;
+      fst_roster_remove(roster, i);
+    }
+  }
+  if (framer->steps % 16 == 0)
+    fst_catalog_sweep(&roster->catalog,
+                      before - fst_clock_tolerance(&roster->clock));
+}
+
+static void report_site(fst_roster *roster, fst_sender *site) {
+  if (site->series.conflict)
+    fst_roster_complain(roster, site,
+                        "sent two different values for one step: two daemons "
+                        "seem to use this fleet name");
+  if (site->silent != site->was_silent)
+    fst_log(&roster->logger, site->silent ? FST_LOG_WARNING : FST_LOG_INFO,
+            "fleet %s: site %s %s", roster->config->name, site->name,
+            site->silent ? "is silent; going on without it" : "is back");
+  site->was_silent = site->silent;
+}
+
+static void report(fst_framer *framer) {
+  fst_roster *roster = &framer->roster;
+  const fst_fleet_config *config = roster->config;
+  for (size_t i = 0; config->merge.count && i < fst_roster_end(roster); i++) {
+    fst_sender *sender = roster->senders[i];
+    if (sender && sender->role == FST_SITE)
+      report_site(roster, sender);
+  }
+  if (++framer->steps == STEPS_BEFORE_PATTERN_CHECK)
+    fst_roster_check_patterns(roster);
+  if (roster->closed_until % FST_DAY < config->step)
+    roster->complaints = 0;
+  if (roster->drops.count[FST_DROP_LIMIT] && !framer->limit_logged) {
+    framer->limit_logged = true;
+    size_t hosts = fst_names_count(roster->names) - roster->outsiders;
+    fst_log(&roster->logger, FST_LOG_WARNING,
+            "fleet %s has reached %s; new ones are left out until it is raised",
+            config->name,
+            hosts >= config->max_hosts ? "MaxHosts"
+            : roster->catalog.series_count >= config->max_series
+                ? "MaxSeries"
+                : "MaxMetrics");
+  }
+}
+
+int fst_framer_next(fst_framer *framer, const fst_frame **frame) {
+  fst_roster *roster = &framer->roster;
+  size_t meanings = fst_names_end(roster->catalog.names) + 1;
+  if (fst_roster_vote(roster) < 0 ||
+      FST_RESERVE(framer->slots, framer->slot_capacity, meanings) < 0 ||
+      FST_RESERVE(framer->times, framer->time_capacity, meanings) < 0)
+    return -ENOMEM;
+  fst_settling settling = {&roster->catalog,  &roster->drops,
+                           open_step(framer), roster->config->step,
+                           framer->slots,     framer->times};
+  if (settling.start < 0)
+    return 0;
+  fst_time end = settling.start + settling.step;
+  fst_time lateness = fst_framer_lateness(framer);
+  fst_time complete = FST_MAX(framer->promised, roster->clock.now - lateness);
+  if (FST_MAX(complete, framer->flushed) < end &&
+      !all_moved_past(framer, &settling)) {
+    /* Within a long step, so that its samples need not all be kept. */
+    fst_time stride = framer->promised ? 1 : lateness;
+    if (complete >= FST_MAX(framer->settled_until, settling.start) + stride) {
+      settle(framer, &settling, complete);
+      framer->settled_until = complete;
+    }
+    return 0;
+  }
+
+  settle(framer, &settling, end);
+  framer->settled_until = end - 1;
+  forget(framer, settling.start);
+  if (fst_assemble(&framer->assembly, roster, &settling) < 0)
+    return -ENOMEM;
+  roster->closed_until = framer->settled_until = end;
+  report(framer);
+  *frame = &framer->assembly.frame;
+  return 1;
+}
+
+void fst_framer_flush(fst_framer *framer) {
+  fst_roster *roster = &framer->roster;
+  if (fst_roster_vote(roster) < 0)
+    return;
+  fst_time newest = -1;
+  for (size_t i = 0; i < fst_roster_end(roster); i++) {
+    const fst_sender *sender = roster->senders[i];
+    if (sender && sender->skew == FST_IN_TIME)
+      newest = FST_MAX(newest, sender->newest);
+  }
+  /* A host that is a little ahead must not make the others late. */
+  if (roster->clock.now)
+    newest = FST_MIN(newest, roster->clock.now);
+  if (newest >= 0)
+    framer->flushed =
+        fst_time_floor(newest, roster->config->step) + roster->config->step;
+}
+
+fst_time fst_framer_lateness(const fst_framer *framer) {
+  return fst_clock_lateness(&framer->roster.clock);
+}
+
+fst_time fst_framer_closed_until(const fst_framer *framer) {
+  return framer->roster.closed_until;
+}
+
+void fst_framer_restart(fst_framer *framer) {
+  fst_roster *roster = &framer->roster;
+  for (size_t i = 0; i < fst_roster_end(roster); i++)
+    if (roster->senders[i])
+      fst_roster_remove(roster, i);
+  fst_catalog_sweep(&roster->catalog, INT64_MAX);
+  roster->clock.now = roster->closed_until = 0;
+  framer->promised = framer->flushed = framer->settled_until = 0;
+  framer->assembly.held_until = 0;
+  framer->assembly.hosts_changed = true;
+}
+
+const fst_drops *fst_framer_drops(const fst_framer *framer) {
+  return &framer->roster.drops;
+}
+
+void fst_framer_codec(fst_framer *framer, fst_codec *codec) {
+  fst_roster *roster = &framer->roster;
+  fst_time step = roster->config->step;
+  fst_codec_time(codec, &step);
+  if (step != roster->config->step) {
+    /* The open steps are of no use, but published times must go on rising. */
+    fst_time closed = 0;
+    fst_codec_time(codec, &closed);
+    roster->closed_until = fst_time_floor(closed, roster->config->step);
+    return;
+  }
+  fst_roster_codec(roster, codec);
+  fst_codec_time(codec, &framer->settled_until);
+  fst_codec_time(codec, &framer->assembly.held_until);
+  fst_codec_require(codec, roster->closed_until % step == 0);
+}

@@ -1,0 +1,301 @@
+#include "core/ingest/roster.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MOST_COMPLAINTS = 20 };
+
+/* A step waits for about three samples of each series. */
+enum { QUEUED_PER_SERIES = 4, FEWEST_QUEUED = 1 << 23 };
+
+/* In `known`: not looked up yet. Other negative numbers are errors. */
+enum { UNRESOLVED = -1 };
+
+int fst_roster_init(fst_roster *roster, const fst_fleet_config *config,
+                    fst_logger logger) {
+  *roster = (fst_roster){.config = config,
+                         .logger = logger,
+                         .clock = {.config = config},
+                         .names = fst_names_new()};
+  int status = fst_catalog_init(&roster->catalog, config);
+  return roster->names ? status : -ENOMEM;
+}
+
+void fst_roster_release(fst_roster *roster) {
+  for (size_t number = 0; number < roster->sender_capacity; number++)
+    if (roster->senders[number])
+      fst_roster_remove(roster, number);
+  free(roster->senders);
+  free(roster->known);
+  fst_names_free(roster->names);
+  fst_clock_release(&roster->clock);
+  fst_catalog_release(&roster->catalog);
+}
+
+static fst_role role_of(const fst_fleet_config *config, const char *name) {
+  if (strncmp(name, "fleet-", 6) == 0 && strcmp(name + 6, config->name) != 0 &&
+      fst_patterns_match(&config->merge, name))
+    return FST_SITE;
+  /* A centre's own host is no part of the grid unless a Host line says so. */
+  if (config->merge.count ? fst_patterns_match(&config->hosts, name)
+                          : fst_patterns_select(&config->hosts, name))
+    return FST_MEMBER;
+  for (size_t i = 0; i < config->slo_count; i++)
+    if (fst_patterns_match(&config->slos[i].hosts, name))
+      return FST_GUEST;
+  return FST_OUTSIDER;
+}
+
+static int add_sender(fst_roster *roster, const char *name) {
+  fst_role role = role_of(roster->config, name);
+  size_t peers = role == FST_OUTSIDER
+                     ? roster->outsiders
+                     : fst_names_count(roster->names) - roster->outsiders;
+  if (peers >= roster->config->max_hosts)
+    return role == FST_OUTSIDER ? -ENOENT : -ENOSPC;
+  if (FST_RESERVE(roster->senders, roster->sender_capacity,
+                  fst_roster_end(roster) + 1) < 0)
+    return -ENOMEM;
+  fst_sender *sender = calloc(1, sizeof *sender);
+  int number = sender ? fst_names_add(roster->names, name) : -ENOMEM;
+  if (number < 0) {
+    free(sender);
+    return number;
+  }
+  sender->name = fst_names_get(roster->names, number);
+  sender->role = role;
+  sender->odometer = roster->clock.odometer;
+  roster->senders[number] = sender;
+  roster->outsiders += role == FST_OUTSIDER;
+  return number;
+}
+
+int fst_roster_find(fst_roster *roster, const char *name) {
+  int number = fst_names_find(roster->names, name);
+  if (number >= 0)
+    return number;
+  char clean[FST_NAME_SIZE];
+  snprintf(clean, sizeof clean, "%s", name);
+  fst_text_clean(clean);
+  number = fst_names_find(roster->names, clean);
+  return number >= 0 ? number : add_sender(roster, clean);
+}
+
+void fst_roster_remove(fst_roster *roster, size_t number) {
+  fst_sender *sender = roster->senders[number];
+  fst_series_forget(&sender->series, &roster->catalog, INT64_MAX);
+  free(sender->series.items);
+  roster->queued -= fst_queue_length(&sender->queue);
+  fst_queue_release(&sender->queue);
+  roster->outsiders -= sender->role == FST_OUTSIDER;
+  free(sender);
+  roster->senders[number] = NULL;
+  fst_names_remove(roster->names, number);
+}
+
+void fst_roster_complain(fst_roster *roster, fst_sender *sender,
+                         const char *format, ...) {
+  if (sender->named || sender->role == FST_OUTSIDER ||
+      roster->complaints > MOST_COMPLAINTS)
+    return;
+  sender->named = true;
+  char complaint[256];
+  va_list arguments;
+  va_start(arguments, format);
+  vsnprintf(complaint, sizeof complaint, format, arguments);
+  va_end(arguments);
+  bool last = roster->complaints++ == MOST_COMPLAINTS;
+  fst_log(&roster->logger, FST_LOG_WARNING, "fleet %s: %s %s%s",
+          roster->config->name, sender->name, complaint,
+          last ? "; no more hosts are named today" : "");
+}
+
+/* The bounds on time that hold for all of a batch. */
+typedef struct {
+  bool live;
+  fst_time oldest;
+  fst_time newest_in_time;
+  size_t most_queued;
+} bounds;
+
+/* Shows the sample to the clock. False if it is too far off to be kept. */
+static bool is_timely(fst_roster *roster, const bounds *allowed,
+                      fst_sender *sender, fst_time time, fst_time interval) {
+  if (time < allowed->oldest) {
+    roster->drops.count[FST_DROP_LATE] += sender->role != FST_OUTSIDER;
+    if (allowed->live && !sender->named)
+      fst_roster_complain(roster, sender,
+                          "sends values that are %s late; is its clock right?",
+                          fst_duration_text(roster->closed_until - time).text);
+    return false;
+  }
+  if (sender->skew != FST_IN_TIME && time <= allowed->newest_in_time) {
+    /* Its clock was corrected. */
+    size_t cut = fst_queue_cut(&sender->queue, allowed->newest_in_time);
+    roster->queued -= cut;
+    roster->drops.count[FST_DROP_AHEAD] += cut;
+    sender->skew = FST_IN_TIME;
+    sender->newest = time - 1;
+  }
+  if (time > sender->newest)
+    fst_clock_hear(&roster->clock, sender, time, interval);
+  if (sender->skew == FST_AHEAD)
+    roster->drops.count[FST_DROP_AHEAD] += sender->role != FST_OUTSIDER;
+  return sender->skew != FST_AHEAD;
+}
+
+static inline void push(fst_roster *roster, const bounds *allowed,
+                        fst_sender *sender, fst_queued sample) {
+  if (roster->queued < allowed->most_queued &&
+      fst_queue_push(&sender->queue, sample) == 0)
+    roster->queued++;
+  else
+    roster->drops.count[FST_DROP_OVERLOAD]++;
+}
+
+static void enqueue(fst_roster *roster, const bounds *allowed,
+                    fst_sender *sender, size_t number,
+                    const fst_sample *sample) {
+  fst_meaning *meaning = &roster->catalog.meanings[number];
+  bool published =
+      meaning->part != FST_PART_VALUE && meaning->part != FST_PART_EXCLUDED;
+  if (published != (sender->role == FST_SITE))
+    return;
+  /* A published value carries the end of its step. */
+  fst_time time = sample->time - (published ? sample->interval : 0);
+  fst_time step = roster->config->step;
+  fst_time before = sender->newest;
+  if (!is_timely(roster, allowed, sender, time, sample->interval))
+    return;
+  meaning->newest = FST_MAX(meaning->newest, time);
+  fst_queued queued = {time, number, sample->value, sample->interval};
+  bool wanted = sender->role != FST_OUTSIDER;
+  if (wanted && meaning->part != FST_PART_EXCLUDED) {
+    push(roster, allowed, sender, queued);
+  } else if (time > before && time / step > before / step) {
+    queued.meaning = FST_NO_MEANING;
+    push(roster, allowed, sender, queued);
+  }
+  if (wanted && meaning->twin >= 0) {
+    queued.meaning = meaning->twin;
+    push(roster, allowed, sender, queued);
+  }
+}
+
+static void count_refusal(fst_roster *roster, int status) {
+  if (status == -ENOSPC)
+    roster->drops.count[FST_DROP_LIMIT]++;
+  else if (status == -ENOMEM)
+    roster->drops.count[FST_DROP_OVERLOAD]++;
+}
+
+static int resolve_series(fst_roster *roster, const fst_batch *batch,
+                          size_t series) {
+  const fst_series_type *type = &batch->types[series];
+  int number = fst_catalog_find(&roster->catalog,
+                                fst_names_get(batch->series, series), type);
+  if (number < 0)
+    return number;
+  /* Saved state or history may have known it as a gauge, and the other way. */
+  fst_meaning *meaning = &roster->catalog.meanings[number];
+  meaning->type = *type;
+  if (meaning->twin >= 0)
+    roster->catalog.meanings[meaning->twin].type = *type;
+  bool merges = roster->config->merge.count;
+  bool useful = meaning->part == FST_PART_VALUE ||
+                meaning->part == FST_PART_EXCLUDED ||
+                (merges && meaning->part != FST_PART_IGNORED);
+  return useful ? number : -ENOENT;
+}
+
+void fst_roster_add(fst_roster *roster, const fst_batch *batch) {
+  size_t host_count = fst_names_end(batch->hosts);
+  size_t name_count = host_count + fst_names_end(batch->series);
+  if (FST_RESERVE(roster->known, roster->known_capacity, name_count + 1) < 0) {
+    roster->drops.count[FST_DROP_OVERLOAD] += batch->count;
+    return;
+  }
+  for (size_t i = 0; i < name_count; i++)
+    roster->known[i] = UNRESOLVED;
+  fst_time tolerance = fst_clock_tolerance(&roster->clock);
+  bounds allowed = {.live = !batch->complete_until,
+                    .oldest = FST_MAX(roster->closed_until - tolerance, 0),
+                    .newest_in_time = roster->clock.now + tolerance,
+                    .most_queued =
+                        FST_MAX(roster->config->max_series * QUEUED_PER_SERIES,
+                                FEWEST_QUEUED)};
+  roster->unvoted |= allowed.live && batch->count;
+
+  for (size_t i = 0; i < batch->count; i++) {
+    const fst_sample *sample = &batch->samples[i];
+    int *meaning = &roster->known[host_count + sample->series];
+    int *host = &roster->known[sample->host];
+    if (*meaning == UNRESOLVED)
+      *meaning = resolve_series(roster, batch, sample->series);
+    if (*meaning >= 0 && *host == UNRESOLVED)
+      *host =
+          fst_roster_find(roster, fst_names_get(batch->hosts, sample->host));
+    if (*meaning < 0 || *host < 0)
+      count_refusal(roster, *meaning < 0 ? *meaning : *host);
+    else if (sample->time > FST_TIME_MAX - roster->config->step)
+      roster->drops.count[FST_DROP_AHEAD]++;
+    else
+      enqueue(roster, &allowed, roster->senders[*host], *meaning, sample);
+  }
+}
+
+int fst_roster_vote(fst_roster *roster) {
+  fst_clock *clock = &roster->clock;
+  if (!roster->unvoted)
+    return 0;
+  if (fst_clock_vote(clock, roster->senders, fst_roster_end(roster)) < 0)
+    return -ENOMEM;
+  roster->unvoted = false;
+  for (size_t number = 0; number < fst_roster_end(roster); number++) {
+    fst_sender *sender = roster->senders[number];
+    if (!sender || sender->skew != FST_AHEAD)
+      continue;
+    size_t cut =
+        fst_queue_cut(&sender->queue, clock->now + fst_clock_tolerance(clock));
+    roster->queued -= cut;
+    roster->drops.count[FST_DROP_AHEAD] +=
+        sender->role == FST_OUTSIDER ? 0 : cut;
+    fst_roster_complain(roster, sender,
+                        "is %s ahead of the fleet, and left out until its "
+                        "clock is corrected",
+                        fst_duration_text(sender->newest - clock->now).text);
+  }
+  return 0;
+}
+
+static void check_patterns(const fst_roster *roster,
+                           const fst_patterns *patterns, const char *option) {
+  for (size_t i = 0; i < patterns->count; i++) {
+    const fst_pattern *pattern = &patterns->items[i];
+    fst_nearest nearest = {.wanted = pattern->text};
+    bool matched = false;
+    for (size_t host = 0; host < fst_roster_end(roster) && !matched; host++) {
+      const char *name = fst_names_get(roster->names, host);
+      matched = name && fst_pattern_matches(pattern, name);
+    }
+    for (size_t host = 0; host < fst_roster_end(roster) && !matched; host++)
+      if (roster->senders[host])
+        fst_nearest_offer(&nearest, roster->senders[host]->name);
+    char hint[512] = "";
+    fst_nearest_append(&nearest, hint, sizeof hint);
+    if (!matched)
+      fst_log(&roster->logger, FST_LOG_WARNING,
+              "fleet %s: %s \"%s\" matches no host so far%s",
+              roster->config->name, option, pattern->text, hint);
+  }
+}
+
+void fst_roster_check_patterns(const fst_roster *roster) {
+  const fst_fleet_config *config = roster->config;
+  check_patterns(roster, &config->hosts, "Host");
+  check_patterns(roster, &config->merge, "Merge");
+  for (size_t i = 0; i < config->slo_count; i++)
+    check_patterns(roster, &config->slos[i].hosts, "an SLO's Host");
+}

@@ -1,0 +1,54 @@
+/* A fleet's hosts, and the way of a sample from its batch into their queues. */
+#pragma once
+
+#include "core/base/log.h"
+#include "core/codec/codec.h"
+#include "core/ingest/clock.h"
+
+typedef struct {
+  const fst_fleet_config *config;
+  fst_logger logger;
+  fst_catalog catalog;
+  fst_clock clock;
+  fst_drops drops;
+  fst_names *names;
+  fst_sender **senders; /* by name; NULL where a number is not in use */
+  size_t sender_capacity;
+  size_t outsiders;
+  size_t queued;         /* samples, in all queues */
+  size_t complaints;     /* lines logged about single hosts */
+  fst_time closed_until; /* the end of the last closed step */
+  bool unvoted;          /* live samples came since the last vote */
+  /* What the numbers of the batch at hand stand for. */
+  int *known;
+  size_t known_capacity;
+} fst_roster;
+
+/* Release it also after a failure. */
+int fst_roster_init(fst_roster *roster, const fst_fleet_config *config,
+                    fst_logger logger);
+void fst_roster_release(fst_roster *roster);
+
+static inline size_t fst_roster_end(const fst_roster *roster) {
+  return fst_names_end(roster->names);
+}
+
+/* The number of a host; -ENOSPC past MaxHosts, -ENOENT for one outsider too
+ * many, or -ENOMEM. */
+int fst_roster_find(fst_roster *roster, const char *name);
+void fst_roster_remove(fst_roster *roster, size_t number);
+
+void fst_roster_add(fst_roster *roster, const fst_batch *batch);
+
+/* Updates the clock, and drops the samples of hosts that are ahead of it. */
+int fst_roster_vote(fst_roster *roster);
+
+/* Logs what is wrong with a host, once; after some hosts, no more. */
+void fst_roster_complain(fst_roster *roster, fst_sender *sender,
+                         const char *format, ...) FST_PRINTF(3);
+
+/* Logs each Host and Merge pattern that matches nobody. */
+void fst_roster_check_patterns(const fst_roster *roster);
+
+/* Loading leaves out what the configuration no longer takes. */
+void fst_roster_codec(fst_roster *roster, fst_codec *codec);

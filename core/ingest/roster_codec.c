@@ -1,0 +1,160 @@
+/* Saves the open steps and each series' last sample, so that rates and held
+ * values go on across a restart. The clock is worked out anew from them. */
+#include "core/ingest/roster.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* While loading: what each saved meaning has become, or -1. */
+typedef struct {
+  int *numbers;
+  size_t count;
+} translation;
+
+static void code_type(fst_codec *codec, fst_series_type *type) {
+  size_t kind = type->kind;
+  fst_codec_size(codec, &kind, FST_ABSOLUTE);
+  type->kind = kind;
+  FST_CODEC(codec, type->min);
+  FST_CODEC(codec, type->max);
+  fst_codec_bool(codec, &type->identifier);
+}
+
+static void code_catalog(fst_catalog *catalog, fst_codec *codec,
+                         translation *saved) {
+  saved->count = fst_names_end(catalog->names);
+  fst_codec_count(codec, &saved->count);
+  saved->numbers = FST_ARRAY(int, saved->count);
+  if (!fst_codec_allocated(codec, saved->numbers))
+    return;
+  for (size_t i = 0; i < saved->count && !codec->status; i++) {
+    char name[FST_NAME_SIZE + 1] = "";
+    fst_series_type type = {0};
+    if (!codec->loading && fst_names_get(catalog->names, i)) {
+      fst_text_append(name, sizeof name, "%s",
+                      fst_names_get(catalog->names, i));
+      type = catalog->meanings[i].type;
+    }
+    fst_codec_text(codec, name, sizeof name);
+    code_type(codec, &type);
+    if (!codec->loading)
+      continue;
+    int number = *name ? fst_catalog_find_saved(catalog, name, &type) : -ENOENT;
+    if (number == -ENOMEM)
+      codec->status = number;
+    bool kept =
+        number >= 0 && catalog->meanings[number].part < FST_PART_EXCLUDED;
+    saved->numbers[i] = kept ? number : -1;
+  }
+}
+
+/* Codes the time, meaning and interval that series and samples both have.
+ * Loading gives the meaning's new number, or -1 if it is not wanted. */
+static int code_stamp(fst_roster *roster, fst_codec *codec,
+                      const translation *saved, fst_sender *sender,
+                      fst_queued *stamp) {
+  fst_time time = stamp->time;
+  uint32_t meaning = stamp->meaning;
+  uint32_t interval = stamp->interval;
+  uint64_t value = stamp->value.counter;
+  fst_codec_time(codec, &time);
+  FST_CODEC(codec, meaning);
+  FST_CODEC(codec, interval);
+  FST_CODEC(codec, value);
+  if (!codec->loading || !fst_codec_require(codec, interval > 0) || !sender)
+    return -1;
+  int number = meaning < saved->count ? saved->numbers[meaning] : -1;
+  if (meaning == FST_NO_MEANING) {
+    number = FST_NO_MEANING;
+  } else if (number >= 0) {
+    fst_meaning *known = &roster->catalog.meanings[number];
+    if (sender->role == FST_OUTSIDER ||
+        (known->part != FST_PART_VALUE) != (sender->role == FST_SITE))
+      return -1;
+    known->newest = FST_MAX(known->newest, time);
+  }
+  if (number >= 0 && time > sender->newest)
+    fst_clock_hear(&roster->clock, sender, time, interval);
+  *stamp =
+      (fst_queued){time, number & FST_NO_MEANING, {.counter = value}, interval};
+  return number;
+}
+
+static void code_series(fst_roster *roster, fst_codec *codec,
+                        const translation *saved, fst_sender *sender,
+                        size_t index) {
+  fst_series series =
+      codec->loading ? (fst_series){0} : sender->series.items[index];
+  fst_queued stamp = {series.time, series.meaning, series.raw, series.interval};
+  bool reset = series.reset;
+  int meaning = code_stamp(roster, codec, saved, sender, &stamp);
+  fst_codec_bool(codec, &reset);
+  FST_CODEC(codec, series.value);
+  FST_CODEC(codec, series.mean);
+  FST_CODEC(codec, series.count);
+  if (meaning < 0 || meaning == FST_NO_MEANING ||
+      !fst_codec_require(codec, !(fabs(series.value) > FST_LARGEST_VALUE) &&
+                                    fabs(series.mean) <= FST_LARGEST_VALUE))
+    return;
+  fst_series_list *list = &sender->series;
+  codec->status = FST_RESERVE(list->items, list->capacity, list->count + 1);
+  if (!codec->status && fst_catalog_acquire(&roster->catalog, meaning))
+    list->items[list->count++] =
+        (fst_series){stamp.time,   meaning,     reset,        stamp.value,
+                     series.value, series.mean, series.count, stamp.interval};
+}
+
+/* While loading, `sender` is NULL for a host that is passed over. */
+static void code_sender(fst_roster *roster, fst_codec *codec,
+                        const translation *saved, fst_sender *sender) {
+  size_t count = codec->loading ? 0 : sender->series.count;
+  fst_codec_count(codec, &count);
+  for (size_t i = 0; i < count && !codec->status; i++)
+    code_series(roster, codec, saved, sender, i);
+  if (codec->loading && sender)
+    fst_series_sort(&sender->series, &roster->catalog);
+
+  count = codec->loading ? 0 : fst_queue_length(&sender->queue);
+  fst_codec_count(codec, &count);
+  for (size_t i = 0; i < count && !codec->status; i++) {
+    fst_queued sample = {0};
+    if (!codec->loading)
+      sample = sender->queue.items[sender->queue.head + i];
+    if (code_stamp(roster, codec, saved, sender, &sample) < 0)
+      continue;
+    codec->status = fst_queue_push(&sender->queue, sample);
+    roster->queued += !codec->status;
+  }
+}
+
+static void load_senders(fst_roster *roster, fst_codec *codec,
+                         const translation *saved, size_t count) {
+  for (size_t i = 0; i < count && !codec->status; i++) {
+    char name[FST_NAME_SIZE];
+    fst_codec_text(codec, name, sizeof name);
+    int number = fst_roster_find(roster, name);
+    if (number == -ENOMEM)
+      codec->status = number;
+    fst_sender *sender = number >= 0 ? roster->senders[number] : NULL;
+    code_sender(roster, codec, saved, sender);
+    if (sender)
+      sender->progress = 0;
+  }
+}
+
+void fst_roster_codec(fst_roster *roster, fst_codec *codec) {
+  translation saved;
+  fst_codec_time(codec, &roster->closed_until);
+  code_catalog(&roster->catalog, codec, &saved);
+  size_t count = fst_names_count(roster->names);
+  fst_codec_count(codec, &count);
+  if (codec->loading)
+    load_senders(roster, codec, &saved, count);
+  for (size_t i = 0; !codec->loading && i < fst_roster_end(roster); i++) {
+    if (!roster->senders[i])
+      continue;
+    fst_codec_string(codec, (char **)&roster->senders[i]->name);
+    code_sender(roster, codec, &saved, roster->senders[i]);
+  }
+  free(saved.numbers);
+}

@@ -1,0 +1,171 @@
+#include "core/ingest/series.h"
+
+#include "core/ingest/rate.h"
+
+#include <stdlib.h>
+
+/* Over a longer gap a counter may have wrapped or been reset unseen. */
+enum { LONGEST_RATE_INTERVALS = 20 };
+
+static void index_series(const fst_series_list *list, uint32_t *slots) {
+  for (size_t i = 0; i < list->count; i++)
+    slots[list->items[i].meaning] = i;
+}
+
+/* `slots` is never cleared, so it may hold another host's index. */
+static fst_series *find(const fst_series_list *list, const uint32_t *slots,
+                        size_t meaning) {
+  size_t slot = slots[meaning];
+  bool known = slot < list->count && list->items[slot].meaning == meaning;
+  return known ? &list->items[slot] : NULL;
+}
+
+static fst_series *append(fst_series_list *list, const fst_settling *settling,
+                          size_t meaning) {
+  if (FST_RESERVE(list->items, list->capacity, list->count + 1) < 0) {
+    settling->drops->count[FST_DROP_OVERLOAD]++;
+    return NULL;
+  }
+  if (!fst_catalog_acquire(settling->catalog, meaning)) {
+    settling->drops->count[FST_DROP_LIMIT]++;
+    return NULL;
+  }
+  settling->slots[meaning] = list->count;
+  list->items[list->count] = (fst_series){.meaning = meaning, .value = NAN};
+  return &list->items[list->count++];
+}
+
+static double rate_of(const fst_series *series, const fst_series_type *type,
+                      const fst_queued *sample) {
+  fst_time elapsed = (fst_time)sample->time - (fst_time)series->time;
+  bool follows = series->interval &&
+                 elapsed <= LONGEST_RATE_INTERVALS * (fst_time)sample->interval;
+  if (!follows)
+    return NAN;
+  return fst_rate(type,
+                  &(fst_counter_change){series->raw, sample->value,
+                                        fst_seconds(elapsed), series->value});
+}
+
+static void take(fst_series *series, const fst_queued *sample,
+                 const fst_settling *settling) {
+  const fst_series_type *type =
+      &settling->catalog->meanings[sample->meaning].type;
+  bool gauge = type->kind == FST_GAUGE;
+  double value = gauge ? sample->value.gauge : rate_of(series, type, sample);
+  if (!(fabs(value) <= FST_LARGEST_VALUE))
+    value = NAN;
+  series->reset = !gauge && isnan(value) && !isnan(series->value);
+  series->time = sample->time;
+  series->raw = sample->value;
+  series->value = value;
+  series->interval = sample->interval;
+  /* A late sample misses its step, but is still the best value to hold. */
+  if ((fst_time)sample->time < settling->start)
+    settling->drops->count[FST_DROP_LATE]++;
+  else if (!isnan(value) && series->count++ == 0)
+    series->mean = value;
+  else if (!isnan(value))
+    series->mean += (value - series->mean) / series->count;
+}
+
+size_t fst_series_settle(fst_series_list *list, fst_queue *queue,
+                         const fst_settling *settling, fst_time until) {
+  fst_queue_sort(queue);
+  size_t known = list->count;
+  size_t at = queue->head;
+  for (; at < queue->end && (fst_time)queue->items[at].time < until; at++) {
+    const fst_queued *sample = &queue->items[at];
+    if (at == queue->head)
+      index_series(list, settling->slots);
+    if (sample->meaning == FST_NO_MEANING)
+      continue;
+    fst_series *series = find(list, settling->slots, sample->meaning);
+    if (series && sample->time == series->time) {
+      settling->drops->count[FST_DROP_DUPLICATE]++;
+      list->conflict |= sample->value.counter != series->raw.counter;
+    } else if (series && sample->time < series->time) {
+      settling->drops->count[FST_DROP_LATE]++;
+    } else {
+      series = series ? series : append(list, settling, sample->meaning);
+      if (series)
+        take(series, sample, settling);
+    }
+  }
+  if (list->count > known)
+    fst_series_sort(list, settling->catalog);
+  size_t taken = at - queue->head;
+  fst_queue_pop(queue, taken);
+  return taken;
+}
+
+bool fst_series_moved_past(const fst_series_list *list, fst_queue *queue,
+                           const fst_settling *settling) {
+  fst_time end = settling->start + settling->step;
+  fst_time *unbroken = settling->times; /* no sample is missing up to here */
+  fst_queue_sort(queue);
+  index_series(list, settling->slots);
+  for (size_t i = 0; i < list->count; i++)
+    unbroken[i] = list->items[i].time;
+
+  for (size_t at = queue->head; at < queue->end; at++) {
+    const fst_queued *sample = &queue->items[at];
+    fst_time time = sample->time;
+    fst_time reach = sample->interval + sample->interval / 2;
+    if (time > end + 2 * settling->step)
+      break;
+    if (sample->meaning == FST_NO_MEANING)
+      continue;
+    const fst_series *series = find(list, settling->slots, sample->meaning);
+    if (!series ||
+        !fst_series_is_live(series, settling->start, settling->step)) {
+      if (time < end)
+        return false; /* others that begin now may follow */
+      continue;
+    }
+    fst_time *until = &unbroken[series - list->items];
+    if (time > *until && time - *until <= reach)
+      *until = time;
+  }
+
+  for (size_t i = 0; i < list->count; i++) {
+    const fst_series *series = &list->items[i];
+    /* A slow series is not waited for until its next sample is near. */
+    fst_time leeway =
+        series->interval > settling->step ? series->interval / 2 : 0;
+    if (fst_series_is_live(series, settling->start, settling->step) &&
+        unbroken[i] + leeway < end)
+      return false;
+  }
+  return true;
+}
+
+static int compare_series(const void *left, const void *right, void *catalog) {
+  return fst_catalog_compare(catalog, ((const fst_series *)left)->meaning,
+                             ((const fst_series *)right)->meaning);
+}
+
+void fst_series_sort(fst_series_list *list, const fst_catalog *catalog) {
+  if (!list->count)
+    return;
+  qsort_r(list->items, list->count, sizeof *list->items, compare_series,
+          (void *)catalog);
+  /* New series are rare, and spare room on every host adds up. */
+  fst_series *exact = realloc(list->items, list->count * sizeof *exact);
+  if (exact) {
+    list->items = exact;
+    list->capacity = list->count;
+  }
+}
+
+void fst_series_forget(fst_series_list *list, fst_catalog *catalog,
+                       fst_time time) {
+  size_t kept = 0;
+  for (size_t i = 0; i < list->count; i++) {
+    if (fst_series_expiry(&list->items[i]) < time)
+      fst_catalog_give_back(catalog, list->items[i].meaning);
+    else
+      list->items[kept++] = list->items[i];
+  }
+  list->count = kept;
+}

@@ -1,0 +1,65 @@
+/* One host's series: takes samples from its queue into the open step. */
+#pragma once
+
+#include "core/ingest/drops.h"
+#include "core/ingest/queue.h"
+
+/* Larger values are placeholders or garbage, and their squares overflow. */
+#define FST_LARGEST_VALUE 1e30
+
+typedef struct {
+  uint64_t time : 63 - FST_MEANING_BITS; /* of the last sample */
+  uint64_t meaning : FST_MEANING_BITS;
+  uint64_t reset : 1; /* the last sample broke a known rate */
+  fst_value raw;      /* the last sample */
+  double value;       /* the same as a gauge or a rate; NaN if unknown */
+  double mean;        /* of the open step's known values */
+  uint32_t count;     /* how many they are */
+  uint32_t interval;
+} fst_series;
+
+/* In the order of fst_catalog_compare. Start it at zero. */
+typedef struct {
+  fst_series *items;
+  size_t count;
+  size_t capacity;
+  bool conflict; /* two samples of one series and time differed */
+} fst_series_list;
+
+/* What the hosts of a fleet share while they settle. */
+typedef struct {
+  fst_catalog *catalog;
+  fst_drops *drops;
+  fst_time start; /* of the open step */
+  fst_time step;
+  uint32_t *slots; /* scratch, with room for every meaning */
+  fst_time *times; /* likewise */
+} fst_settling;
+
+/* When the series is two of its intervals overdue. */
+static inline fst_time fst_series_expiry(const fst_series *series) {
+  return (fst_time)series->time + 3 * (fst_time)series->interval;
+}
+
+/* Whether it has a sample in the step, or is held through it. */
+static inline bool fst_series_is_live(const fst_series *series, fst_time start,
+                                      fst_time step) {
+  return (fst_time)series->time >= start ||
+         fst_series_expiry(series) >= start + step;
+}
+
+/* Takes in the samples before `until`, and says how many they were. */
+size_t fst_series_settle(fst_series_list *list, fst_queue *queue,
+                         const fst_settling *settling, fst_time until);
+
+/* Whether the queue shows that no live series has more to send for the open
+ * step. A missing sample in between may still be on its way, and says no. */
+bool fst_series_moved_past(const fst_series_list *list, fst_queue *queue,
+                           const fst_settling *settling);
+
+/* Restores the order after series were appended. */
+void fst_series_sort(fst_series_list *list, const fst_catalog *catalog);
+
+/* Removes the series that expired before `time`. */
+void fst_series_forget(fst_series_list *list, fst_catalog *catalog,
+                       fst_time time);
