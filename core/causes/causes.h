@@ -1,20 +1,12 @@
 /* Keeps a fleet's recent and compliant steps, and says what sets them apart. */
 #pragma once
 
+#include "core/causes/cause.h"
 #include "core/codec/codec.h"
 #include "core/config/config.h"
 #include "core/frame/frame.h"
 
-enum { FST_MOST_CAUSES = 5, FST_CAUSE_NAME_SIZE = 160 };
-
-typedef struct {
-  char host[FST_CAUSE_NAME_SIZE];
-  char metric[FST_CAUSE_NAME_SIZE];
-  char instance[FST_CAUSE_NAME_SIZE]; /* behind a folded metric, or "" */
-  double score;
-  double usual;
-  double now; /* NaN: it went silent */
-} fst_cause;
+enum { FST_MOST_CAUSES = 5 };
 
 typedef struct {
   char host[FST_CAUSE_NAME_SIZE];
@@ -40,13 +32,15 @@ void fst_causes_free(fst_causes *causes);
  * is still usable. */
 int fst_causes_step(fst_causes *causes, const fst_frame *frame, bool compliant);
 
+/* The same where each host has its own SLO: `compliant` is by the frame's
+ * hosts, so that one host's trouble does not stop the others' learning. */
+int fst_causes_step_hosts(fst_causes *causes, const fst_frame *frame,
+                          const bool *compliant);
+
 /* Ranks the causes as of `frame`, the last one given: those of one host, or of
  * all if `host` is NULL. */
 int fst_causes_diagnose(const fst_causes *causes, const fst_frame *frame,
                         const char *host, fst_diagnosis *diagnosis);
-
-/* Appends a few words, such as "db3 sdb disk_octets:write 12x usual". */
-void fst_cause_append(const fst_cause *cause, char *buffer, size_t size);
 
 /* Loading needs a new object, and may leave the rest of its section unread. */
 void fst_causes_codec(fst_causes *causes, fst_codec *codec);

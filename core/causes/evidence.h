@@ -1,0 +1,44 @@
+/* What is known about one series, and how strongly that points to a cause.
+ * The live tracker and the comparison of two windows both arrive at this. */
+#pragma once
+
+#include "core/base/stats.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* From this score on, a series stands out from its noise. */
+#define FST_NOTABLE_SCORE 3.0
+
+/* A value further than this many deviations from its mean has departed. */
+#define FST_DEPARTURE 2.5
+
+typedef struct {
+  uint32_t metric;
+  fst_moments usual;  /* no values: the series has no past */
+  fst_moments recent; /* no values: it said nothing */
+  double now;         /* the recent level, as people are told it */
+  double low, high;   /* levels that did no harm before; NaN if unknown */
+  double lasted;      /* steps since it departed from the usual, or 0 */
+  double steps;       /* recent ones, with or without a value */
+  double gap;         /* the most of them in a row without one */
+  double usual_gap;   /* the same among the usual steps */
+  double statistic;   /* the score, under one of the paper's methods */
+} fst_evidence;
+
+typedef struct {
+  double score;
+  double usual;
+  double now; /* NaN: it went silent */
+} fst_verdict;
+
+static inline bool fst_departs(double value, double mean, double deviation) {
+  /* Rounding, and a constant's jitter, are no departure. */
+  double variance = deviation * deviation + 1e-4 * mean * mean;
+  return (value - mean) * (value - mean) >
+         FST_DEPARTURE * FST_DEPARTURE * variance;
+}
+
+/* Judges a series by itself. The score is roughly the shift in units of the
+ * usual deviation, from 0 to about 100. */
+fst_verdict fst_evidence_judge(const fst_evidence *evidence);
