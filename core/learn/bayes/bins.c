@@ -27,11 +27,16 @@ static size_t nearest_change(const fst_cell *cells, size_t start, size_t count,
 }
 
 /* Each bin aims at an equal share of the rows that are left, so that a value
- * that fills most of a column takes only one. */
+ * that fills most of a column takes only one. A column of few enough values
+ * gets a bin for each. */
 static fst_bins cut_sorted(const fst_cell *cells, size_t count, size_t levels) {
+  size_t distinct = 1;
+  for (size_t i = 1; i < count; i++)
+    distinct += cells[i - 1].value < cells[i].value;
   fst_bins bins = {.levels = 1};
   for (size_t start = 0; bins.levels < levels && start < count;) {
-    size_t share = (count - start) / (levels - bins.levels + 1);
+    size_t share =
+        distinct > levels ? (count - start) / (levels - bins.levels + 1) : 0;
     start = nearest_change(cells, start, count, start + share);
     if (start < count)
       bins.edges[bins.levels++ - 1] =
