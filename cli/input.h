@@ -4,6 +4,7 @@
 #include "cli/command.h"
 #include "core/config/config.h"
 #include "core/frame/frame.h"
+#include "sources/source.h"
 
 /* --config, --fleet, --step, --host, --exclude and the readers' overrides. */
 extern const cli_flag cli_input_flags[];
@@ -20,7 +21,11 @@ int cli_input_open(const cli_args *args, bool bounded, cli_input **input,
                    fst_error *error);
 void cli_input_free(cli_input *input);
 
-/* The resolved settings, which may be changed until the frames are read. */
+/* The samples themselves, for a command that wants no frames. */
+fst_source *cli_input_source(cli_input *input);
+
+/* The resolved settings, which may be changed until the frames are read. The
+ * SLO that --slo names is the first. */
 fst_fleet_config *cli_input_fleet(cli_input *input);
 
 /* Calls `visit` for each frame, once. A negative return stops the reading and
@@ -29,6 +34,12 @@ fst_fleet_config *cli_input_fleet(cli_input *input);
 int cli_input_frames(cli_input *input,
                      int (*visit)(void *context, const fst_frame *frame),
                      void *context, fst_error *error);
+
+/* These fail with a message: the input has no values, or `wanted` is not among
+ * its `metrics`. */
+int cli_input_empty(const cli_input *input, fst_error *error);
+int cli_input_lacks(const cli_input *input, const char *wanted,
+                    const fst_names *metrics, fst_error *error);
 
 /* Reads a flag's time: epoch, ISO 8601 or "-2h". Leaves `*time` alone if the
  * flag was not given. */

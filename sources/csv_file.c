@@ -145,3 +145,9 @@ int fst_source_read(fst_source *source, const fst_batch **batch,
   *batch = filled;
   return status < 0 ? status : filled->count > 0;
 }
+
+fst_series_origin fst_source_origin(const fst_source *source, size_t series) {
+  (void)source;
+  (void)series;
+  return (fst_series_origin){0};
+}

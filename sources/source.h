@@ -3,8 +3,28 @@
 
 #include "core/base/job.h"
 #include "core/base/log.h"
+#include "core/base/timestamp.h"
 #include "core/config/config.h"
 #include "core/ingest/batch.h"
+
+typedef enum {
+  FST_UNIT_AUTO,
+  FST_UNIT_S,
+  FST_UNIT_MS,
+  FST_UNIT_US,
+  FST_UNIT_NS,
+  FST_UNIT_EXCEL /* days since 1900, as spreadsheets count */
+} fst_time_unit;
+
+/* Settles what a CSV file leaves open. What is zero is worked out. */
+typedef struct {
+  char separator; /* a space stands for any run of them */
+  char decimal;
+  fst_date_order date_order;
+  fst_time_unit time_unit;
+  bool local_time; /* dates without a zone are in the process's, not UTC */
+  const char *time_column, *host_column, *metric_column, *value_column;
+} fst_csv_options;
 
 /* All zero reads everything, and works the rest out. */
 typedef struct {
@@ -18,12 +38,16 @@ typedef struct {
   const fst_patterns *hosts; /* a hint: other hosts need not be read */
   const fst_cancel *cancel;
   fst_logger logger;
+  fst_csv_options csv;
+  /* May be NULL. Told often what is being done, and the share done (0 to 1). */
+  void (*progress)(void *context, const char *task, double share);
+  void *progress_context;
 } fst_source_options;
 
 typedef struct fst_source fst_source;
 
 /* `path` is a CSV file, "-" for standard input, or a folder of RRD or csv
- * files. */
+ * files. `options` is copied, but what it points to is borrowed. */
 int fst_source_open(const char *path, const fst_source_options *options,
                     fst_source **source, fst_error *error);
 void fst_source_free(fst_source *source);
@@ -31,6 +55,17 @@ void fst_source_free(fst_source *source);
 /* The usual time between a series' samples. */
 fst_time fst_source_interval(const fst_source *source);
 
-/* Returns 1 with a batch that is valid until the next call, or 0 at the end. */
+/* What a series was in collectd. */
+typedef struct {
+  bool was_counter;    /* but is given as its rate */
+  bool one_of_several; /* sources of its type, so its name ends in :source */
+} fst_series_origin;
+
+fst_series_origin fst_source_origin(const fst_source *source, size_t series);
+
+/* Returns 1 with a batch that is valid until the next call, or 0 at the end.
+ * Samples are in time order, and the sources of one collectd value stay
+ * together. Hosts and series keep their numbers from batch to batch. After a
+ * failure the source can only be freed. */
 int fst_source_read(fst_source *source, const fst_batch **batch,
                     fst_error *error);
