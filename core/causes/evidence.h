@@ -32,6 +32,13 @@ typedef struct {
   double now; /* NaN: it went silent */
 } fst_verdict;
 
+static inline fst_moments fst_moments_of(const double *values, size_t count) {
+  fst_moments moments = {0};
+  for (size_t i = 0; i < count; i++)
+    fst_moments_add(&moments, values[i]);
+  return moments;
+}
+
 static inline bool fst_departs(double value, double mean, double deviation) {
   /* Rounding, and a constant's jitter, are no departure. */
   double variance = deviation * deviation + 1e-4 * mean * mean;

@@ -248,7 +248,7 @@ void fst_tracks_renumber(fst_tracks *tracks, const uint32_t *map) {
   drop_given_up(tracks);
 }
 
-static fst_moments moments_of(summary steps, double count) {
+static fst_moments weighted(summary steps, double count) {
   return (fst_moments){count, steps.mean,
                        count * steps.deviation * steps.deviation};
 }
@@ -257,7 +257,7 @@ static fst_moments moments_of(summary steps, double count) {
 static void describe_excursion(const fst_track *track, double latest,
                                fst_evidence *evidence) {
   fst_moments *recent = &evidence->recent;
-  *recent = moments_of(track->excursion, track->excursion_count);
+  *recent = weighted(track->excursion, track->excursion_count);
   evidence->lasted = track->excursion_count;
   evidence->now = recent->mean;
   if ((latest - recent->mean) * (recent->mean - track->usual.mean) > 0) {
@@ -266,7 +266,7 @@ static void describe_excursion(const fst_track *track, double latest,
     recent->mean += fmax(-most, fmin(latest - recent->mean, most));
     evidence->now = latest;
   }
-  fst_moments padding = moments_of(track->usual, LEAST_RECENT - recent->count);
+  fst_moments padding = weighted(track->usual, LEAST_RECENT - recent->count);
   fst_moments_merge(recent, &padding);
 }
 
@@ -282,7 +282,7 @@ void fst_tracks_evidence(const fst_tracks *tracks, const fst_host *host,
     double latest = known ? host->cells[next].value : NAN;
     fst_evidence *e = &evidence[i];
     e->metric = track->metric;
-    e->usual = e->recent = moments_of(track->usual, track->usual_count);
+    e->usual = e->recent = weighted(track->usual, track->usual_count);
     e->now = known ? latest : track->usual.mean;
     e->low = track->low;
     e->high = track->high;
