@@ -46,8 +46,8 @@ typedef struct {
   size_t child;
 } grower;
 
-/* The mutual information of two columns over some rows, times their weight, or
- * 0 if it is under the paper's threshold. */
+/* The mutual information of two columns over some rows (NULL: all), times their
+ * weight, or 0 if it is under the paper's threshold. */
 static double dependence(const grower *g, size_t a, size_t b,
                          const uint32_t *rows, size_t count) {
   fst_joint joint;
@@ -129,7 +129,7 @@ static int order_columns(grower *g) {
       return -ECANCELED;
     g->order[a] = (fst_cell){0, a};
     for (size_t b = 0; b < a; b++) {
-      double nats = dependence(g, a, b, g->rows, g->count);
+      double nats = dependence(g, a, b, NULL, 0);
       g->order[a].value -= nats;
       g->order[b].value -= nats;
     }
@@ -142,8 +142,7 @@ static int grow_tree(grower *g, size_t place) {
   g->child = g->order[place].row;
   for (size_t i = 0; i < place; i++) {
     fst_joint joint;
-    fst_joint_count(&joint, &g->binned, g->order[i].row, g->child, g->rows,
-                    g->count);
+    fst_joint_count(&joint, &g->binned, g->order[i].row, g->child, NULL, 0);
     g->parents[i] = (fst_cell){-fst_joint_dependence(&joint, g->label).nats,
                                g->order[i].row};
   }
@@ -176,17 +175,19 @@ static int fit(fbn *model, const fst_dataset *data,
   model->bins = fst_bins_fit(data, training->bins);
   if (!model->nodes || !model->bins)
     return -ENOMEM;
-  uint8_t *levels = fst_bins_apply(model->bins, data);
+
   grower g = {.model = model,
-              .binned = {data, model->bins, levels},
+
               .cancel = training->cancel,
               .rows = FST_ARRAY(uint32_t, data->rows),
               .order = FST_ARRAY(fst_cell, 2 * data->columns),
               .parents = FST_ARRAY(fst_cell, 2 * data->columns)};
-  int status = levels && g.rows && g.order && g.parents ? 0 : -ENOMEM;
+  int status = fst_binned_init(&g.binned, data, model->bins);
+  if (!g.rows || !g.order || !g.parents)
+    status = -ENOMEM;
   for (; !status && g.label < 2; g.label++)
     status = grow_class(&g);
-  free(levels);
+  fst_binned_release(&g.binned);
   free(g.rows);
   free(g.order);
   free(g.parents);

@@ -7,8 +7,17 @@
 typedef struct {
   const fst_dataset *data;
   const fst_bins *bins;
-  const uint8_t *levels; /* from fst_bins_apply */
+  uint8_t *levels; /* from fst_bins_apply */
+  /* Where rows have no weights, sets of rows as `words` words of bits: class 1,
+   * and then `width` levels of each column. Else NULL. */
+  uint64_t *sets;
+  size_t words, width;
 } fst_binned;
+
+/* Borrows `data` and `bins`. Release it also after -ENOMEM. */
+int fst_binned_init(fst_binned *binned, const fst_dataset *data,
+                    const fst_bins *bins);
+void fst_binned_release(fst_binned *binned);
 
 static inline const uint8_t *fst_binned_column(const fst_binned *binned,
                                                size_t column) {

@@ -69,15 +69,15 @@ static int fit(fst_network *network, const fst_dataset *data,
   network->bins = fst_bins_fit(data, training->bins);
   if (!network->bins || allocate_tables(network))
     return -ENOMEM;
-  uint8_t *levels = fst_bins_apply(network->bins, data);
-  if (!levels)
-    return -ENOMEM;
-  fst_binned binned = {data, network->bins, levels};
-  count_marginals(network, &binned);
-  int status = fst_cancelled(training->cancel) ? -ECANCELED : 0;
+  fst_binned binned;
+  int status = fst_binned_init(&binned, data, network->bins);
+  if (!status) {
+    count_marginals(network, &binned);
+    status = fst_cancelled(training->cancel) ? -ECANCELED : 0;
+  }
   if (!status && link)
     status = link(network, &binned, training->cancel);
-  free(levels);
+  fst_binned_release(&binned);
   return status;
 }
 
