@@ -9,7 +9,7 @@
 typedef struct {
   float value;
   uint32_t row;
-} fst_cell;
+} fst_keyed;
 
 /* An integer that orders as the value does, with NaN last. */
 static inline uint32_t fst_float_key(float value) {
@@ -28,4 +28,4 @@ static inline float fst_between(float below, float above) {
 
 /* By rising value, NaN last; equals keep their order. `spare` has room for
  * `count` cells. */
-void fst_sort_cells(fst_cell *cells, fst_cell *spare, size_t count);
+void fst_sort_keyed(fst_keyed *cells, fst_keyed *spare, size_t count);

@@ -12,7 +12,7 @@ enum { MAX_MEMBERS = 32 };
 
 /* `ranked` lists the columns, with the members' parents first. */
 static int link_ranked(fst_network *network, const fst_binned *binned,
-                       const fst_cell *ranked, const fst_cancel *cancel) {
+                       const fst_keyed *ranked, const fst_cancel *cancel) {
   for (size_t member = 0; member < network->members; member++) {
     if (fst_cancelled(cancel))
       return -ECANCELED;
@@ -31,13 +31,13 @@ static int link_ranked(fst_network *network, const fst_binned *binned,
 
 static int link_members(fst_network *network, const fst_binned *binned,
                         const fst_cancel *cancel) {
-  fst_cell *ranked = FST_ARRAY(fst_cell, 2 * network->columns);
+  fst_keyed *ranked = FST_ARRAY(fst_keyed, 2 * network->columns);
   if (!ranked)
     return -ENOMEM;
   for (size_t column = 0; column < network->columns; column++)
     ranked[column] =
-        (fst_cell){-fst_network_relevance(network, column), column};
-  fst_sort_cells(ranked, ranked + network->columns, network->columns);
+        (fst_keyed){-fst_network_relevance(network, column), column};
+  fst_sort_keyed(ranked, ranked + network->columns, network->columns);
   int status = link_ranked(network, binned, ranked, cancel);
   free(ranked);
   return status;

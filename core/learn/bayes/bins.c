@@ -13,7 +13,7 @@ enum {
 
 /* The place nearest `wanted` and after `start` where the sorted values change;
  * `count` if there is none. */
-static size_t nearest_change(const fst_cell *cells, size_t start, size_t count,
+static size_t nearest_change(const fst_keyed *cells, size_t start, size_t count,
                              size_t wanted) {
   size_t below = wanted;
   while (below > start && cells[below - 1].value == cells[below].value)
@@ -29,7 +29,8 @@ static size_t nearest_change(const fst_cell *cells, size_t start, size_t count,
 /* Each bin aims at an equal share of the rows that are left, so that a value
  * that fills most of a column takes only one. A column of few enough values
  * gets a bin for each. */
-static fst_bins cut_sorted(const fst_cell *cells, size_t count, size_t levels) {
+static fst_bins cut_sorted(const fst_keyed *cells, size_t count,
+                           size_t levels) {
   size_t distinct = 1;
   for (size_t i = 1; i < count; i++)
     distinct += cells[i - 1].value < cells[i].value;
@@ -48,7 +49,7 @@ static fst_bins cut_sorted(const fst_cell *cells, size_t count, size_t levels) {
 /* Takes the known values of one row at random from each of `stretches`: evenly
  * spaced rows could fall in step with a periodic load. */
 static size_t sample_column(const fst_dataset *data, size_t column,
-                            size_t stretches, fst_cell *cells) {
+                            size_t stretches, fst_keyed *cells) {
   fst_random random = {0};
   size_t count = 0;
   for (uint64_t i = 0; i < stretches; i++) {
@@ -70,11 +71,11 @@ static size_t sample_column(const fst_dataset *data, size_t column,
 fst_bins *fst_bins_fit(const fst_dataset *data, size_t levels) {
   levels = FST_MAX(2, FST_MIN(levels, FST_MAX_BINS));
   size_t stretches = FST_MIN(data->rows, SAMPLE);
-  fst_cell *cells = FST_ARRAY(fst_cell, 2 * stretches);
+  fst_keyed *cells = FST_ARRAY(fst_keyed, 2 * stretches);
   fst_bins *bins = cells ? FST_ARRAY(fst_bins, data->columns) : NULL;
   for (size_t column = 0; bins && column < data->columns; column++) {
     size_t count = sample_column(data, column, stretches, cells);
-    fst_sort_cells(cells, cells + stretches, count);
+    fst_sort_keyed(cells, cells + stretches, count);
     bins[column] = cut_sorted(cells, count, levels);
   }
   free(cells);

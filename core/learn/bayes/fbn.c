@@ -38,10 +38,10 @@ typedef struct {
   fst_binned binned;
   const fst_cancel *cancel;
   size_t label;
-  uint32_t *rows;    /* the class's */
-  size_t count;      /* of those */
-  fst_cell *order;   /* the columns, parents first; then as many spare */
-  fst_cell *parents; /* of `child`, strongest first; then as many spare */
+  uint32_t *rows;     /* the class's */
+  size_t count;       /* of those */
+  fst_keyed *order;   /* the columns, parents first; then as many spare */
+  fst_keyed *parents; /* of `child`, strongest first; then as many spare */
   size_t parent_count;
   size_t child;
 } grower;
@@ -127,14 +127,14 @@ static int order_columns(grower *g) {
   for (size_t a = 0; a < columns; a++) {
     if (fst_cancelled(g->cancel))
       return -ECANCELED;
-    g->order[a] = (fst_cell){0, a};
+    g->order[a] = (fst_keyed){0, a};
     for (size_t b = 0; b < a; b++) {
       double nats = dependence(g, a, b, NULL, 0);
       g->order[a].value -= nats;
       g->order[b].value -= nats;
     }
   }
-  fst_sort_cells(g->order, g->order + columns, columns);
+  fst_sort_keyed(g->order, g->order + columns, columns);
   return 0;
 }
 
@@ -143,10 +143,10 @@ static int grow_tree(grower *g, size_t place) {
   for (size_t i = 0; i < place; i++) {
     fst_joint joint;
     fst_joint_count(&joint, &g->binned, g->order[i].row, g->child, NULL, 0);
-    g->parents[i] = (fst_cell){-fst_joint_dependence(&joint, g->label).nats,
-                               g->order[i].row};
+    g->parents[i] = (fst_keyed){-fst_joint_dependence(&joint, g->label).nats,
+                                g->order[i].row};
   }
-  fst_sort_cells(g->parents, g->parents + place, place);
+  fst_sort_keyed(g->parents, g->parents + place, place);
   g->parent_count = FST_MIN(place, MAX_PARENTS);
   size_t root = g->label * g->model->columns + g->child;
   estimate(g, &g->model->nodes[root], NULL, g->rows, g->count);
@@ -180,8 +180,8 @@ static int fit(fbn *model, const fst_dataset *data,
 
               .cancel = training->cancel,
               .rows = FST_ARRAY(uint32_t, data->rows),
-              .order = FST_ARRAY(fst_cell, 2 * data->columns),
-              .parents = FST_ARRAY(fst_cell, 2 * data->columns)};
+              .order = FST_ARRAY(fst_keyed, 2 * data->columns),
+              .parents = FST_ARRAY(fst_keyed, 2 * data->columns)};
   int status = fst_binned_init(&g.binned, data, model->bins);
   if (!g.rows || !g.order || !g.parents)
     status = -ENOMEM;

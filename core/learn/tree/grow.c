@@ -16,7 +16,7 @@
 typedef struct {
   size_t count;
   fst_member *members;
-  fst_cell *cells; /* `count` for each column, sorted; `row` is a member */
+  fst_keyed *cells; /* `count` for each column, sorted; `row` is a member */
 } sample;
 
 typedef struct {
@@ -54,8 +54,8 @@ static inline double disorder(const grower *g, double low, double high) {
 
 /* Whether the cuts just before and just after this one move rows of one class
  * across it. Then one of them is better (Fayyad and Irani, 1992). */
-static inline bool inside_run(const sample *s, const fst_cell *cut,
-                              const fst_cell *end) {
+static inline bool inside_run(const sample *s, const fst_keyed *cut,
+                              const fst_keyed *end) {
   return s->members[cut[-1].row].label == s->members[cut[0].row].label &&
          cut[-2].value < cut[-1].value && cut + 1 < end &&
          cut[0].value < cut[1].value;
@@ -63,7 +63,7 @@ static inline bool inside_run(const sample *s, const fst_cell *cut,
 
 /* Puts every member whose value is known on the high side. Returns how many
  * those are. */
-static size_t start_sides(grower *g, const sample *s, const fst_cell *cells,
+static size_t start_sides(grower *g, const sample *s, const fst_keyed *cells,
                           const double *weights) {
   for (size_t label = 0; label < g->tree->classes; label++) {
     g->side[0][label] = 0;
@@ -77,7 +77,7 @@ static size_t start_sides(grower *g, const sample *s, const fst_cell *cells,
   return known;
 }
 
-static test best_test(grower *g, const sample *s, const fst_cell *cells,
+static test best_test(grower *g, const sample *s, const fst_keyed *cells,
                       const double *weights) {
   size_t classes = g->tree->classes;
   test best = {.known = start_sides(g, s, cells, weights)};
@@ -156,7 +156,7 @@ static size_t best_column(grower *g, const sample *s, size_t at) {
 static int sample_init(sample *s, size_t count, size_t columns) {
   s->count = count;
   s->members = FST_ARRAY(fst_member, count);
-  s->cells = FST_ARRAY(fst_cell, columns * count + 1);
+  s->cells = FST_ARRAY(fst_keyed, columns * count + 1);
   return s->members && s->cells ? 0 : -ENOMEM;
 }
 
@@ -170,7 +170,7 @@ static void take_side(grower *g, const sample *from, size_t column,
                       const test *t, bool high, sample *to) {
   enum { WHOLE, PART };
   size_t count = from->count;
-  const fst_cell *tested = from->cells + column * count;
+  const fst_keyed *tested = from->cells + column * count;
   for (size_t i = 0; i < count; i++)
     g->places[tested[i].row] = i >= t->known           ? PART
                                : (i >= t->low) == high ? WHOLE
@@ -189,11 +189,11 @@ static void take_side(grower *g, const sample *from, size_t column,
 
   /* Always writing, which the one spare cell allows, saves a branch that no
    * processor can predict. */
-  fst_cell *next = to->cells;
-  const fst_cell *end = from->cells + count * g->tree->columns;
-  for (const fst_cell *cell = from->cells; cell < end; cell++) {
+  fst_keyed *next = to->cells;
+  const fst_keyed *end = from->cells + count * g->tree->columns;
+  for (const fst_keyed *cell = from->cells; cell < end; cell++) {
     uint32_t place = g->places[cell->row];
-    *next = (fst_cell){cell->value, place};
+    *next = (fst_keyed){cell->value, place};
     next += place != NOWHERE;
   }
 }
@@ -255,16 +255,16 @@ static int grow_branch(grower *g, sample *s, size_t depth, double *errors) {
 
 static int sort_columns(sample *s, const fst_dataset *data,
                         const fst_cancel *cancel) {
-  fst_cell *spare = FST_ARRAY(fst_cell, s->count);
+  fst_keyed *spare = FST_ARRAY(fst_keyed, s->count);
   if (!spare)
     return -ENOMEM;
   for (size_t column = 0; column < data->columns && !fst_cancelled(cancel);
        column++) {
-    fst_cell *cells = s->cells + column * s->count;
+    fst_keyed *cells = s->cells + column * s->count;
     for (size_t i = 0; i < s->count; i++)
       cells[i] =
-          (fst_cell){fst_dataset_row(data, s->members[i].row)[column], i};
-    fst_sort_cells(cells, spare, s->count);
+          (fst_keyed){fst_dataset_row(data, s->members[i].row)[column], i};
+    fst_sort_keyed(cells, spare, s->count);
   }
   free(spare);
   return fst_cancelled(cancel) ? -ECANCELED : 0;
