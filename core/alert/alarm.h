@@ -1,6 +1,7 @@
 /* The condition of one SLO for the fleet or for one host. */
 #pragma once
 
+#include "core/alert/warning.h"
 #include "core/slo/slo.h"
 
 typedef enum { FST_OKAY, FST_WARNING, FST_FAILURE } fst_condition;
@@ -8,13 +9,17 @@ typedef enum { FST_OKAY, FST_WARNING, FST_FAILURE } fst_condition;
 /* Plain data that owns nothing. Start it at zero. */
 typedef struct {
   fst_condition condition;
+  uint32_t streak; /* judged steps in a row that speak against `failing` */
   double smoothed; /* the smoothed probability after a step, or NaN */
+  bool failing;
+  fst_warning warning;
 } fst_alarm;
 
 /* What all the alarms of one SLO share. */
 typedef struct {
   const fst_tuning *tuning;
   size_t hits;
+  fst_trend_test trend;
 } fst_alarm_rules;
 
 fst_alarm_rules fst_alarm_rules_for(const fst_fleet_config *fleet,

@@ -6,6 +6,7 @@
 #include "core/codec/json.h"
 #include "core/config/config.h"
 #include "core/frame/frame.h"
+#include "core/slo/example.h"
 
 typedef enum { FST_UNJUDGED, FST_MET, FST_VIOLATED } fst_verdict;
 
@@ -64,3 +65,18 @@ void fst_slo_describe(const fst_slo *slo, fst_json *json);
  * and may leave the rest of its section unread. A job that was out is due
  * again. */
 void fst_slo_codec(fst_slo *slo, fst_codec *codec);
+
+/* Whether values below the limit violate: Min, or a Percentile under 50. */
+bool fst_slo_is_minimum(const fst_slo_config *config);
+
+/* For judging classifiers on what the SLO would learn from: `watch` is shown
+ * each example, in time order, as its outcome becomes known. */
+typedef struct {
+  void (*watch)(void *context, const fst_example *example);
+  void *context;
+} fst_slo_watcher;
+
+void fst_slo_watch(fst_slo *slo, fst_slo_watcher watcher);
+
+/* What fst_model_train should know about those examples; without margins. */
+fst_hints fst_slo_hints(const fst_slo *slo);

@@ -1,0 +1,23 @@
+/* Blends the panel's votes by how they fared on outcomes that they had not
+ * seen. */
+#pragma once
+
+#include "core/learn/ensemble/panel.h"
+
+/* Plain data that owns nothing. */
+typedef struct {
+  double prior[FST_CANDIDATES];
+  double losses[FST_CANDIDATES];
+  double weights[FST_CANDIDATES];
+} fst_blend;
+
+/* Without `persistence`, that candidate has no say. */
+fst_blend fst_blend_start(bool persistence);
+
+double fst_blend_probability(const fst_blend *blend, const fst_votes *votes);
+
+/* `weight` is the share of an independent example that this one is worth. */
+void fst_blend_learn(fst_blend *blend, const fst_votes *votes, bool label,
+                     double weight);
+
+void fst_blend_codec(fst_codec *codec, fst_blend *blend);

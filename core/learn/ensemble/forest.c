@@ -1,0 +1,32 @@
+/* Breiman's random forest (2001), except that columns are drawn for each tree
+ * and not for each node, as in Ho's random subspaces (1998). */
+#include "core/learn/ensemble/forest.h"
+
+static void draw_rows(fst_grower *grower) {
+  size_t count = 0;
+  for (size_t row = 0; row < grower->table->rows; row++) {
+    grower->rows[count] = row;
+    count += fst_random_uniform(&grower->random) < grower->plan->row_share;
+  }
+  grower->row_count = count;
+}
+
+int fst_forest_fit(const fst_table *table, const fst_grove_plan *plan,
+                   const fst_training *training, fst_grove *grove) {
+  fst_grower grower;
+  int status = fst_grower_start(&grower, table, plan, training->seed, grove);
+  grove->base = fst_table_prior(table);
+  for (size_t row = 0; !status && row < table->rows; row++) {
+    double weight = table->weights[row];
+    grower.sums[row] =
+        (fst_sums){weight * (table->targets[row] - grove->base), weight};
+  }
+  while (!status && table->columns && grove->trees < plan->trees) {
+    draw_rows(&grower);
+    fst_grower_add_tree(&grower, 1.0 / plan->trees, grove);
+    if (fst_cancelled(training->cancel))
+      status = -ECANCELED;
+  }
+  fst_grower_release(&grower);
+  return status;
+}

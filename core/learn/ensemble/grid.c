@@ -1,0 +1,181 @@
+#include "core/learn/ensemble/grid.h"
+
+#include "core/base/array.h"
+#include "core/base/stats.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { SAMPLES_A_LEVEL = 12 };
+
+static uint8_t level_of(const float *edges, size_t levels, float value) {
+  size_t below = 0;
+  for (size_t half = levels / 2; half; half /= 2)
+    below += half & -(size_t)(edges[below + half - 1] < value);
+  return isnan(value) ? 0 : below + 1;
+}
+
+void fst_grid_levels(const fst_grid *grid, const float *row, uint8_t *levels) {
+  const fst_grid local = *grid; /* bytes may alias the original */
+  for (size_t i = 0; i < local.columns; i++)
+    levels[i] = level_of(local.edges + i * local.levels, local.levels,
+                         row[local.sources[i]]);
+}
+
+/* Edges lie between distinct values. The shares are taken of what is left, so
+ * that a value that fills most rows does not use up the levels. */
+static size_t place_edges(const double *sorted, size_t count, size_t levels,
+                          float *edges) {
+  size_t most = levels - 2;
+  size_t placed = 0;
+  size_t start = 0;
+  for (size_t i = 1; i < count && placed < most; i++) {
+    size_t run = i + 1;
+    if (sorted[i] == sorted[i - 1])
+      continue;
+    while (run < count && sorted[run] == sorted[i])
+      run++;
+    if ((i + run - 2 * start) * (most + 1 - placed) < 2 * (count - start))
+      continue;
+    float middle = (sorted[i - 1] + sorted[i]) / 2;
+    edges[placed++] = middle < sorted[i] ? middle : sorted[i - 1];
+    start = i;
+  }
+  for (size_t i = placed; i < levels; i++)
+    edges[i] = INFINITY;
+  return placed;
+}
+
+typedef struct {
+  float least, most;
+  bool missing;
+} column_range;
+
+static void find_ranges(const fst_dataset *data, column_range *ranges) {
+  for (size_t i = 0; i < data->columns; i++)
+    ranges[i] = (column_range){INFINITY, -INFINITY, false};
+  for (size_t row = 0; row < data->rows; row++) {
+    const float *values = data->values + row * data->columns;
+    for (size_t i = 0; i < data->columns; i++) {
+      ranges[i].least = FST_MIN(values[i], ranges[i].least);
+      ranges[i].most = FST_MAX(values[i], ranges[i].most);
+      ranges[i].missing |= isnan(values[i]) != 0;
+    }
+  }
+}
+
+/* The extremes are always among the samples, or a metric that rarely moves
+ * could pass for a constant. */
+static void add_column(const fst_dataset *data, size_t column,
+                       column_range range, double *samples, fst_grid *grid) {
+  if (range.least > range.most || (range.least == range.most && !range.missing))
+    return;
+  size_t wanted = FST_MIN(data->rows, grid->levels * SAMPLES_A_LEVEL);
+  size_t count = 0;
+  samples[count++] = range.least;
+  samples[count++] = range.most;
+  for (size_t i = 0; i < wanted; i++) {
+    float value =
+        data->values[i * data->rows / wanted * data->columns + column];
+    if (!isnan(value))
+      samples[count++] = value;
+  }
+  fst_sort(samples, count);
+  place_edges(samples, count, grid->levels,
+              grid->edges + grid->columns * grid->levels);
+  grid->sources[grid->columns++] = column;
+}
+
+static int fill_table(const fst_dataset *data, const fst_grid *grid,
+                      fst_table *table) {
+  *table = (fst_table){.rows = data->rows,
+                       .columns = grid->columns,
+                       .levels = grid->levels,
+                       .cells = FST_ARRAY(uint8_t, data->rows * grid->columns),
+                       .targets = FST_ARRAY(float, data->rows),
+                       .weights = FST_ARRAY(float, data->rows)};
+  if (!table->cells || !table->targets || !table->weights)
+    return -ENOMEM;
+  for (size_t row = 0; row < data->rows; row++) {
+    fst_grid_levels(grid, data->values + row * data->columns,
+                    table->cells + row * table->columns);
+    table->targets[row] = data->labels[row];
+    table->weights[row] = data->weights ? data->weights[row] : 1;
+  }
+  return 0;
+}
+
+int fst_grid_fit(const fst_dataset *data, size_t levels, fst_grid *grid,
+                 fst_table *table) {
+  *grid = (fst_grid){.levels = levels,
+                     .sources = FST_ARRAY(uint32_t, data->columns),
+                     .edges = FST_ARRAY(float, data->columns *levels)};
+  double *samples = FST_ARRAY(double, levels *SAMPLES_A_LEVEL + 2);
+  column_range *ranges = FST_ARRAY(column_range, data->columns);
+  int status = -ENOMEM;
+  if (grid->sources && grid->edges && samples && ranges) {
+    find_ranges(data, ranges);
+    for (size_t i = 0; i < data->columns; i++)
+      add_column(data, i, ranges[i], samples, grid);
+    status = fill_table(data, grid, table);
+  }
+  free(samples);
+  free(ranges);
+  return status;
+}
+
+void fst_grid_narrow(fst_grid *grid, fst_table *table, const bool *keep) {
+  size_t kept = 0;
+  uint32_t places[FST_GRID_WIDTH];
+  for (size_t i = 0; i < grid->columns && kept < FST_GRID_WIDTH; i++) {
+    if (!keep[i])
+      continue;
+    grid->sources[kept] = grid->sources[i];
+    memmove(grid->edges + kept * grid->levels, grid->edges + i * grid->levels,
+            grid->levels * sizeof *grid->edges);
+    places[kept++] = i;
+  }
+  uint8_t *to = table->cells;
+  for (size_t row = 0; row < table->rows; row++) {
+    const uint8_t *from = table->cells + row * table->columns;
+    for (size_t i = 0; i < kept; i++)
+      *to++ = from[places[i]];
+  }
+  grid->columns = table->columns = kept;
+}
+
+void fst_grid_codec(fst_codec *codec, fst_grid *grid, size_t width) {
+  fst_codec_size(codec, &grid->columns, FST_GRID_WIDTH);
+  fst_codec_size(codec, &grid->levels, 256);
+  FST_CODEC_NEW_ARRAY(codec, grid->sources, grid->columns);
+  FST_CODEC_NEW_ARRAY(codec, grid->edges, grid->columns * grid->levels);
+  fst_codec_require(codec,
+                    grid->levels >= 2 && !(grid->levels & (grid->levels - 1)));
+  for (size_t i = 0; i < grid->columns && !codec->status; i++)
+    fst_codec_require(codec,
+                      grid->sources[i] < width &&
+                          grid->edges[(i + 1) * grid->levels - 2] == INFINITY);
+}
+
+void fst_grid_release(fst_grid *grid) {
+  free(grid->sources);
+  free(grid->edges);
+  *grid = (fst_grid){0};
+}
+
+void fst_table_release(fst_table *table) {
+  free(table->cells);
+  free(table->targets);
+  free(table->weights);
+  *table = (fst_table){0};
+}
+
+double fst_table_prior(const fst_table *table) {
+  double hits = 0.5;
+  double total = 1;
+  for (size_t row = 0; row < table->rows; row++) {
+    hits += table->weights[row] * table->targets[row];
+    total += table->weights[row];
+  }
+  return hits / total;
+}

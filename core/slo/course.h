@@ -1,0 +1,34 @@
+/* The SLO metric's own present and past, as inputs of a forecast. */
+#pragma once
+
+#include "core/codec/codec.h"
+
+enum { FST_COURSE_SPANS = 4, FST_COURSE_INPUTS = 28, FST_DAY_PARTS = 288 };
+
+/* Plain data that owns nothing. Start it at zero. */
+typedef struct {
+  float count; /* of values so far; stops rising at 2^24 */
+  float last, previous;
+  float levels[FST_COURSE_SPANS];
+  float rates[FST_COURSE_SPANS]; /* of violations */
+  float spread, peak, slow_peak, trough;
+  float since_violation, since_met, since_value; /* in steps */
+  uint8_t daily[FST_DAY_PARTS];
+  float daily_level[FST_DAY_PARTS];
+  float hourly[60];
+} fst_course;
+
+/* One step. Values and limits are signed so that larger is worse. */
+typedef struct {
+  fst_time time, step;
+  int64_t horizon; /* in steps */
+  double value;    /* NaN if unknown */
+  double limit;    /* likewise */
+  bool judged, violated;
+} fst_course_point;
+
+/* Takes the step in, and writes FST_COURSE_INPUTS inputs. */
+void fst_course_step(fst_course *course, const fst_course_point *point,
+                     float *inputs);
+
+void fst_course_codec(fst_course *course, fst_codec *codec);

@@ -1,0 +1,33 @@
+/* A row of inputs, and what came of it.
+ *
+ * A tick numbers a step. Ticks always rise, also when the fleet's clock is set
+ * back. Values and outcomes are signed so that larger is worse: those of an SLO
+ * with a minimum are negated. */
+#pragma once
+
+#include "core/learn/ensemble/panel.h"
+
+enum { FST_MOST_INPUTS = 4096 };
+
+typedef struct fst_example {
+  struct fst_example *next; /* while it waits for its outcome */
+  fst_time time;
+  int64_t tick;
+  float weight; /* how many steps it stands for */
+  float value;  /* the SLO metric's, or NaN */
+  /* The worst value within the horizon; under Horizon 0, `value`. Infinite if
+   * silence counted as a violation, and NaN while nothing was judged. */
+  float outcome;
+  float probability; /* as it was given, or NaN */
+  fst_votes votes;   /* behind that probability, if `auto` gave it */
+  size_t width;      /* inputs beyond it are missing */
+  float inputs[];
+} fst_example;
+
+/* Zeroed, with room for `width` inputs; the caller frees it. NULL: no memory.
+ */
+fst_example *fst_example_new(size_t width);
+fst_example *fst_example_copy(const fst_example *example);
+
+/* Loading allocates `*example`; the caller frees it, also after a failure. */
+void fst_example_codec(fst_example **example, fst_codec *codec);

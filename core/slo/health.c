@@ -1,0 +1,51 @@
+/* What an SLO says about itself. */
+#include "core/slo/internal.h"
+
+#include <math.h>
+
+static void say_what_lacks(const fst_slo *slo, char *text, size_t size) {
+  const fst_learner *learner = &slo->learner;
+  const fst_history *history = &learner->history;
+  double limit = fst_slo_limit(slo);
+  if (!slo->has_reported)
+    fst_text_append(text, size, "a first value of %s", slo->config->metric);
+  else if (isnan(limit))
+    fst_text_append(text, size, "%.0f values to place the percentile; has %.0f",
+                    fst_percentile_needs(&slo->percentile),
+                    slo->percentile.total);
+  else if (!fst_learner_width(learner))
+    fst_text_append(text, size,
+                    "a metric other than the SLO's own, which Horizon 0 needs");
+  else if (history->count < FST_LEAST_EXAMPLES)
+    fst_text_append(text, size, "%d examples to learn from; has %zu",
+                    FST_LEAST_EXAMPLES, history->count);
+  else if (history->worst <= learner->limit)
+    fst_text_append(text, size,
+                    "a violation to learn from; the worst value so far is %s, "
+                    "and the limit %s",
+                    fst_number_text(slo->sign * history->worst).text,
+                    fst_number_text(limit).text);
+  else if (history->best > learner->limit)
+    fst_text_append(text, size,
+                    "a time without violations to learn from; the limit is %s",
+                    fst_number_text(limit).text);
+  else
+    fst_text_append(text, size, "the first training to end");
+}
+
+fst_slo_health fst_slo_get_health(const fst_slo *slo) {
+  const fst_learner *learner = &slo->learner;
+  fst_slo_health health = {.ready = learner->model != NULL,
+                           .trained = learner->trained,
+                           .brier = learner->recent_weight > 0
+                                        ? learner->recent_errors /
+                                              learner->recent_weight
+                                        : NAN};
+  if (!health.ready)
+    say_what_lacks(slo, health.waiting, sizeof health.waiting);
+  return health;
+}
+
+void fst_slo_describe(const fst_slo *slo, fst_json *json) {
+  fst_learner_describe(&slo->learner, json);
+}

@@ -1,0 +1,32 @@
+/* A bounded sample of past examples. It favours the recent ones, the rare class
+ * and the surprises, and its weights undo the last two. */
+#pragma once
+
+#include "core/base/random.h"
+#include "core/slo/example.h"
+
+/* Seed `random`, and set the rest to zero. */
+typedef struct {
+  fst_random random;
+  fst_example **items; /* oldest first */
+  size_t count, capacity;
+  size_t inputs;     /* of all the examples together */
+  float best, worst; /* of their outcomes */
+  /* A new example's chance to be kept, for each unit of its weight: by its
+   * class, and for each unit of its error. All 0 while there is room. */
+  double class_appeal[2], error_appeal;
+} fst_history;
+
+void fst_history_release(fst_history *history);
+
+/* Keeps a copy, or by chance does not. `limit` divides the classes. */
+int fst_history_offer(fst_history *history, const fst_example *example,
+                      float limit);
+
+void fst_history_forget_before(fst_history *history, fst_time time);
+
+/* How much an example counts in a training, from 0 to 1, by its age. */
+double fst_history_freshness(const fst_history *history,
+                             const fst_example *example);
+
+void fst_history_codec(fst_history *history, fst_codec *codec);

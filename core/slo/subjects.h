@@ -1,0 +1,42 @@
+/* What an SLO judges: the fleet, or each of its hosts. */
+#pragma once
+
+#include "core/slo/budget.h"
+#include "core/slo/course.h"
+#include "core/slo/example.h"
+#include "core/slo/signals.h"
+
+/* Start it at zero. */
+typedef struct {
+  bool has_reported; /* the SLO metric, ever */
+  fst_budget budget;
+  fst_course course;
+  fst_tracks tracks;
+  fst_example *waiting; /* for their outcomes; oldest first */
+} fst_subject;
+
+/* Drops the waiting examples from before `time`. */
+void fst_subject_forget_before(fst_subject *subject, fst_time time);
+void fst_subject_release(fst_subject *subject);
+void fst_subject_codec(fst_subject *subject, fst_codec *codec);
+
+typedef struct {
+  char *name;
+  uint32_t hash;
+  bool named;           /* by the SLO's Host */
+  fst_subject *subject; /* the roster's to free; NULL until someone makes it */
+} fst_roster_entry;
+
+/* The hosts of the last frame, in its order. Start it at zero. */
+typedef struct {
+  fst_roster_entry *entries;
+  size_t count;
+  uint64_t layout;
+} fst_roster;
+
+/* Enters the frame's new hosts, and forgets those that it no longer lists. */
+int fst_roster_sync(fst_roster *roster, const fst_frame *frame,
+                    const fst_patterns *named);
+void fst_roster_release(fst_roster *roster);
+void fst_roster_codec(fst_roster *roster, const fst_patterns *named,
+                      fst_codec *codec);
