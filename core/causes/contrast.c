@@ -213,6 +213,10 @@ static fst_evidence evidence_of(const comparison *how, const series *own) {
       .gap = FST_MAX(recent->gap, steps[FST_INCIDENT] - recent->end),
       .usual_gap = FST_MAX(usual->gap, steps[FST_REFERENCE] - usual->end),
       .statistic = classic_score(how, own)};
+  for (size_t i = 0; i < usual->count; i++) {
+    evidence.low = fmin(evidence.low, usual->values[i]);
+    evidence.high = fmax(evidence.high, usual->values[i]);
+  }
   evidence.now = evidence.recent.mean;
   evidence.lasted = lasted(recent, &evidence.usual);
   return evidence;

@@ -8,9 +8,12 @@
 /* The deviation is taken to be at least these shares of the level and of the
  * recent deviation, or the steadiest series would win on any change. */
 #define LEVEL_FLOOR 0.02
-#define SPREAD_FLOOR 0.05
+#define SPREAD_FLOOR 0.04
 
 #define SILENCE_SCORE 40.0
+
+/* In an incident of fewer steps, a single one is more than a blip. */
+#define BRIEF_INCIDENT 10.0
 
 /* Up to 2.2 for a change to or from nothing. A noisy series that collapses
  * cannot fall by many deviations, so the ratio has to count as well. */
@@ -37,6 +40,8 @@ static double most_for_constant(const fst_evidence *evidence, double shift) {
   if (evidence->usual.squares / evidence->usual.count > 1e-7 * square)
     return INFINITY;
   double steps_moved = recent->count * shift * shift / square;
+  if (evidence->steps > 0 && evidence->steps < BRIEF_INCIDENT)
+    steps_moved *= BRIEF_INCIDENT / evidence->steps;
   return steps_moved * steps_moved;
 }
 
@@ -65,7 +70,8 @@ static double creep_score(const fst_evidence *evidence) {
   double beyond = FST_MAX(usual - evidence->high, evidence->low - usual);
   if (!(beyond > 0))
     return 0;
-  double unit = yardstick(evidence) + (evidence->high - evidence->low) / 2;
+  double unit =
+      (yardstick(evidence) + fabs(evidence->high - evidence->low)) / 2;
   return unit > 0 ? beyond / unit : 0;
 }
 
@@ -75,11 +81,11 @@ static double silence_score(const fst_evidence *evidence) {
   double unexpected = evidence->gap - 1 - 2 * evidence->usual_gap;
   if (unexpected <= 0)
     return 0;
-  return SILENCE_SCORE * unexpected / evidence->steps;
+  return SILENCE_SCORE * unexpected / fmax(evidence->steps, evidence->gap);
 }
 
-fst_verdict fst_evidence_judge(const fst_evidence *evidence) {
-  fst_verdict verdict = {.usual = evidence->usual.mean, .now = evidence->now};
+fst_judgement fst_evidence_judge(const fst_evidence *evidence) {
+  fst_judgement verdict = {.usual = evidence->usual.mean, .now = evidence->now};
   if (evidence->usual.count <= 0)
     return verdict;
   if (evidence->recent.count > 0) {
@@ -92,6 +98,6 @@ fst_verdict fst_evidence_judge(const fst_evidence *evidence) {
   }
   double silence = silence_score(evidence);
   if (silence > verdict.score)
-    return (fst_verdict){silence, evidence->usual.mean, NAN};
+    return (fst_judgement){silence, evidence->usual.mean, NAN};
   return verdict;
 }

@@ -20,8 +20,8 @@ typedef struct {
   double now;         /* the recent level, as people are told it */
   double low, high;   /* levels that did no harm before; NaN if unknown */
   double lasted;      /* steps since it departed from the usual, or 0 */
-  double steps;       /* recent ones, with or without a value */
-  double gap;         /* the most of them in a row without one */
+  double steps;       /* of the incident; 0 if it has no known start */
+  double gap;         /* the most recent steps in a row without a value */
   double usual_gap;   /* the same among the usual steps */
   double statistic;   /* the score, under one of the paper's methods */
 } fst_evidence;
@@ -30,7 +30,7 @@ typedef struct {
   double score;
   double usual;
   double now; /* NaN: it went silent */
-} fst_verdict;
+} fst_judgement;
 
 static inline fst_moments fst_moments_of(const double *values, size_t count) {
   fst_moments moments = {0};
@@ -48,4 +48,4 @@ static inline bool fst_departs(double value, double mean, double deviation) {
 
 /* Judges a series by itself. The score is roughly the shift in units of the
  * usual deviation, from 0 to about 100. */
-fst_verdict fst_evidence_judge(const fst_evidence *evidence);
+fst_judgement fst_evidence_judge(const fst_evidence *evidence);

@@ -12,6 +12,9 @@ enum { SAMPLED_PEERS = 32, LEAST_PEERS = 3 };
 /* What a series loses if all its peers moved as far. */
 #define SHARED_DISCOUNT 0.6
 
+/* The least that a series keeps for departing after another. */
+#define LATECOMER_WEIGHT 0.33
+
 /* What a host's second finding adds to its first. */
 #define SECOND_WEIGHT 0.1
 
@@ -27,12 +30,12 @@ typedef struct {
   const fst_evidence_source *source;
   fst_ranking *ranking;
   metric_context *metrics;
-  fst_evidence *evidence; /* of one host */
-  fst_verdict *verdicts;  /* on that evidence */
+  fst_evidence *evidence;  /* of one host */
+  fst_judgement *verdicts; /* on that evidence */
   size_t silent_hosts;
 } ranker;
 
-static change change_of(const fst_verdict *verdict) {
+static change change_of(const fst_judgement *verdict) {
   if (isnan(verdict->now))
     return WENT_SILENT;
   return verdict->now > verdict->usual ? ROSE : FELL;
@@ -67,8 +70,8 @@ static double shared_part(const fst_evidence *evidence,
          fmin(moved->mean / fabs(shift), 1);
 }
 
-static fst_verdict judge_among_peers(const fst_evidence *evidence,
-                                     const metric_context *metric) {
+static fst_judgement judge_among_peers(const fst_evidence *evidence,
+                                       const metric_context *metric) {
   if (evidence->usual.count <= 0 && metric->levels.count >= LEAST_PEERS) {
     /* Hosts may differ for good reasons, so this is the weaker evidence. */
     fst_evidence newcomer = {.usual = metric->levels,
@@ -76,11 +79,11 @@ static fst_verdict judge_among_peers(const fst_evidence *evidence,
                              .now = evidence->now,
                              .low = NAN,
                              .high = NAN};
-    fst_verdict verdict = fst_evidence_judge(&newcomer);
+    fst_judgement verdict = fst_evidence_judge(&newcomer);
     verdict.score /= sqrt(1 + verdict.score / FST_NOTABLE_SCORE);
     return verdict;
   }
-  fst_verdict verdict = fst_evidence_judge(evidence);
+  fst_judgement verdict = fst_evidence_judge(evidence);
   if (verdict.score > 0 && !isnan(verdict.now))
     verdict.score *= 1 - SHARED_DISCOUNT * shared_part(evidence, metric);
   return verdict;
@@ -97,9 +100,10 @@ static void discount_latecomers(ranker *r, size_t count) {
       longest = FST_MAX(longest, r->evidence[i].lasted);
   for (size_t i = 0; i < count && longest > 0; i++) {
     double lasted = r->evidence[i].lasted;
+    double share = lasted / longest;
     /* A step's difference is within the error of either onset. */
     if (lasted > 0 && lasted + 1 < longest && !isnan(r->verdicts[i].now))
-      r->verdicts[i].score *= FST_MAX((lasted + 1) / longest, 0.25);
+      r->verdicts[i].score *= FST_MAX(share * share, LATECOMER_WEIGHT);
   }
 }
 
@@ -107,7 +111,7 @@ static void judge_host(ranker *r, size_t count) {
   for (size_t i = 0; i < count; i++) {
     const fst_evidence *e = &r->evidence[i];
     r->verdicts[i] = r->source->classic
-                         ? (fst_verdict){e->statistic, e->usual.mean, e->now}
+                         ? (fst_judgement){e->statistic, e->usual.mean, e->now}
                          : judge_among_peers(e, &r->metrics[e->metric]);
   }
   if (!r->source->classic)
@@ -148,7 +152,7 @@ static double offer_series(ranker *r, size_t host, size_t count, size_t best) {
   fst_ranking *ranking = r->ranking;
   double second = 0;
   for (size_t i = 0; i < count; i++) {
-    const fst_verdict *verdict = &r->verdicts[i];
+    const fst_judgement *verdict = &r->verdicts[i];
     if (verdict->score <= ranking->least_score)
       continue;
     fst_finding finding = finding_of(r, host, i);
@@ -198,7 +202,7 @@ int fst_rank(const fst_evidence_source *source, size_t first, size_t count,
               .ranking = ranking,
               .metrics = FST_ARRAY(metric_context, source->metric_count),
               .evidence = FST_ARRAY(fst_evidence, source->metric_count),
-              .verdicts = FST_ARRAY(fst_verdict, source->metric_count)};
+              .verdicts = FST_ARRAY(fst_judgement, source->metric_count)};
   bool allocated = r.metrics && r.evidence && r.verdicts;
   ranking->cause_count = ranking->host_count = 0;
   if (allocated) {

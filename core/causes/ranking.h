@@ -16,7 +16,7 @@ typedef struct {
 typedef struct {
   size_t host;
   size_t metric;
-  fst_verdict verdict;
+  fst_judgement verdict;
   bool host_silent; /* it stands for all the series of its host */
   size_t alike;     /* other hosts on which the same is notable */
 } fst_finding;

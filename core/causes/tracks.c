@@ -96,10 +96,16 @@ static void settle(fst_track *track, size_t quiet, const fst_tuning *tuning) {
   else
     track->low =
         fmin(track->low, excursion.mean - RAMP_END * excursion.deviation);
-  if (count >= tuning->warning_samples)
+  if (count >= tuning->warning_samples && track->calm < CALM_STEPS)
     track->usual = excursion; /* the new normal */
   else
     learn(track, excursion, 1, tuning);
+}
+
+/* Whether `value` lies further out than the excursion's mean. */
+static bool growing(const fst_track *track, double value) {
+  double shift = (double)track->excursion.mean - track->usual.mean;
+  return (value - track->excursion.mean) * shift > 0.01 * shift * shift;
 }
 
 static void follow_excursion(fst_track *track, float value, bool departs,
@@ -122,8 +128,9 @@ static void follow_excursion(fst_track *track, float value, bool departs,
       FST_MIN(track->excursion_count + 1U, tuning->warning_samples);
   blend(&track->excursion, (summary){value, 0}, 1.0 / track->excursion_count);
   track->calm = departs ? 0 : track->calm + 1;
-  if (track->calm >= CALM_STEPS ||
-      FST_MIN(quiet, track->excursion_count) >= tuning->warning_samples)
+  bool long_harmless =
+      FST_MIN(quiet, track->excursion_count) >= tuning->warning_samples;
+  if (track->calm >= CALM_STEPS || (long_harmless && !growing(track, value)))
     settle(track, quiet, tuning);
 }
 
@@ -260,8 +267,8 @@ static void describe_excursion(const fst_track *track, double latest,
   *recent = weighted(track->excursion, track->excursion_count);
   evidence->lasted = track->excursion_count;
   evidence->now = recent->mean;
-  if ((latest - recent->mean) * (recent->mean - track->usual.mean) > 0) {
-    /* It is still growing: what counts is where it has got to. */
+  if (growing(track, latest)) {
+    /* What counts is where it has got to. */
     double most = RAMP_END * track->excursion.deviation;
     recent->mean += fmax(-most, fmin(latest - recent->mean, most));
     evidence->now = latest;
@@ -287,7 +294,8 @@ void fst_tracks_evidence(const fst_tracks *tracks, const fst_host *host,
     e->low = track->low;
     e->high = track->high;
     e->lasted = 0;
-    e->steps = e->gap = track->missing;
+    e->steps = 0;
+    e->gap = track->missing;
     e->usual_gap = track->usual_gap;
     if (track->usual_count < LEAST_USUAL) {
       e->usual = (fst_moments){0};
