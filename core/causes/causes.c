@@ -1,9 +1,9 @@
-/* Keeps a host's tracks for as long as the frames list it. Our lists of hosts
+/* Keeps a host's trails for as long as the frames list it. Our lists of hosts
  * and metrics mirror the last frame's, so a step looks nothing up by name. */
 #include "core/causes/causes.h"
 
 #include "core/base/array.h"
-#include "core/causes/tracks.h"
+#include "core/causes/trails.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -21,7 +21,7 @@ struct fst_causes {
   roster metrics;
   bool *excluded; /* by metric; NULL after loading */
   roster hosts;
-  fst_tracks *tracks; /* by host */
+  fst_trails *trails; /* by host */
 };
 
 static void roster_release(roster *list) {
@@ -86,9 +86,9 @@ fst_causes *fst_causes_new(const fst_fleet_config *fleet,
 void fst_causes_free(fst_causes *causes) {
   if (!causes)
     return;
-  for (size_t i = 0; causes->tracks && i < causes->hosts.count; i++)
-    fst_tracks_release(&causes->tracks[i]);
-  free(causes->tracks);
+  for (size_t i = 0; causes->trails && i < causes->hosts.count; i++)
+    fst_trails_release(&causes->trails[i]);
+  free(causes->trails);
   free(causes->excluded);
   roster_release(&causes->hosts);
   roster_release(&causes->metrics);
@@ -124,7 +124,7 @@ static int follow_metrics(fst_causes *causes, const fst_frame *frame) {
   for (size_t i = 0; i < old_count; i++)
     moved |= map[i] != i;
   for (size_t i = 0; moved && i < causes->hosts.count; i++)
-    fst_tracks_renumber(&causes->tracks[i], map);
+    fst_trails_renumber(&causes->trails[i], map);
   free(map);
   free(causes->excluded);
   causes->excluded = excluded;
@@ -133,23 +133,23 @@ static int follow_metrics(fst_causes *causes, const fst_frame *frame) {
 
 static int follow_hosts(fst_causes *causes, const fst_frame *frame) {
   size_t old_count = causes->hosts.count;
-  fst_tracks *tracks = FST_ARRAY(fst_tracks, frame->host_count);
-  uint32_t *map = tracks ? roster_follow(&causes->hosts, frame,
+  fst_trails *trails = FST_ARRAY(fst_trails, frame->host_count);
+  uint32_t *map = trails ? roster_follow(&causes->hosts, frame,
                                          frame->host_count, host_name)
                          : NULL;
   if (!map) {
-    free(tracks);
+    free(trails);
     return -ENOMEM;
   }
   for (size_t i = 0; i < old_count; i++) {
     if (map[i] != FST_GONE && frame->hosts[map[i]].member)
-      tracks[map[i]] = causes->tracks[i];
+      trails[map[i]] = causes->trails[i];
     else
-      fst_tracks_release(&causes->tracks[i]);
+      fst_trails_release(&causes->trails[i]);
   }
   free(map);
-  free(causes->tracks);
-  causes->tracks = tracks;
+  free(causes->trails);
+  causes->trails = trails;
   return 0;
 }
 
@@ -162,13 +162,13 @@ static int step(fst_causes *causes, const fst_frame *frame,
       return -ENOMEM;
     causes->layout = frame->layout;
   }
-  fst_tracking tracking = {&causes->fleet->tuning, frame->step,
+  fst_trail_rules rules = {&causes->fleet->tuning, frame->step,
                            causes->excluded};
   int status = 0;
   for (size_t i = 0; i < frame->host_count; i++)
     if (frame->hosts[i].member &&
-        fst_tracks_step(&causes->tracks[i], &frame->hosts[i],
-                        compliant[i * stride], &tracking) < 0)
+        fst_trails_step(&causes->trails[i], &frame->hosts[i],
+                        compliant[i * stride], &rules) < 0)
       status = -ENOMEM;
   return status;
 }
@@ -184,14 +184,14 @@ int fst_causes_step_hosts(fst_causes *causes, const fst_frame *frame,
 }
 
 typedef struct {
-  const fst_tracks *tracks;
+  const fst_trails *trails;
   const fst_frame *frame;
 } last_step;
 
 static size_t fetch(const void *context, size_t host, fst_evidence *evidence) {
   const last_step *last = context;
-  fst_tracks_evidence(&last->tracks[host], &last->frame->hosts[host], evidence);
-  return last->tracks[host].count;
+  fst_trails_evidence(&last->trails[host], &last->frame->hosts[host], evidence);
+  return last->trails[host].count;
 }
 
 static void report(const fst_ranking *ranking, const fst_frame *frame,
@@ -221,7 +221,7 @@ int fst_causes_diagnose(const fst_causes *causes, const fst_frame *frame,
   /* The layouts differ if the step ran out of memory. */
   if (first < 0 || causes->layout != frame->layout)
     return 0;
-  last_step last = {causes->tracks, frame};
+  last_step last = {causes->trails, frame};
   fst_evidence_source source = {.fetch = fetch,
                                 .context = &last,
                                 .host_count = frame->host_count,
@@ -257,9 +257,9 @@ void fst_causes_codec(fst_causes *causes, fst_codec *codec) {
   roster_codec(&causes->metrics, codec);
   roster_codec(&causes->hosts, codec);
   if (codec->loading && !codec->status) {
-    causes->tracks = FST_ARRAY(fst_tracks, causes->hosts.count);
-    fst_codec_allocated(codec, causes->tracks);
+    causes->trails = FST_ARRAY(fst_trails, causes->hosts.count);
+    fst_codec_allocated(codec, causes->trails);
   }
   for (size_t i = 0; i < causes->hosts.count && !codec->status; i++)
-    fst_tracks_codec(&causes->tracks[i], causes->metrics.count, codec);
+    fst_trails_codec(&causes->trails[i], causes->metrics.count, codec);
 }
