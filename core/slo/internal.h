@@ -17,7 +17,7 @@ struct fst_slo {
   fst_learner learner;
   fst_percentile percentile;
   fst_subject whole; /* under Scope "fleet" */
-  fst_roster roster;
+  fst_roll roll;
   bool has_reported; /* any subject, the SLO metric */
 
   /* Room for one step's work. */

@@ -9,12 +9,12 @@
 
 /* The fleet, and then each host; NULL for a host that is not judged. */
 static fst_subject *subject_at(fst_slo *slo, size_t index) {
-  return index ? slo->roster.entries[index - 1].subject : &slo->whole;
+  return index ? slo->roll.entries[index - 1].subject : &slo->whole;
 }
 
 static void forget_before(fst_slo *slo, fst_time time) {
   fst_learner_forget_before(&slo->learner, time);
-  for (size_t i = 0; i <= slo->roster.count; i++)
+  for (size_t i = 0; i <= slo->roll.count; i++)
     if (subject_at(slo, i))
       fst_subject_forget_before(subject_at(slo, i), time);
 }
@@ -89,7 +89,7 @@ void fst_slo_codec(fst_slo *slo, fst_codec *codec) {
   fst_learner_codec(&slo->learner, codec);
   fst_percentile_codec(&slo->percentile, codec);
   fst_subject_codec(&slo->whole, codec);
-  fst_roster_codec(&slo->roster, &config->hosts, codec);
+  fst_roll_codec(&slo->roll, &config->hosts, codec);
   fst_codec_bool(codec, &slo->has_reported);
   if (!codec->loading || codec->status)
     return;
@@ -100,7 +100,7 @@ void fst_slo_codec(fst_slo *slo, fst_codec *codec) {
       same_limit ? slo->learner.limit : slo->sign * fst_slo_limit(slo);
   if (!same_labels || !same_limit || !same_model)
     forget_before(slo, same_labels ? 0 : INT64_MAX);
-  for (size_t i = 0; !same_period && i <= slo->roster.count; i++)
+  for (size_t i = 0; !same_period && i <= slo->roll.count; i++)
     if (subject_at(slo, i))
       subject_at(slo, i)->budget = (fst_budget){0};
   const fst_model *loaded = slo->learner.model;

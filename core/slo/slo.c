@@ -46,7 +46,7 @@ void fst_slo_free(fst_slo *slo) {
     return;
   fst_learner_release(&slo->learner);
   fst_subject_release(&slo->whole);
-  fst_roster_release(&slo->roster);
+  fst_roll_release(&slo->roll);
   free(slo->example);
   free(slo->outlooks);
   free(slo->values);
@@ -64,7 +64,7 @@ double fst_slo_limit(const fst_slo *slo) {
 }
 
 static bool covers(const fst_slo *slo, const fst_frame *frame, size_t host) {
-  return slo->config->hosts.count ? slo->roster.entries[host].named
+  return slo->config->hosts.count ? slo->roll.entries[host].named
                                   : frame->hosts[host].member;
 }
 
@@ -232,7 +232,7 @@ static int prepare(fst_slo *slo, const fst_frame *frame) {
   const fst_slo_config *config = slo->config;
   bool by_host = config->scope == FST_SCOPE_HOST;
   if ((by_host || config->hosts.count) &&
-      fst_roster_sync(&slo->roster, frame, &config->hosts))
+      fst_roll_sync(&slo->roll, frame, &config->hosts))
     return -ENOMEM;
   if (!by_host)
     return FST_RESERVE(slo->values, slo->value_capacity, frame->host_count)
@@ -240,7 +240,7 @@ static int prepare(fst_slo *slo, const fst_frame *frame) {
                : 1;
   int count = 0;
   for (size_t i = 0; i < frame->host_count; i++) {
-    fst_roster_entry *entry = &slo->roster.entries[i];
+    fst_roll_entry *entry = &slo->roll.entries[i];
     if (!covers(slo, frame, i))
       continue;
     if (!entry->subject && !(entry->subject = FST_ARRAY(fst_subject, 1)))
@@ -290,7 +290,7 @@ int fst_slo_step(fst_slo *slo, const fst_frame *frame, bool maintenance,
   if (slo->config->scope == FST_SCOPE_FLEET)
     status = step_subject(slo, &slo->whole, NULL, 0, &step, outlook++);
   for (size_t i = 0; outlook - slo->outlooks < subjects; i++) {
-    const fst_roster_entry *entry = &slo->roster.entries[i];
+    const fst_roll_entry *entry = &slo->roll.entries[i];
     if (covers(slo, frame, i) &&
         step_subject(slo, entry->subject, &frame->hosts[i], entry->hash, &step,
                      outlook++))

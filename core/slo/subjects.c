@@ -33,31 +33,31 @@ void fst_subject_codec(fst_subject *subject, fst_codec *codec) {
   }
 }
 
-static void release_entry(fst_roster_entry *entry) {
+static void release_entry(fst_roll_entry *entry) {
   if (entry->subject)
     fst_subject_release(entry->subject);
   free(entry->subject);
   free(entry->name);
 }
 
-void fst_roster_release(fst_roster *roster) {
-  for (size_t i = 0; i < roster->count; i++)
-    release_entry(&roster->entries[i]);
-  free(roster->entries);
-  *roster = (fst_roster){0};
+void fst_roll_release(fst_roll *roll) {
+  for (size_t i = 0; i < roll->count; i++)
+    release_entry(&roll->entries[i]);
+  free(roll->entries);
+  *roll = (fst_roll){0};
 }
 
-static void study_name(fst_roster_entry *entry, const fst_patterns *named) {
+static void study_name(fst_roll_entry *entry, const fst_patterns *named) {
   entry->hash = fst_hash(entry->name, strlen(entry->name));
   entry->named = fst_patterns_match(named, entry->name);
 }
 
 /* Moves the entries that stay, and frees the rest. Both lists are sorted. */
-static void carry_over(fst_roster *roster, const fst_frame *frame,
-                       fst_roster_entry *entries) {
+static void carry_over(fst_roll *roll, const fst_frame *frame,
+                       fst_roll_entry *entries) {
   size_t place = 0;
-  for (size_t i = 0; i < roster->count; i++) {
-    fst_roster_entry *old = &roster->entries[i];
+  for (size_t i = 0; i < roll->count; i++) {
+    fst_roll_entry *old = &roll->entries[i];
     int order = -1;
     while (place < frame->host_count &&
            (order = strcmp(frame->hosts[place].name, old->name)) < 0)
@@ -67,44 +67,44 @@ static void carry_over(fst_roster *roster, const fst_frame *frame,
     else
       entries[place++] = *old;
   }
-  free(roster->entries);
-  *roster = (fst_roster){.entries = entries, .count = frame->host_count};
+  free(roll->entries);
+  *roll = (fst_roll){.entries = entries, .count = frame->host_count};
 }
 
-int fst_roster_sync(fst_roster *roster, const fst_frame *frame,
-                    const fst_patterns *named) {
-  if (roster->layout == frame->layout)
+int fst_roll_sync(fst_roll *roll, const fst_frame *frame,
+                  const fst_patterns *named) {
+  if (roll->layout == frame->layout)
     return 0;
-  fst_roster_entry *entries = FST_ARRAY(fst_roster_entry, frame->host_count);
+  fst_roll_entry *entries = FST_ARRAY(fst_roll_entry, frame->host_count);
   if (!entries)
     return -ENOMEM;
-  carry_over(roster, frame, entries);
+  carry_over(roll, frame, entries);
   /* An entry that cannot be made is left out, until the next try. */
-  roster->count = 0;
+  roll->count = 0;
   for (size_t i = 0; i < frame->host_count; i++) {
     if (!entries[i].name && (entries[i].name = strdup(frame->hosts[i].name)))
       study_name(&entries[i], named);
     if (entries[i].name)
-      entries[roster->count++] = entries[i];
+      entries[roll->count++] = entries[i];
   }
-  if (roster->count < frame->host_count)
+  if (roll->count < frame->host_count)
     return -ENOMEM;
-  roster->layout = frame->layout;
+  roll->layout = frame->layout;
   return 0;
 }
 
-void fst_roster_codec(fst_roster *roster, const fst_patterns *named,
-                      fst_codec *codec) {
-  size_t count = roster->count;
+void fst_roll_codec(fst_roll *roll, const fst_patterns *named,
+                    fst_codec *codec) {
+  size_t count = roll->count;
   fst_codec_count(codec, &count);
   if (codec->loading) {
-    roster->entries = FST_ARRAY(fst_roster_entry, count);
-    if (!fst_codec_allocated(codec, roster->entries))
+    roll->entries = FST_ARRAY(fst_roll_entry, count);
+    if (!fst_codec_allocated(codec, roll->entries))
       return;
-    roster->count = count;
+    roll->count = count;
   }
   for (size_t i = 0; i < count && !codec->status; i++) {
-    fst_roster_entry *entry = &roster->entries[i];
+    fst_roll_entry *entry = &roll->entries[i];
     bool judged = entry->subject;
     fst_codec_string(codec, &entry->name);
     fst_codec_bool(codec, &judged);

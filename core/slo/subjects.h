@@ -24,19 +24,19 @@ typedef struct {
   char *name;
   uint32_t hash;
   bool named;           /* by the SLO's Host */
-  fst_subject *subject; /* the roster's to free; NULL until someone makes it */
-} fst_roster_entry;
+  fst_subject *subject; /* the roll's to free; NULL until someone makes it */
+} fst_roll_entry;
 
 /* The hosts of the last frame, in its order. Start it at zero. */
 typedef struct {
-  fst_roster_entry *entries;
+  fst_roll_entry *entries;
   size_t count;
   uint64_t layout;
-} fst_roster;
+} fst_roll;
 
 /* Enters the frame's new hosts, and forgets those that it no longer lists. */
-int fst_roster_sync(fst_roster *roster, const fst_frame *frame,
-                    const fst_patterns *named);
-void fst_roster_release(fst_roster *roster);
-void fst_roster_codec(fst_roster *roster, const fst_patterns *named,
-                      fst_codec *codec);
+int fst_roll_sync(fst_roll *roll, const fst_frame *frame,
+                  const fst_patterns *named);
+void fst_roll_release(fst_roll *roll);
+void fst_roll_codec(fst_roll *roll, const fst_patterns *named,
+                    fst_codec *codec);
