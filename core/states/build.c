@@ -1,0 +1,211 @@
+#include "core/states/build.h"
+
+#include "core/base/array.h"
+#include "core/base/stats.h"
+#include "core/learn/cluster/sampling.h"
+#include "core/states/clouds.h"
+#include "core/states/explain.h"
+#include "core/states/islands.h"
+#include "core/states/machine.h"
+#include "core/states/naming.h"
+
+#include "core/states/tune.h"
+#include <stdlib.h>
+
+typedef struct {
+  const fst_chronicle *history;
+  const fst_build_options *options;
+  fst_state_model *model;
+  fst_features features;
+  fst_point *points;
+  uint8_t *clusters;
+  uint8_t *slots;
+  double *scratch;
+} building;
+
+static int embed(building *build) {
+  static const fst_map_error errors[] = {[FST_STRESS_SAMMON] = FST_SAMMON_ERROR,
+                                         [FST_STRESS_S] = FST_S_STRESS,
+                                         [FST_STRESS_QUADRATIC] =
+                                             FST_QUADRATIC_LOSS};
+  const fst_matrix *data = &build->features.squashed;
+  build->model->minimised = errors[build->options->stress];
+  fst_embedding *map =
+      fst_embedding_new(data, build->model->minimised, build->options->seed);
+  if (!map)
+    return -ENOMEM;
+  size_t row = 0;
+  for (; row < data->rows && !fst_cancelled(build->options->cancel); row++)
+    build->points[row] = fst_embedding_place(map, fst_matrix_row(data, row));
+  fst_embedding_free(map);
+  if (row < data->rows)
+    return -ECANCELED;
+  fst_embedding_errors(data, build->points, build->model->map_errors);
+  return 0;
+}
+
+static int cluster(building *build) {
+  const fst_build_options *options = build->options;
+  fst_grouping *grouping = &build->model->grouping;
+  int status = fst_islands_find(build->points, build->history->rows,
+                                build->clusters, grouping, options->cancel);
+  if (status < 0)
+    return status;
+  uint8_t *earlier =
+      options->last ? fst_follow_history(options->last, build->history) : NULL;
+  if (options->last && !earlier)
+    return -ENOMEM;
+  status = fst_clouds_divide(&build->features, earlier, options->seed,
+                             build->clusters, grouping, options->cancel);
+  free(earlier);
+  return status;
+}
+
+/* A state's range reaches well past nearly all that it has seen. The rarest
+ * steps are left out, so that a short outage stays strange after a rebuild. */
+static fst_range range_of(const fst_scale *scale, double *values,
+                          size_t count) {
+  const double tail = T("TAIL", 0.005), margin = T("MARGIN", 0.8);
+  if (!count)
+    return (fst_range){NAN, NAN, NAN};
+  double low = fst_scale_squash(scale, fst_quantile(values, count, tail));
+  double high = fst_scale_squash(scale, fst_quantile(values, count, 1 - tail));
+  return (fst_range){fst_quantile(values, count, 0.5),
+                     fst_scale_unsquash(scale, low - margin),
+                     fst_scale_unsquash(scale, high + margin)};
+}
+
+static int measure_ranges(building *build) {
+  const fst_matrix *raw = &build->features.raw;
+  fst_state_model *model = build->model;
+  for (size_t row = 0; row < raw->rows; row++)
+    build->slots[row] =
+        fst_tree_classify(model->tree, fst_matrix_row(raw, row));
+  for (size_t f = 0; f < raw->columns; f++) {
+    const fst_feature *feature = &model->features[f];
+    const float *values = fst_chronicle_strand(build->history, feature->metric)
+                              ->columns[feature->measure]
+                              .values;
+    if (fst_cancelled(build->options->cancel))
+      return -ECANCELED;
+    for (size_t slot = 1; slot <= model->state_count; slot++) {
+      size_t count = 0;
+      for (size_t row = 0; row < raw->rows; row++)
+        if (build->slots[row] == slot && !isnan(values[row]))
+          build->scratch[count++] = values[row];
+      model->states[slot].ranges[f] =
+          range_of(&build->features.scales[f], build->scratch, count);
+    }
+  }
+  return 0;
+}
+
+/* Patience costs steps in the wrong state, and haste costs changes. */
+static int choose_patience(building *build) {
+  static const double choices[] = {2.5, 3.5, 5, 7, 10};
+  const fst_matrix *raw = &build->features.raw;
+  double best = choices[0], least = INFINITY;
+  for (size_t i = 0; i < FST_COUNT(choices); i++) {
+    if (fst_cancelled(build->options->cancel))
+      return -ECANCELED;
+    build->model->patience = choices[i] * T("PSCALE", 1);
+    fst_follow_all(build->model, raw, build->slots);
+    double wrong = 0, changes = 0;
+    for (size_t row = 1; row < raw->rows; row++) {
+      wrong +=
+          build->clusters[row] && build->clusters[row] != build->slots[row];
+      changes += build->slots[row] != build->slots[row - 1];
+    }
+    /* Squared, so that changes matter once they come every few steps. */
+    double cost = wrong + T("CHANGE", 4) * changes * changes / raw->rows;
+    if (cost >= least)
+      break;
+    least = cost;
+    best = build->model->patience;
+  }
+  build->model->patience = best;
+  return 0;
+}
+
+static int sample_view(building *build) {
+  fst_state_model *model = build->model;
+  size_t rows = build->history->rows;
+  size_t count = FST_MIN(rows, (size_t)FST_MOST_SAMPLES);
+  model->samples = FST_ARRAY(fst_view_sample, count);
+  if (!model->samples)
+    return -ENOMEM;
+  model->sample_count = count;
+  fst_follow_all(model, &build->features.raw, build->slots);
+  fst_random random = {build->options->seed};
+  for (size_t i = 0; i < count; i++) {
+    size_t row = fst_sample_part(&random, i, count, rows);
+    model->samples[i] = (fst_view_sample){
+        build->history->times[row], build->points[row], build->slots[row]};
+  }
+  return 0;
+}
+
+static void summarise(building *build) {
+  const fst_chronicle *history = build->history;
+  fst_state_model *model = build->model;
+  model->step = history->step;
+  model->from = history->times[0];
+  model->to =
+      FST_MIN(history->times[history->rows - 1] + history->step, FST_TIME_MAX);
+  size_t noise = 0;
+  for (size_t row = 0; row < history->rows; row++)
+    noise += !build->clusters[row];
+  model->grouping.noise = (double)noise / history->rows;
+  fst_machine_count(model, history, &build->features.raw);
+  for (size_t slot = 1; slot <= model->state_count; slot++)
+    model->states[slot].id = slot;
+  fst_name_states(model, &build->features, build->slots);
+}
+
+static int run_stages(building *build) {
+  const fst_build_options *options = build->options;
+  int status = fst_features_choose(&build->features, build->model,
+                                   build->history, options->cancel);
+  if (status >= 0)
+    status = embed(build);
+  if (status >= 0)
+    status = cluster(build);
+  if (status >= 0)
+    status =
+        fst_explain_clusters(build->model, &build->features, build->clusters,
+                             options->seed, options->cancel);
+  if (status >= 0)
+    status = measure_ranges(build);
+  if (status >= 0)
+    status = choose_patience(build);
+  if (status >= 0)
+    status = sample_view(build);
+  if (status >= 0)
+    summarise(build);
+  return status;
+}
+
+int fst_state_model_build(const fst_chronicle *history,
+                          const fst_build_options *options,
+                          fst_state_model **model, uint8_t *clusters) {
+  building build = {.history = history,
+                    .options = options,
+                    .model = FST_ARRAY(fst_state_model, 1),
+                    .points = FST_ARRAY(fst_point, history->rows),
+                    .slots = FST_ARRAY(uint8_t, history->rows),
+                    .scratch = FST_ARRAY(double, history->rows)};
+  build.clusters = clusters;
+  int status = build.model && build.points && build.slots && build.scratch
+                   ? run_stages(&build)
+                   : -ENOMEM;
+  fst_features_release(&build.features);
+  free(build.points);
+  free(build.slots);
+  free(build.scratch);
+  if (status < 0) {
+    fst_state_model_free(build.model);
+    return status;
+  }
+  *model = build.model;
+  return 0;
+}

@@ -1,0 +1,78 @@
+/* The fleet as the state model sees it: a row for each step, with each metric's
+ * mean, deviation and share of hosts averaged over the step's frames. */
+#pragma once
+
+#include "core/codec/codec.h"
+#include "core/frame/frame.h"
+
+/* Of a fleet with more metrics, those that most hosts report are kept. */
+#define FST_CHRONICLE_MOST_METRICS 512
+
+typedef enum {
+  FST_MEASURE_MEAN,
+  FST_MEASURE_DEVIATION,
+  FST_MEASURE_HOSTS, /* percent of the reporting hosts that have the metric */
+  FST_MEASURE_COUNT
+} fst_measure;
+
+/* "mean", "deviation" or "hosts". */
+const char *fst_measure_name(fst_measure measure);
+
+typedef struct {
+  float *values; /* one a row; NaN is unknown */
+  double sum;    /* over the frames of the last row */
+  double frames;
+} fst_column;
+
+typedef struct {
+  char *name;
+  double hosts; /* a slow average of how many report it */
+  fst_column columns[FST_MEASURE_COUNT];
+} fst_strand;
+
+typedef struct {
+  fst_time step;
+  size_t rows;
+  size_t capacity;
+  bool open;           /* the last row awaits more frames */
+  fst_time *times;     /* each row's start, rising */
+  fst_column violated; /* the share of frames that missed an SLO */
+  double full_fleet;   /* the hosts that make 100% */
+  /* Sorted by name. The first has the name "" and stands for the fleet: its
+   * only measure is the percent of hosts that report at all. */
+  fst_strand *strands;
+  size_t strand_count;
+  size_t strand_capacity;
+} fst_chronicle;
+
+fst_chronicle *fst_chronicle_new(fst_time step);
+void fst_chronicle_free(fst_chronicle *history);
+
+/* Averages the frame into its row, and closes the row if the frame ends it.
+ * Rows that lie in the frame's future are dropped. On -ENOMEM it is left out.
+ */
+int fst_chronicle_add(fst_chronicle *history, const fst_frame *frame,
+                      double violated);
+
+static inline size_t fst_chronicle_closed(const fst_chronicle *history) {
+  return history->rows - history->open;
+}
+
+/* The number of rows that start before `time`. */
+size_t fst_chronicle_before(const fst_chronicle *history, fst_time time);
+
+/* Drops the first `rows`, and the metrics of which nothing is left. */
+void fst_chronicle_drop(fst_chronicle *history, size_t rows);
+
+/* Doubles the step, averaging the rows that now share one. */
+void fst_chronicle_coarsen(fst_chronicle *history);
+
+fst_chronicle *fst_chronicle_copy(const fst_chronicle *history, size_t first,
+                                  size_t rows);
+
+/* NULL if the metric is not kept. */
+const fst_strand *fst_chronicle_strand(const fst_chronicle *history,
+                                       const char *name);
+
+/* Loading makes `*history`, which the caller frees, also after a failure. */
+void fst_chronicle_codec(fst_codec *codec, fst_chronicle **history);

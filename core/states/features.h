@@ -1,0 +1,20 @@
+/* Chooses what a model reads from a history, and how much each column counts.
+ */
+#pragma once
+
+#include "core/states/model.h"
+#include "core/states/scale.h"
+
+/* The history under the chosen features. */
+typedef struct {
+  fst_matrix raw;      /* every feature, in its own units */
+  fst_matrix squashed; /* those that the tree may use, weighted; has NaN */
+  fst_matrix ranked;   /* the same as weighted ranks; has no NaN */
+  fst_scale *scales;   /* one for each feature */
+} fst_features;
+
+/* Fills in the model's features and its counts of dropped ones. Release
+ * `features` also after a failure. */
+int fst_features_choose(fst_features *features, fst_state_model *model,
+                        const fst_chronicle *history, const fst_cancel *cancel);
+void fst_features_release(fst_features *features);

@@ -1,0 +1,143 @@
+/* A phrase gives one feature's level. Each next phrase is the one that best
+ * tells the state from those that the earlier phrases would also fit. */
+#include "core/states/naming.h"
+
+#include "core/base/array.h"
+#include "core/base/stats.h"
+
+#include <string.h>
+
+enum { MOST_PHRASES = 3, LABEL_SIZE = 40 };
+typedef enum { LOW, MEDIUM, HIGH, LEVELS } level;
+
+typedef struct {
+  fst_moments values[FST_SLOTS];
+  level levels[FST_SLOTS];
+  double appeal; /* to a reader */
+} profile;
+
+static bool is_tested(const fst_tree *tree, size_t feature) {
+  for (size_t node = 0; node < tree->count; node++)
+    if (!fst_tree_is_leaf(tree, node) && tree->nodes[node].column == feature)
+      return true;
+  return false;
+}
+
+static profile profile_of(const fst_state_model *model, const fst_matrix *data,
+                          const uint8_t *slots, size_t f) {
+  profile seen = {
+      .appeal =
+          (is_tested(model->tree, f) ? 1.3 : 1) *
+          (model->features[f].measure == FST_MEASURE_DEVIATION ? 0.8 : 1)};
+  for (size_t row = 0; row < data->rows; row++)
+    if (!isnan(fst_matrix_row(data, row)[f]))
+      fst_moments_add(&seen.values[slots[row]], fst_matrix_row(data, row)[f]);
+  double least = INFINITY, most = -INFINITY;
+  for (size_t slot = 1; slot <= model->state_count; slot++)
+    if (seen.values[slot].count > 0) {
+      least = fmin(least, seen.values[slot].mean);
+      most = fmax(most, seen.values[slot].mean);
+    }
+  for (size_t slot = 1; slot <= model->state_count; slot++) {
+    double place = (seen.values[slot].mean - least) / (most - least);
+    seen.levels[slot] = place > 0.67 ? HIGH : place > 0.33 ? MEDIUM : LOW;
+  }
+  return seen;
+}
+
+/* From 0 to 1: how surely the phrase for one state would not fit the other. */
+static double contrast(const profile *seen, size_t slot, size_t other) {
+  const fst_moments *a = &seen->values[slot], *b = &seen->values[other];
+  if (!a->count || !b->count || seen->levels[slot] == seen->levels[other])
+    return 0;
+  double gap = (a->mean - b->mean) * (a->mean - b->mean);
+  return gap / (gap + a->squares / a->count + b->squares / b->count);
+}
+
+static bool has_word(const char *text, const char *word, size_t length) {
+  while (*text) {
+    size_t here = strcspn(text, " ");
+    if (here == length && memcmp(text, word, length) == 0)
+      return true;
+    text += here + (text[here] == ' ');
+  }
+  return false;
+}
+
+/* "memory/memory-used" reads "memory used". Other kinds of name stay. */
+static void shorten(const char *metric, char label[LABEL_SIZE]) {
+  const char *slash = strchr(metric, '/');
+  bool identifier = slash && strlen(slash) > 2 && !strchr(metric, ' ');
+  for (const char *at = metric; identifier && *at;) {
+    size_t length = strcspn(at, "/-_:");
+    if (length && !has_word(label, at, length) &&
+        !has_word("gauge derive percent value", at, length))
+      fst_text_append(label, LABEL_SIZE, "%s%.*s", *label ? " " : "",
+                      (int)length, at);
+    at += length + (at[length] != '\0');
+  }
+  if (!*label)
+    fst_text_append(label, LABEL_SIZE, "%s", metric);
+}
+
+static void append_phrase(char *name, const fst_feature *feature, level at) {
+  static const char *const fleet[LEVELS] = {"hosts silent", "some hosts silent",
+                                            "hosts reporting"};
+  static const char *const words[FST_MEASURE_COUNT][LEVELS] = {
+      [FST_MEASURE_MEAN] = {"low", "medium", "high"},
+      [FST_MEASURE_DEVIATION] = {"even", "slightly uneven", "uneven"},
+      [FST_MEASURE_HOSTS] = {"fewer hosts with", "some hosts with",
+                             "more hosts with"}};
+  char label[LABEL_SIZE] = "";
+  shorten(feature->metric, label);
+  fst_text_append(name, FST_STATE_NAME_SIZE, "%s%s%s%s", *name ? ", " : "",
+                  *label ? words[feature->measure][at] : fleet[at],
+                  *label ? " " : "", label);
+}
+
+static void name_state(fst_state_model *model, profile *profiles, size_t count,
+                       size_t slot) {
+  double alike[FST_SLOTS] = {0};
+  for (size_t other = 1; other <= model->state_count; other++)
+    alike[other] = other != slot;
+  bool said[FST_MOST_FEATURES] = {0};
+  for (size_t phrase = 0; phrase < MOST_PHRASES; phrase++) {
+    size_t best = count;
+    double most = phrase ? 0.2 * phrase : 0;
+    for (size_t f = 0; f < count; f++) {
+      double gain = 0;
+      for (size_t other = 1; other <= model->state_count; other++)
+        gain += alike[other] * contrast(&profiles[f], slot, other);
+      gain *=
+          profiles[f].appeal * (profiles[f].levels[slot] == MEDIUM ? 0.6 : 1);
+      if (!said[f] && gain > most) {
+        most = gain;
+        best = f;
+      }
+    }
+    if (best == count)
+      return;
+    said[best] = true;
+    append_phrase(model->states[slot].name, &model->features[best],
+                  profiles[best].levels[slot]);
+    for (size_t other = 1; other <= model->state_count; other++)
+      alike[other] *= 1 - contrast(&profiles[best], slot, other);
+  }
+}
+
+void fst_name_states(fst_state_model *model, const fst_features *features,
+                     const uint8_t *slots) {
+  profile profiles[FST_MOST_FEATURES];
+  size_t count = features->squashed.columns;
+  for (size_t f = 0; f < count; f++)
+    profiles[f] = profile_of(model, &features->squashed, slots, f);
+  for (size_t slot = 1; slot <= model->state_count; slot++) {
+    char *name = model->states[slot].name;
+    name_state(model, profiles, count, slot);
+    if (!*name)
+      fst_text_append(name, FST_STATE_NAME_SIZE, "steady");
+    for (size_t other = 1; other < slot; other++)
+      if (strcmp(name, model->states[other].name) == 0)
+        fst_text_append(name, FST_STATE_NAME_SIZE, " (rarer)");
+  }
+}

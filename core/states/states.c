@@ -1,0 +1,382 @@
+#include "core/states/states.h"
+
+#include "core/base/array.h"
+#include "core/states/build.h"
+#include "core/states/describe.h"
+#include "core/states/lineage.h"
+#include "core/states/machine.h"
+#include "core/states/oddity.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { FIRST_ROWS = 120, MOST_YOUNG_ROWS = 480, MOST_ROWS = 50000 };
+
+struct fst_states {
+  const fst_fleet_config *fleet;
+  fst_chronicle *history;
+  /* Until `history` is long enough, the same time in shorter steps. */
+  fst_chronicle *young;
+  fst_lineage lineage;
+  fst_oddity oddity;
+  fst_follower follower;
+  fst_time since; /* the start of the present state */
+
+  fst_time now;     /* the end of the last frame */
+  fst_time started; /* `now` when the last rebuild was handed out */
+  fst_time trained; /* the same for the model in use */
+  bool requested;
+  bool job_out;
+  bool stale_job;   /* it learns from steps that were forgotten since */
+  bool change_owed; /* a radical change that no reading has told yet */
+
+  fst_state_outlook outlooks[FST_MOST_STATES];
+  char change_text[200];
+};
+
+typedef struct {
+  fst_job job;
+  fst_states *owner;
+  const fst_lineage *lineage; /* only `finish` changes it */
+  fst_build_options options;
+  fst_chronicle *history;
+  bool provisional;
+  fst_state_model *model;
+  fst_succession succession;
+} rebuild;
+
+static const fst_state_model *model_of(const fst_states *states) {
+  return states->lineage.model_count ? states->lineage.models[0] : NULL;
+}
+
+fst_states *fst_states_new(const fst_fleet_config *fleet) {
+  fst_states *states = FST_ARRAY(fst_states, 1);
+  if (!states)
+    return NULL;
+  states->fleet = fleet;
+  states->history = fst_chronicle_new(fleet->states.step);
+  if (states->history)
+    return states;
+  free(states);
+  return NULL;
+}
+
+void fst_states_free(fst_states *states) {
+  if (!states)
+    return;
+  fst_chronicle_free(states->history);
+  fst_chronicle_free(states->young);
+  fst_lineage_release(&states->lineage);
+  free(states);
+}
+
+/* The first row of the window, which never has too few for a model. */
+static size_t window_start(const fst_states *states) {
+  size_t rows = fst_chronicle_closed(states->history);
+  size_t first = fst_chronicle_before(
+      states->history, states->now - states->fleet->states.window);
+  size_t count = FST_MAX(rows - FST_MIN(first, rows), (size_t)FIRST_ROWS);
+  return rows - FST_MIN(rows, FST_MIN(count, (size_t)MOST_ROWS));
+}
+
+static void follow_row(fst_states *states, size_t row, const float *values) {
+  fst_follower before = states->follower;
+  size_t slot = fst_follow(&states->follower, model_of(states), values);
+  if (!before.started || slot != before.slot)
+    states->since = states->history->times[row];
+}
+
+static void follow_new_row(fst_states *states, size_t row) {
+  float values[FST_MOST_FEATURES];
+  fst_matrix one = {1, model_of(states)->feature_count, values};
+  fst_state_model_read(model_of(states), states->history, row, &one);
+  follow_row(states, row, values);
+}
+
+/* Without memory for it, the follower starts at the next step instead. */
+static void follow_from_start(fst_states *states) {
+  states->follower = (fst_follower){0};
+  fst_matrix rows;
+  if (fst_state_model_read_all(model_of(states), states->history, &rows) < 0)
+    return;
+  for (size_t row = 0; row < fst_chronicle_closed(states->history); row++)
+    follow_row(states, row, fst_matrix_row(&rows, row));
+  free(rows.values);
+}
+
+static const char *tell_change(fst_states *states) {
+  if (!states->change_owed)
+    return NULL;
+  const fst_lineage *lineage = &states->lineage;
+  const fst_succession *change = &lineage->changes[lineage->change_count - 1];
+  states->change_owed = false;
+  *states->change_text = '\0';
+  fst_text_append(states->change_text, sizeof states->change_text,
+                  "the states changed radically: the old model agrees %.0f%% "
+                  "with the new one (usually %.0f%%) and knew %.0f%% of the "
+                  "latest steps",
+                  100 * change->agreement, 100 * change->usual,
+                  100 * (1 - change->unknown));
+  return states->change_text;
+}
+
+static void forecast(const fst_states *states, double chances[FST_SLOTS]) {
+  fst_time ahead = states->history->step / model_of(states)->step;
+  fst_machine_forecast(model_of(states), &states->follower,
+                       FST_MIN(ahead, (fst_time)MOST_YOUNG_ROWS), chances);
+}
+
+static fst_state_reading read_state(fst_states *states, size_t row) {
+  const fst_state_model *model = model_of(states);
+  const fst_state_names *names = &states->fleet->states.names;
+  double chances[FST_SLOTS];
+  forecast(states, chances);
+  for (size_t slot = 1; slot <= model->state_count; slot++)
+    states->outlooks[slot - 1] = (fst_state_outlook){
+        model->states[slot].id, fst_state_model_name(model, slot, names),
+        fst_machine_share(&model->machine, slot), chances[slot]};
+  return (fst_state_reading){
+      .start = states->history->times[row],
+      .step = states->history->step,
+      .state = model->states[states->follower.slot].id,
+      .name = fst_state_model_name(model, states->follower.slot, names),
+      .states = states->outlooks,
+      .state_count = model->state_count,
+      .radical_change = tell_change(states)};
+}
+
+static int add_to_young(fst_states *states, const fst_frame *frame,
+                        double violated) {
+  if (frame->step >= states->history->step ||
+      fst_chronicle_closed(states->history) >= FIRST_ROWS) {
+    fst_chronicle_free(states->young);
+    states->young = NULL;
+    return 0;
+  }
+  if (!states->young && !(states->young = fst_chronicle_new(frame->step)))
+    return -ENOMEM;
+  if (states->young->rows >= MOST_YOUNG_ROWS)
+    fst_chronicle_coarsen(states->young);
+  return fst_chronicle_add(states->young, frame, violated);
+}
+
+int fst_states_step(fst_states *states, const fst_frame *frame, double violated,
+                    fst_state_reading *reading) {
+  fst_chronicle *history = states->history;
+  size_t outdated = window_start(states);
+  if (outdated > history->rows / 32)
+    fst_chronicle_drop(history, outdated);
+  size_t closed = fst_chronicle_closed(history);
+  if (add_to_young(states, frame, violated) < 0 ||
+      fst_chronicle_add(history, frame, violated) < 0)
+    return -ENOMEM;
+  states->now = FST_MIN(frame->start + frame->step, FST_TIME_MAX);
+  states->started = FST_MIN(states->started, states->now);
+  if (fst_chronicle_closed(history) <= closed)
+    return 0;
+  fst_oddity_add(&states->oddity, frame);
+  if (!model_of(states))
+    return 0;
+  /* After a gap, one frame ends both the row left open and its own. */
+  for (; closed < fst_chronicle_closed(history); closed++)
+    follow_new_row(states, closed);
+  *reading = read_state(states, closed - 1);
+  return 1;
+}
+
+static int run_rebuild(fst_job *job, const fst_cancel *cancel) {
+  rebuild *work = (rebuild *)job;
+  uint8_t *clusters = FST_ARRAY(uint8_t, work->history->rows);
+  if (!clusters)
+    return -ENOMEM;
+  work->options.cancel = cancel;
+  int status = fst_state_model_build(work->history, &work->options,
+                                     &work->model, clusters);
+  if (!status) {
+    work->model->provisional = work->provisional;
+    status = fst_lineage_match(work->lineage, work->model, work->history,
+                               clusters, &work->succession);
+  }
+  free(clusters);
+  return status;
+}
+
+static void finish_rebuild(fst_job *job, int status) {
+  rebuild *work = (rebuild *)job;
+  fst_states *states = work->owner;
+  if (status || states->stale_job) {
+    fst_state_model_free(work->model);
+    states->requested |= status == -ECANCELED;
+  } else {
+    states->change_owed |=
+        fst_lineage_adopt(&states->lineage, work->model, &work->succession);
+    states->trained = states->started;
+    follow_from_start(states);
+  }
+  states->job_out = states->stale_job = false;
+  fst_chronicle_free(work->history);
+  free(work);
+}
+
+/* The history to learn from, or NULL if there is too little. */
+static const fst_chronicle *ripe_history(const fst_states *states) {
+  if (fst_chronicle_closed(states->history) >= FIRST_ROWS)
+    return states->history;
+  /* A real model that has lost its history beats a provisional one. */
+  if (model_of(states) && !model_of(states)->provisional && !states->requested)
+    return NULL;
+  return states->young && fst_chronicle_closed(states->young) >= FIRST_ROWS
+             ? states->young
+             : NULL;
+}
+
+static bool is_due(const fst_states *states, const fst_chronicle *source) {
+  const fst_state_model *model = model_of(states);
+  fst_time period = states->fleet->states.rebuild;
+  if (states->requested || !states->started)
+    return true;
+  /* A model of a short history is soon out of date. */
+  fst_time span = model ? model->to - model->from : FIRST_ROWS * source->step;
+  return states->now - states->started >= FST_MIN(period, span / 2);
+}
+
+fst_job *fst_states_take_job(fst_states *states) {
+  const fst_chronicle *source = ripe_history(states);
+  if (states->job_out || !source || !is_due(states, source))
+    return NULL;
+  size_t first = source == states->young ? 0 : window_start(states);
+  rebuild *work = FST_ARRAY(rebuild, 1);
+  fst_chronicle *copy =
+      fst_chronicle_copy(source, first, fst_chronicle_closed(source) - first);
+  if (!work || !copy) {
+    free(work);
+    fst_chronicle_free(copy);
+    return NULL;
+  }
+  *work = (rebuild){.job = {run_rebuild, finish_rebuild},
+                    .owner = states,
+                    .lineage = &states->lineage,
+                    .options = {.stress = states->fleet->states.stress,
+                                .seed = states->fleet->seed,
+                                .last = model_of(states)},
+                    .history = copy,
+                    .provisional = source == states->young};
+  states->started = states->now;
+  states->requested = false;
+  states->job_out = true;
+  return &work->job;
+}
+
+void fst_states_request_training(fst_states *states) {
+  states->requested = true;
+}
+
+void fst_states_relearn(fst_states *states, fst_time since) {
+  fst_chronicle_drop(states->history,
+                     fst_chronicle_before(states->history, since));
+  if (states->young)
+    fst_chronicle_drop(states->young,
+                       fst_chronicle_before(states->young, since));
+  states->stale_job = states->job_out;
+  states->requested = true;
+}
+
+fst_states_health fst_states_get_health(const fst_states *states) {
+  const fst_state_model *model = model_of(states);
+  if (model)
+    return (fst_states_health){
+        .ready = true, .trained = states->trained, .accuracy = model->accuracy};
+  fst_states_health health = {.accuracy = NAN};
+  size_t rows =
+      fst_chronicle_closed(states->young ? states->young : states->history);
+  if (ripe_history(states))
+    fst_text_append(health.waiting, sizeof health.waiting,
+                    "the first model is being built");
+  else
+    fst_text_append(health.waiting, sizeof health.waiting,
+                    "the first model needs %d steps, and has %zu", FIRST_ROWS,
+                    rows);
+  return health;
+}
+
+static void describe_present(const fst_states *states, fst_json *json) {
+  const fst_state_model *model = model_of(states);
+  size_t slot = states->follower.slot;
+  fst_json_number(json, "state", model->states[slot].id);
+  fst_json_string(
+      json, "name",
+      fst_state_model_name(model, slot, &states->fleet->states.names));
+  fst_json_number(json, "since", fst_seconds(states->since));
+  double chances[FST_SLOTS];
+  forecast(states, chances);
+  fst_json_array(json, "next");
+  for (size_t to = 0; to <= model->state_count; to++) {
+    fst_json_object(json, NULL);
+    fst_json_number(json, "state", model->states[to].id);
+    fst_json_rounded(json, "probability", chances[to], 4);
+    fst_json_end_object(json);
+  }
+  fst_json_end_array(json);
+}
+
+void fst_states_describe(const fst_states *states, fst_json *json,
+                         bool timeline) {
+  const fst_state_model *model = model_of(states);
+  if (states->follower.started)
+    describe_present(states, json);
+  fst_oddity_describe(&states->oddity, json);
+  if (!model)
+    return;
+  fst_state_model_describe(model, &states->fleet->states.names, json);
+  fst_lineage_describe(&states->lineage, json);
+  uint8_t *slots = timeline ? fst_follow_history(model, states->history) : NULL;
+  if (slots)
+    fst_state_model_describe_steps(model, states->history, slots, json);
+  free(slots);
+}
+
+static void history_codec(fst_codec *codec, fst_chronicle **history) {
+  bool present = *history != NULL;
+  fst_codec_bool(codec, &present);
+  if (present)
+    fst_chronicle_codec(codec, history);
+}
+
+/* Steps of another length cannot be mixed with new ones. The model still
+ * answers until there are enough of those, and passes its numbers on. */
+static void adopt_histories(fst_states *states, fst_chronicle *history,
+                            fst_chronicle *young) {
+  if (history && history->step == states->history->step) {
+    fst_chronicle *empty = states->history;
+    states->history = history;
+    history = empty;
+  }
+  fst_chronicle_free(history);
+  if (young && young->step % states->fleet->step == 0)
+    states->young = young;
+  else
+    fst_chronicle_free(young);
+}
+
+void fst_states_codec(fst_states *states, fst_codec *codec) {
+  fst_chronicle *history = codec->loading ? NULL : states->history;
+  fst_chronicle *young = states->young;
+  history_codec(codec, &history);
+  history_codec(codec, &young);
+  if (codec->loading)
+    adopt_histories(states, history, young);
+  fst_lineage_codec(codec, &states->lineage);
+  fst_oddity_codec(codec, &states->oddity);
+  fst_codec_time(codec, &states->since);
+  fst_codec_time(codec, &states->now);
+  fst_codec_time(codec, &states->started);
+  fst_codec_time(codec, &states->trained);
+  bool requested = states->requested || states->job_out;
+  fst_codec_bool(codec, &requested);
+  if (codec->loading)
+    states->requested = requested;
+  fst_codec_bool(codec, &states->change_owed);
+  fst_codec_require(codec, states->lineage.change_count >= states->change_owed);
+  if (!codec->status && model_of(states))
+    fst_follower_codec(codec, &states->follower, model_of(states));
+}
