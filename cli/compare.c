@@ -37,8 +37,9 @@ static int settle_limit(contest *c, const fst_slo_config *slo) {
   bool minimum = c->results.minimum = fst_slo_is_minimum(slo);
   double share = slo->percentile / 100;
   c->limit = minimum ? -slo->min : slo->max;
-  if (!isnan(share) && compare_examples_quantile(
-                           &c->examples, minimum ? 1 - share : share, &c->limit))
+  if (!isnan(share) &&
+      compare_examples_quantile(&c->examples, minimum ? 1 - share : share,
+                                &c->limit))
     return -ENOMEM;
   c->results.limit = minimum ? 0 - c->limit : c->limit;
   c->results.violations = compare_examples_violations(&c->examples, c->limit);
@@ -129,12 +130,16 @@ static int hold_contest(contest *c, const fst_slo_config *slo,
   int status = check_examples(results, error);
   if (status < 0)
     return status;
-  if (fill_tables(c) < 0 || (!cli_value(args, "no-sweeps") &&
-                             (sweep_limits(c) < 0 || sweep_sizes(c) < 0)))
+  if (fill_tables(c) < 0)
+    return fst_fail_memory(error);
+  if (!cli_value(args, "json"))
+    compare_print_tables(results);
+  if (!cli_value(args, "no-sweeps") &&
+      (sweep_limits(c) < 0 || sweep_sizes(c) < 0))
     return fst_fail_memory(error);
   if (cli_value(args, "json"))
     return compare_print_json(results, error);
-  compare_print_text(results);
+  compare_print_sweeps(results);
   return 0;
 }
 
@@ -150,8 +155,9 @@ static int run(const cli_args *args, fst_error *error) {
   if (fleet->slo_count != 1 && !cli_value(args, "slo"))
     status = fst_fail(error, CLI_USAGE,
                       "--slo is missing: name the metric or SLO to predict");
-  else if ((status = compare_examples_read(input, most, &c.examples, error)) ==
-           0)
+  else
+    status = compare_examples_read(input, most, &c.examples, error);
+  if (status == 0)
     status = hold_contest(&c, fleet->slos, args, error);
   compare_examples_release(&c.examples);
   cli_input_free(input);

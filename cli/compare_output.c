@@ -29,8 +29,8 @@ static void print_table(const compare_results *results, const char *title,
          "training", "classifying");
   for (size_t kind = 0; kind < results->count; kind++) {
     const compare_score *score = &scores[kind];
-    printf(line, compare_name(results->classifiers[kind]), percent(score->detection).text,
-           percent(score->false_alarm).text,
+    printf(line, compare_name(results->classifiers[kind]),
+           percent(score->detection).text, percent(score->false_alarm).text,
            percent(score->balanced_accuracy).text,
            figure(score->brier, 4, "").text,
            cpu_time(score->train_seconds).text,
@@ -74,13 +74,17 @@ static void print_heading(const compare_results *results) {
   putchar('\n');
 }
 
-void compare_print_text(const compare_results *results) {
+void compare_print_tables(const compare_results *results) {
   print_heading(results);
   print_table(results,
               "10-fold cross-validation, as in the paper (neighbouring steps "
               "flatter it)",
               results->cv);
   print_table(results, "Forward in time (choose by this)", results->forward);
+  fflush(stdout); /* the sweeps take longer */
+}
+
+void compare_print_sweeps(const compare_results *results) {
   print_sweep(results,
               "Detection / false alarms by the limit's percentile, forward in "
               "time",

@@ -25,5 +25,6 @@ typedef struct {
   compare_sweep percentiles, sizes;
 } compare_results;
 
-void compare_print_text(const compare_results *results);
+void compare_print_tables(const compare_results *results);
+void compare_print_sweeps(const compare_results *results);
 int compare_print_json(const compare_results *results, fst_error *error);

@@ -185,7 +185,8 @@ int compare_forward(const compare_task *task, compare_score *score) {
 int compare_small(const compare_task *task, size_t size, compare_score *score) {
   trial t;
   size_t rows = task->examples->rows;
-  uint32_t *order = trial_start(&t, task) < 0 ? NULL : FST_ARRAY(uint32_t, rows);
+  uint32_t *order =
+      trial_start(&t, task) < 0 ? NULL : FST_ARRAY(uint32_t, rows);
   int status = order ? 0 : -ENOMEM;
   for (size_t row = 0; !status && row < rows; row++)
     order[row] = row;

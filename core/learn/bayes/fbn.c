@@ -177,7 +177,6 @@ static int fit(fbn *model, const fst_dataset *data,
     return -ENOMEM;
 
   grower g = {.model = model,
-
               .cancel = training->cancel,
               .rows = FST_ARRAY(uint32_t, data->rows),
               .order = FST_ARRAY(fst_keyed, 2 * data->columns),
