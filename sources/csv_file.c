@@ -1,153 +1,163 @@
-/* A CSV file with the columns time, host and one for each metric. */
-#include "core/base/stats.h"
-#include "core/base/timestamp.h"
-#include "sources/source.h"
-#include "sources/stream.h"
+/* A CSV file as a source: its records in time order, each with an interval. */
+#include "sources/csv_table.h"
+#include "sources/pace.h"
+#include "sources/pairs.h"
+#include "sources/sorter.h"
 
 #include <stdlib.h>
-#include <string.h>
 
-enum { BUFFER = 1 << 20, BATCH = 8192, GAPS = 4096 };
+enum { SORT_MEMORY = 16 << 20, MOST_PAIRS = 10000000 };
 
-struct fst_source {
-  fst_source_options options;
-  fst_stream *stream;
-  fst_batch *batch;
-  fst_time interval;
-  size_t start, end;
-  char buffer[BUFFER + 1];
-};
+/* The interval is judged from the earliest gaps alone, so that it stays the
+ * same when a file grows. */
+enum { LEAST_GAPS = 256, GAPS_A_SERIES = 8, MOST_GAPS = 1 << 16 };
 
-static int next_line(fst_source *source, char **line, fst_error *error) {
-  for (;;) {
-    *line = source->buffer + source->start;
-    size_t left = source->end - source->start;
-    char *end = memchr(*line, '\n', left);
-    if (end) {
-      *end = '\0';
-      source->start += end + 1 - *line;
-      return 1;
-    }
-    memmove(source->buffer, *line, left);
-    source->start = 0;
-    source->end = left;
-    if (BUFFER - left < 4)
-      return fst_fail(error, -EINVAL, "a line is too long");
-    ssize_t count = fst_stream_read(source->stream, source->buffer + left,
-                                    BUFFER - left, error);
-    if (count < 0 || (!count && !left))
-      return (int)count;
-    if (!count)
-      source->buffer[source->end++] = '\n';
-    source->end += count;
-  }
+typedef struct {
+  fst_table *table;
+  fst_table_shape shape;
+  fst_sorter *sorter; /* NULL if the file is in order */
+  fst_record *record;
+  fst_names *pairs; /* in the long form, each series has its own pace */
+  fst_pace *paces;
+  size_t pace_capacity;
+  size_t passed; /* records since the start */
+  size_t total;  /* in the sorter */
+  bool ended;
+} csv_file;
+
+static void close_file(void *reader) {
+  csv_file *file = reader;
+  fst_table_free(file->table);
+  fst_sorter_free(file->sorter);
+  fst_names_free(file->pairs);
+  free(file->record);
+  free(file->paces);
+  free(file);
 }
 
-static int read_header(fst_source *source, fst_error *error) {
-  char *line;
-  source->start = source->end = 0;
-  int status = fst_stream_rewind(source->stream, error);
-  if (status < 0 || (status = next_line(source, &line, error)) <= 0)
-    return status;
-  strsep(&line, ",");
-  strsep(&line, ",");
-  while (line)
-    if (fst_batch_series(source->batch, strsep(&line, ","), &FST_PLAIN_GAUGE) <
-        0)
-      return fst_fail_memory(error);
-  return 0;
+static int start(csv_file *file, fst_error *error) {
+  file->passed = 0;
+  return file->sorter ? fst_sorter_start(file->sorter, error)
+                      : fst_table_start(file->table, error);
 }
 
-static int read_row(fst_source *source, fst_sample *row, char **rest,
-                    fst_error *error) {
-  int status = next_line(source, rest, error);
-  if (status <= 0)
-    return status;
-  const char *time = strsep(rest, ",");
-  if (!fst_time_parse(time, &row->time) || !*rest)
-    return fst_fail(error, -EINVAL, "\"%s\" is not a time", time);
-  int host = fst_batch_host(source->batch, strsep(rest, ","));
-  row->host = host;
-  return host < 0 ? fst_fail_memory(error) : 1;
-}
-
-static int infer_interval(fst_source *source, fst_error *error) {
-  fst_time last[GAPS] = {0};
-  double gaps[GAPS];
-  size_t count = 0;
-  fst_sample row;
-  char *rest;
+static int next(const fst_source *source, csv_file *file, fst_error *error) {
+  if (!file->sorter)
+    return fst_table_next(file->table, file->record, error);
   int status = 0;
-  while (count < GAPS && (status = read_row(source, &row, &rest, error)) > 0) {
-    if (row.host >= GAPS)
-      continue;
-    if (last[row.host] && row.time > last[row.host])
-      gaps[count++] = row.time - last[row.host];
-    last[row.host] = row.time;
+  if (file->passed++ % 256 == 0)
+    status = fst_source_tick(source, "sorting",
+                             (double)file->passed / (file->total + 1.0), error);
+  return status < 0 ? status
+                    : fst_sorter_next(file->sorter, file->record, error);
+}
+
+static int sort_file(csv_file *file, size_t record_size, fst_error *error) {
+  file->sorter = fst_sorter_new(record_size, SORT_MEMORY);
+  if (!file->sorter)
+    return fst_fail_memory(error);
+  int status = fst_table_start(file->table, error);
+  while (status == 0 &&
+         (status = fst_table_next(file->table, file->record, error)) > 0) {
+    status = fst_sorter_add(file->sorter, file->record, error);
+    file->total++;
   }
-  source->interval = count ? fst_quantile(gaps, count, 0.5) : FST_MINUTE;
   return status;
 }
 
-int fst_source_open(const char *path, const fst_source_options *options,
-                    fst_source **source, fst_error *error) {
-  fst_source *opened = calloc(1, sizeof *opened);
-  if (!opened || !(opened->batch = fst_batch_new())) {
-    free(opened);
+static int find_pace(csv_file *file, fst_pace **pace, fst_error *error) {
+  const fst_record *record = file->record;
+  int number = file->shape.is_long
+                   ? fst_pair_number(file->pairs, record->host, record->series)
+                   : (int)record->host;
+  if (number >= MOST_PAIRS)
+    return fst_fail(error, -EFBIG, "more than %d series", MOST_PAIRS);
+  if (number < 0 ||
+      FST_RESERVE(file->paces, file->pace_capacity, number + 1) < 0)
     return fst_fail_memory(error);
-  }
-  opened->options = *options;
-  int status = fst_stream_open(path, &opened->stream, error);
-  if (status < 0 || (status = read_header(opened, error)) < 0 ||
-      (status = infer_interval(opened, error)) < 0 ||
-      (status = read_header(opened, error)) < 0) {
-    fst_error_prefix(error, "%s", path);
-    fst_source_free(opened);
-    return status;
-  }
-  *source = opened;
+  *pace = &file->paces[number];
   return 0;
 }
 
-void fst_source_free(fst_source *source) {
-  if (!source)
-    return;
-  fst_stream_free(source->stream);
-  fst_batch_free(source->batch);
-  free(source);
-}
-
-fst_time fst_source_interval(const fst_source *source) {
-  return source->interval;
-}
-
-int fst_source_read(fst_source *source, const fst_batch **batch,
-                    fst_error *error) {
-  fst_batch *filled = source->batch;
-  filled->count = 0;
-  fst_sample row = {.interval = source->interval};
-  size_t metrics = fst_names_count(filled->series);
-  char *rest;
-  int status = 0;
-  while (filled->count < BATCH &&
-         (status = read_row(source, &row, &rest, error)) > 0) {
-    if (row.time < source->options.from ||
-        (source->options.to && row.time > source->options.to))
-      continue;
-    filled->complete_until = row.time;
-    for (row.series = 0; rest && row.series < metrics; row.series++) {
-      row.value.gauge = NAN;
-      fst_number_parse(strsep(&rest, ","), &row.value.gauge);
-      if (fst_batch_add(filled, row) < 0)
-        return fst_fail_memory(error);
-    }
+static int infer_interval(fst_source *source, csv_file *file,
+                          fst_error *error) {
+  double *gaps = FST_ARRAY(double, MOST_GAPS);
+  int status = gaps ? start(file, error) : fst_fail_memory(error);
+  size_t count = 0;
+  size_t series = 0;
+  while (status == 0 && count < MOST_GAPS &&
+         (count < LEAST_GAPS || count < GAPS_A_SERIES * series) &&
+         (status = next(source, file, error)) > 0) {
+    fst_pace *pace;
+    if ((status = find_pace(file, &pace, error)) < 0)
+      break;
+    series += !pace->after_last;
+    gaps[count] = fst_pace_note(pace, file->record->time);
+    count += gaps[count] > 0;
   }
-  *batch = filled;
-  return status < 0 ? status : filled->count > 0;
+  source->interval = fst_usual_interval(gaps, count);
+  free(gaps);
+  for (size_t i = 0; i < file->pace_capacity; i++)
+    file->paces[i].after_last = 0;
+  return status;
 }
 
-fst_series_origin fst_source_origin(const fst_source *source, size_t series) {
-  (void)source;
-  (void)series;
-  return (fst_series_origin){0};
+static int add_record(fst_source *source, csv_file *file, fst_error *error) {
+  const fst_record *record = file->record;
+  fst_batch *batch = source->batch;
+  fst_pace *pace;
+  int status = find_pace(file, &pace, error);
+  if (status < 0)
+    return status;
+  fst_pace_note(pace, record->time);
+  if (record->time < source->options.from)
+    return 0;
+  size_t count = file->shape.value_count;
+  if (FST_RESERVE(batch->samples, batch->capacity, batch->count + count) < 0)
+    return fst_fail_memory(error);
+  uint32_t interval = fst_pace_interval(pace, source->interval);
+  fst_sample *samples = batch->samples + batch->count;
+  for (size_t i = 0; i < count; i++)
+    samples[i] = (fst_sample){record->time, .value.gauge = record->values[i],
+                              record->host, record->series + i, interval};
+  batch->count += count;
+  return 0;
+}
+
+static int read_file(fst_source *source, fst_error *error) {
+  csv_file *file = source->reader;
+  while (!file->ended && source->batch->count < FST_BATCH_SAMPLES) {
+    int status = next(source, file, error);
+    if (status > 0 && file->record->time <= source->options.to)
+      status = add_record(source, file, error);
+    else
+      file->ended = true;
+    if (status < 0)
+      return status;
+  }
+  if (file->ended)
+    fst_table_report(file->table);
+  return 0;
+}
+
+int fst_csv_open(fst_source *source, fst_error *error) {
+  csv_file *file = source->reader = calloc(1, sizeof *file);
+  source->read = read_file;
+  source->close = close_file;
+  if (!file)
+    return fst_fail_memory(error);
+  int status = fst_table_open(source, &file->table, &file->shape, error);
+  if (status < 0)
+    return status;
+  fst_source_ends_at(source, file->shape.newest);
+  size_t size = sizeof(fst_record) + file->shape.value_count * sizeof(double);
+  file->record = calloc(1, size);
+  file->pairs = fst_names_new();
+  if (!file->record || !file->pairs)
+    return fst_fail_memory(error);
+  if (!file->shape.sorted)
+    status = sort_file(file, size, error);
+  if (status == 0)
+    status = infer_interval(source, file, error);
+  return status < 0 ? status : start(file, error);
 }

@@ -1,0 +1,42 @@
+/* The first rows of a CSV file, held as a table of text. */
+#pragma once
+
+#include "sources/rows.h"
+
+enum { FST_HEAD_ROWS = 256 };
+
+/* Start it at zero. */
+typedef struct {
+  size_t count;
+  struct {
+    size_t line;
+    size_t width; /* up to its last cell that is not empty */
+    char *text;
+    const char **cells;
+  } rows[FST_HEAD_ROWS];
+} fst_head;
+
+/* Replaces the rows. Those before a failure are kept. */
+int fst_head_read(fst_head *head, fst_rows *rows, char separator,
+                  fst_error *error);
+void fst_head_release(fst_head *head);
+
+/* "" outside the table. */
+static inline const char *fst_head_cell(const fst_head *head, size_t row,
+                                        size_t column) {
+  bool inside = row < head->count && column < head->rows[row].width;
+  return inside ? head->rows[row].cells[column] : "";
+}
+
+/* Whether `cell` is `name`, apart from case, spaces and punctuation. */
+bool fst_head_is_named(const char *cell, const char *name);
+
+typedef struct {
+  size_t header, first_data; /* rows */
+  size_t time_column;
+} fst_head_start;
+
+/* Finds where the table starts, below any titles and comments. `time_name` may
+ * be NULL. */
+bool fst_head_find_start(const fst_head *head, const char *time_name,
+                         fst_head_start *start);

@@ -1,0 +1,45 @@
+/* What source.c shares with the readers behind it. */
+#pragma once
+
+#include "sources/source.h"
+
+/* Small enough to stay in the processor's cache. */
+enum { FST_BATCH_SAMPLES = 8192 };
+
+struct fst_source {
+  char *path;
+  fst_source_options options; /* `to` is never 0 here */
+  fst_batch *batch;
+  fst_series_origin *origins; /* by series; those past the end are zero */
+  size_t origin_capacity;
+
+  /* A reader's open function sets these; `close` is called even if it fails. */
+  fst_time interval;
+  void *reader;
+  /* Adds the next samples to the emptied batch; none at the end. */
+  int (*read)(fst_source *source, fst_error *error);
+  void (*close)(void *reader);
+};
+
+int fst_csv_open(fst_source *source, fst_error *error);
+int fst_tree_open(fst_source *source, fst_error *error);
+
+/* Moves `from` up if only the last part of an input that ends here is wanted.
+ */
+void fst_source_ends_at(fst_source *source, fst_time newest);
+
+/* Tells of progress. Fails with -ECANCELED if the reading is to stop. */
+int fst_source_tick(const fst_source *source, const char *task, double share,
+                    fst_error *error);
+
+/* One kind of flaw that an input is read in spite of. Start it at zero. */
+typedef struct {
+  size_t count;
+  char first[320]; /* where and what it was */
+} fst_flaws;
+
+void fst_flaws_note(fst_flaws *flaws, const char *format, ...) FST_PRINTF(2);
+
+/* Logs one warning for all of them, if there are any, and forgets them. */
+void fst_flaws_report(fst_flaws *flaws, const fst_source *source,
+                      const char *what);

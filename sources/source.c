@@ -1,0 +1,114 @@
+#include "sources/reader.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+static const char *shown_path(const fst_source *source) {
+  return strcmp(source->path, "-") == 0 ? "standard input" : source->path;
+}
+
+static int name_failure(const fst_source *source, int status,
+                        fst_error *error) {
+  fst_error_prefix(error, "%s", shown_path(source));
+  fst_text_clean(error->message);
+  return status;
+}
+
+int fst_source_open(const char *path, const fst_source_options *options,
+                    fst_source **source, fst_error *error) {
+  fst_source *opened = calloc(1, sizeof *opened);
+  if (!opened || !(opened->path = strdup(path)) ||
+      !(opened->batch = fst_batch_new())) {
+    fst_source_free(opened);
+    return fst_fail_memory(error);
+  }
+  opened->options = *options;
+  if (!options->to)
+    opened->options.to = FST_TIME_MAX;
+  struct stat about;
+  bool is_folder = strcmp(path, "-") != 0 && stat(path, &about) == 0 &&
+                   S_ISDIR(about.st_mode);
+  int status = (is_folder ? fst_tree_open : fst_csv_open)(opened, error);
+  if (status < 0) {
+    name_failure(opened, status, error);
+    fst_source_free(opened);
+    return status;
+  }
+  *source = opened;
+  return 0;
+}
+
+void fst_source_free(fst_source *source) {
+  if (!source)
+    return;
+  if (source->reader)
+    source->close(source->reader);
+  fst_batch_free(source->batch);
+  free(source->origins);
+  free(source->path);
+  free(source);
+}
+
+fst_time fst_source_interval(const fst_source *source) {
+  return source->interval;
+}
+
+fst_series_origin fst_source_origin(const fst_source *source, size_t series) {
+  return series < source->origin_capacity ? source->origins[series]
+                                          : (fst_series_origin){0};
+}
+
+int fst_source_read(fst_source *source, const fst_batch **batch,
+                    fst_error *error) {
+  fst_batch *filled = source->batch;
+  filled->count = 0;
+  int status = source->read(source, error);
+  if (status < 0)
+    return name_failure(source, status, error);
+  if (!filled->count)
+    return 0;
+  filled->complete_until = FST_MAX(filled->samples[filled->count - 1].time, 1);
+  *batch = filled;
+  return 1;
+}
+
+void fst_source_ends_at(fst_source *source, fst_time newest) {
+  fst_source_options *options = &source->options;
+  fst_time start = FST_MIN(newest, options->to) - options->last;
+  if (options->last)
+    options->from = FST_MAX(options->from, start);
+}
+
+int fst_source_tick(const fst_source *source, const char *task, double share,
+                    fst_error *error) {
+  const fst_source_options *options = &source->options;
+  if (options->progress)
+    options->progress(options->progress_context, task, share);
+  return fst_cancelled(options->cancel)
+             ? fst_fail(error, -ECANCELED, "the reading was stopped")
+             : 0;
+}
+
+void fst_flaws_note(fst_flaws *flaws, const char *format, ...) {
+  if (flaws->count++)
+    return;
+  va_list arguments;
+  va_start(arguments, format);
+  vsnprintf(flaws->first, sizeof flaws->first, format, arguments);
+  va_end(arguments);
+  fst_text_clean(flaws->first);
+}
+
+void fst_flaws_report(fst_flaws *flaws, const fst_source *source,
+                      const char *what) {
+  char others[48] = "";
+  if (flaws->count > 1)
+    snprintf(others, sizeof others, ", and %zu more", flaws->count - 1);
+  if (flaws->count)
+    fst_log(&source->options.logger, FST_LOG_WARNING, "%s: %s: %s%s",
+            shown_path(source), what, flaws->first, others);
+  flaws->count = 0;
+}
