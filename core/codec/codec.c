@@ -167,3 +167,40 @@ void fst_codec_end(fst_codec *codec, fst_section section) {
     codec->position = section.mark;
   }
 }
+
+static void load_part(fst_codec *codec, const fst_parts *parts,
+                      fst_names *loaded) {
+  char *name = NULL;
+  fst_codec_string(codec, &name);
+  fst_section section = fst_codec_begin(codec);
+  if (name && fst_codec_require(codec, fst_names_find(loaded, name) < 0) &&
+      fst_names_add(loaded, name) < 0)
+    codec->status = -ENOMEM;
+  for (size_t i = 0; name && i < parts->count && !codec->status; i++) {
+    void *item = (char *)parts->items + i * parts->size;
+    if (strcmp(parts->name(item), name) == 0)
+      parts->code(item, codec);
+  }
+  fst_codec_end(codec, section);
+  free(name);
+}
+
+void fst_codec_parts(fst_codec *codec, const fst_parts *parts) {
+  size_t count = parts->count;
+  fst_codec_count(codec, &count);
+  if (codec->loading) {
+    fst_names *loaded = fst_names_new();
+    for (size_t i = 0; fst_codec_allocated(codec, loaded) && i < count; i++)
+      load_part(codec, parts, loaded);
+    fst_names_free(loaded);
+    return;
+  }
+  for (size_t i = 0; i < count; i++) {
+    void *item = (char *)parts->items + i * parts->size;
+    char *name = (char *)parts->name(item);
+    fst_codec_string(codec, &name);
+    fst_section section = fst_codec_begin(codec);
+    parts->code(item, codec);
+    fst_codec_end(codec, section);
+  }
+}

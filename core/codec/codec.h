@@ -88,3 +88,16 @@ fst_section fst_codec_begin(fst_codec *codec);
 
 /* Loading skips whatever is left of the section. */
 void fst_codec_end(fst_codec *codec, fst_section section);
+
+/* Objects that the configuration names, such as fleets or SLOs. */
+typedef struct {
+  void *items;
+  size_t count;
+  size_t size;
+  const char *(*name)(const void *item);
+  void (*code)(void *item, fst_codec *codec);
+} fst_parts;
+
+/* Gives each part a section under its name. Loading passes over the sections
+ * that no part has the name of. */
+void fst_codec_parts(fst_codec *codec, const fst_parts *parts);

@@ -118,6 +118,10 @@ int fst_config_set(fst_block block, void *settings, const char *option,
   return fst_option_set(row, settings, &value, 1, error);
 }
 
+bool fst_slo_config_is_minimum(const fst_slo_config *slo) {
+  return !isnan(slo->min) || slo->percentile < 50;
+}
+
 int fst_slo_config_check(const fst_slo_config *slo, fst_error *error) {
   if (!slo->metric)
     return fst_fail(

@@ -151,6 +151,9 @@ fst_fold_config *fst_config_add_fold(fst_fleet_config *fleet, const char *name);
 fst_fleet_config *fst_config_find_fleet(const fst_config *config,
                                         const char *name);
 
+/* Whether the values below the limit are the violations. */
+bool fst_slo_config_is_minimum(const fst_slo_config *slo);
+
 /* Checks that an SLO has a metric and one limit. */
 int fst_slo_config_check(const fst_slo_config *slo, fst_error *error);
 

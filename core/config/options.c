@@ -78,7 +78,8 @@ static const fst_option slo_options[] = {
     {"Min", FST_OPTION_NUMBER, FIELD(min), NULL, -1e30, 1e30,
      .help = "a value below this is a violation"},
     {"Percentile", FST_OPTION_NUMBER, FIELD(percentile), NULL, 0.001, 99.999,
-     .help = "the limit is this percentile of the metric's own past"},
+     .help = "the limit is this percentile of the metric's own past; "
+             "under 50 it is a minimum"},
     {"Horizon", FST_OPTION_DURATION, FIELD(horizon), NULL, 0, YEARS(1),
      .help = "how far ahead the probability looks; default: 6 steps"},
     {"Scope", FST_OPTION_CHOICE, FIELD(scope), "fleet", .choices = "fleet host",

@@ -10,7 +10,29 @@ typedef struct fst_fleet fst_fleet;
 fst_fleet *fst_fleet_new(const fst_fleet_config *config, fst_logger logger);
 void fst_fleet_free(fst_fleet *fleet);
 
-/* Takes a frame through every stage, and gives the outcome to `sink`. Without
- * a trainer, training that falls due is done before this returns. */
+/* Takes a frame through every stage, and gives the outcome to `sink`. Training
+ * that falls due is done before this returns, unless it was deferred. After
+ * -ENOMEM the fleet is still usable. */
 int fst_fleet_step(fst_fleet *fleet, const fst_frame *frame,
                    const fst_sink *sink);
+
+/* From now on the caller takes the jobs. */
+void fst_fleet_defer_training(fst_fleet *fleet);
+
+/* A training that is due, or NULL. `*seconds` is where its duration belongs. */
+fst_job *fst_fleet_take_job(fst_fleet *fleet, double **seconds);
+
+/* Maintenance from the next frame on, for `duration`; 0 ends it. */
+void fst_fleet_silence(fst_fleet *fleet, fst_time duration);
+
+/* Forgets what was learned before `since`. */
+void fst_fleet_relearn(fst_fleet *fleet, fst_time since);
+
+/* Adds members to the open object. With `timeline`, also the recent steps. */
+void fst_fleet_describe(const fst_fleet *fleet, fst_json *json, bool timeline);
+
+/* Loading either part needs a fleet that has not loaded it or taken a frame,
+ * and passes over what the configuration no longer has. Alerts are small, and
+ * are saved far more often than models. */
+void fst_fleet_models_codec(fst_fleet *fleet, fst_codec *codec);
+void fst_fleet_alerts_codec(fst_fleet *fleet, fst_codec *codec);

@@ -30,3 +30,7 @@ typedef struct {
   int (*notice)(void *context, const fst_notice *notice);
   void *context;
 } fst_sink;
+
+/* 1 if an SLO was missed in the step, 0 if all were met, NaN if none was
+ * judged. */
+double fst_results_violated(const fst_results *results);

@@ -1,0 +1,151 @@
+#include "core/alert/record.h"
+
+#include "core/alert/wording.h"
+#include "core/base/array.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+fst_notice fst_record_notice(const fst_record *record) {
+  fst_notice notice = record->notice;
+  notice.fleet = record->fleet;
+  notice.slo = *record->slo ? record->slo : NULL;
+  notice.host = *record->host ? record->host : NULL;
+  notice.diagnosis = &record->diagnosis;
+  return notice;
+}
+
+static fst_record *append(fst_records *records) {
+  if (records->count == records->most)
+    fst_records_remove_first(records);
+  if (FST_RESERVE(records->items, records->capacity, records->count + 1) < 0)
+    return NULL;
+  return memset(&records->items[records->count++], 0, sizeof(fst_record));
+}
+
+int fst_records_add(fst_records *records, const fst_notice *notice) {
+  fst_record *record = append(records);
+  if (!record)
+    return -ENOMEM;
+  record->notice = *notice;
+  fst_text_append(record->fleet, sizeof record->fleet, "%s", notice->fleet);
+  if (notice->slo)
+    fst_text_append(record->slo, sizeof record->slo, "%s", notice->slo);
+  if (notice->host)
+    fst_text_append(record->host, sizeof record->host, "%s", notice->host);
+  if (notice->diagnosis)
+    record->diagnosis = *notice->diagnosis;
+  return 0;
+}
+
+void fst_records_remove_first(fst_records *records) {
+  memmove(records->items, records->items + 1,
+          --records->count * sizeof(fst_record));
+}
+
+void fst_records_release(fst_records *records) {
+  free(records->items);
+  *records = (fst_records){.most = records->most};
+}
+
+void fst_condition_codec(fst_condition *condition, fst_codec *codec) {
+  size_t number = *condition;
+  fst_codec_size(codec, &number, FST_FAILURE);
+  *condition = number;
+}
+
+static void code_words(fst_codec *codec, char *buffer, size_t size) {
+  fst_codec_text(codec, buffer, size);
+  fst_text_clean(buffer);
+}
+
+static void code_diagnosis(fst_diagnosis *diagnosis, fst_codec *codec) {
+  fst_codec_size(codec, &diagnosis->cause_count, FST_MOST_CAUSES);
+  for (size_t i = 0; i < diagnosis->cause_count; i++) {
+    fst_cause *cause = &diagnosis->causes[i];
+    code_words(codec, cause->host, sizeof cause->host);
+    code_words(codec, cause->metric, sizeof cause->metric);
+    code_words(codec, cause->instance, sizeof cause->instance);
+    FST_CODEC(codec, cause->score);
+    FST_CODEC(codec, cause->usual);
+    FST_CODEC(codec, cause->now);
+  }
+  fst_codec_size(codec, &diagnosis->host_count, FST_MOST_CAUSES);
+  for (size_t i = 0; i < diagnosis->host_count; i++) {
+    fst_suspect *suspect = &diagnosis->hosts[i];
+    code_words(codec, suspect->host, sizeof suspect->host);
+    FST_CODEC(codec, suspect->score);
+  }
+}
+
+static void code_record(fst_record *record, fst_codec *codec) {
+  fst_notice *notice = &record->notice;
+  size_t kind = notice->kind;
+  fst_codec_size(codec, &kind, FST_NOTICE_MODEL_CHANGE);
+  notice->kind = kind;
+  fst_codec_time(codec, &notice->time);
+  code_words(codec, record->fleet, sizeof record->fleet);
+  code_words(codec, record->slo, sizeof record->slo);
+  code_words(codec, record->host, sizeof record->host);
+  fst_codec_require(codec, (kind == FST_NOTICE_SLO) == !!*record->slo);
+  fst_condition_codec(&notice->condition, codec);
+  fst_codec_bool(codec, &notice->send);
+  code_words(codec, notice->message, sizeof notice->message);
+  FST_CODEC(codec, notice->probability);
+  FST_CODEC(codec, notice->value);
+  FST_CODEC(codec, notice->limit);
+  FST_CODEC(codec, notice->state);
+  code_diagnosis(&record->diagnosis, codec);
+}
+
+void fst_records_codec(fst_records *records, fst_codec *codec) {
+  size_t count = records->count;
+  fst_codec_count(codec, &count);
+  for (size_t i = 0; i < count && !codec->status; i++) {
+    fst_record *record = codec->loading ? append(records) : &records->items[i];
+    if (fst_codec_allocated(codec, record))
+      code_record(record, codec);
+  }
+}
+
+static void describe_diagnosis(const fst_diagnosis *diagnosis, fst_json *json) {
+  fst_json_array(json, "causes");
+  for (size_t i = 0; i < diagnosis->cause_count; i++) {
+    const fst_cause *cause = &diagnosis->causes[i];
+    char words[FST_MESSAGE_SIZE] = "";
+    fst_cause_append(cause, words, sizeof words);
+    fst_json_object(json, NULL);
+    fst_json_string(json, "host", cause->host);
+    fst_json_string(json, "metric", cause->metric);
+    fst_json_string(json, "instance", cause->instance);
+    fst_json_rounded(json, "score", cause->score, 4);
+    fst_json_rounded(json, "usual", cause->usual, 6);
+    fst_json_rounded(json, "now", cause->now, 6);
+    fst_json_string(json, "text", words);
+    fst_json_end_object(json);
+  }
+  fst_json_end_array(json);
+  fst_json_array(json, "hosts");
+  for (size_t i = 0; i < diagnosis->host_count; i++) {
+    fst_json_object(json, NULL);
+    fst_json_string(json, "host", diagnosis->hosts[i].host);
+    fst_json_rounded(json, "score", diagnosis->hosts[i].score, 4);
+    fst_json_end_object(json);
+  }
+  fst_json_end_array(json);
+}
+
+void fst_notice_describe(const fst_notice *notice, fst_json *json) {
+  static const char *const kinds[] = {"slo", "unknown_state", "model_change"};
+  fst_json_object(json, NULL);
+  fst_json_string(json, "kind", kinds[notice->kind]);
+  fst_json_number(json, "time", fst_seconds(notice->time));
+  fst_json_string(json, "slo", notice->slo);
+  fst_json_string(json, "host", notice->host);
+  fst_json_string(json, "condition", fst_condition_name(notice->condition));
+  fst_json_bool(json, "sent", notice->send);
+  fst_json_string(json, "message", notice->message);
+  describe_diagnosis(
+      notice->diagnosis ? notice->diagnosis : &(fst_diagnosis){0}, json);
+  fst_json_end_object(json);
+}

@@ -1,0 +1,54 @@
+/* The inside of a fleet, for the files of this folder. */
+#pragma once
+
+#include "core/alert/alerts.h"
+#include "core/alert/record.h"
+#include "core/engine/fleet.h"
+#include "core/engine/track.h"
+
+/* One SLO, with all that belongs to it. */
+typedef struct {
+  const fst_slo_config *config;
+  fst_slo *slo;
+  fst_causes *causes;
+  fst_alerts *alerts;
+  fst_track track;
+  double training_seconds;
+  bool warmed;         /* History has been read for it */
+  bool metric_seen;    /* since the start */
+  char unmatched[400]; /* if not: a hint */
+} fst_objective;
+
+enum { FST_HISTORY_NOTE_SIZE = 600 };
+
+struct fst_fleet {
+  const fst_fleet_config *config;
+  fst_logger logger;
+  bool deferred;
+  fst_objective *objectives;
+  fst_slo_results *slo_results;
+
+  fst_states *states; /* NULL if they are not enabled */
+  double rebuild_seconds;
+  bool states_warmed;
+  int state;              /* or -1 */
+  bool in_unknown_state;  /* as of the last notice */
+  fst_time radical_model; /* when the model was built that was noticed, or 0 */
+
+  fst_time pending_silence; /* or -1 */
+  fst_time silent_until;
+  fst_records journal;
+  char history_note[FST_HISTORY_NOTE_SIZE];
+
+  /* Of the last frame. */
+  fst_time now;
+  size_t steps;
+  size_t reporting, silent, metric_count;
+  bool maintenance;
+};
+
+int fst_objective_step(fst_objective *objective, const fst_frame *frame,
+                       bool maintenance, fst_slo_results *results);
+
+/* Does every training that is due, here and now. */
+int fst_fleet_train(fst_fleet *fleet, const fst_cancel *cancel);

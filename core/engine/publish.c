@@ -1,0 +1,190 @@
+#include "core/engine/publish.h"
+
+#include "core/base/array.h"
+#include "core/base/identifier.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* An identifier and a time, on which values are put one after the other. */
+typedef struct {
+  fst_output output;
+  fst_output_taker take;
+  void *context;
+} outlet;
+
+static void put(outlet *to, const char *type, const char *name, double value) {
+  if (isnan(value))
+    return;
+  to->output.type = type;
+  to->output.type_instance = name;
+  to->output.count = 1;
+  to->output.values[0] = value;
+  to->take(to->context, &to->output);
+}
+
+void fst_publisher_release(fst_publisher *publisher) {
+  for (size_t i = 0; i < publisher->count; i++)
+    free(publisher->identifiers[i]);
+  free(publisher->identifiers);
+  *publisher = (fst_publisher){0};
+}
+
+static int name_metrics(fst_publisher *publisher, const fst_results *results) {
+  const fst_frame *frame = results->frame;
+  if (publisher->layout == frame->layout)
+    return 0;
+  fst_publisher_release(publisher);
+  publisher->identifiers = FST_ARRAY(char *, frame->metric_count);
+  if (!publisher->identifiers)
+    return -ENOMEM;
+  publisher->count = frame->metric_count;
+  for (size_t i = 0; i < frame->metric_count; i++) {
+    if (!fst_patterns_select(&results->config->publish, frame->metrics[i].name))
+      continue;
+    char encoded[FST_IDENTIFIER_SIZE];
+    fst_identifier_encode(frame->metrics[i].name, encoded);
+    publisher->identifiers[i] = strdup(encoded);
+    if (!publisher->identifiers[i])
+      return -ENOMEM;
+  }
+  publisher->layout = frame->layout;
+  return 0;
+}
+
+static void put_aggregates(outlet to, const fst_publisher *publisher,
+                           const fst_frame *frame) {
+  fst_output *output = &to.output;
+  output->instance = "";
+  output->type = "fleet_metric";
+  output->count = 3;
+  for (size_t i = 0; i < frame->metric_count; i++) {
+    const fst_metric *metric = &frame->metrics[i];
+    output->type_instance = publisher->identifiers[i];
+    output->values[0] = metric->hosts;
+    output->values[1] = metric->mean;
+    output->values[2] = metric->deviation;
+    if (output->type_instance)
+      to.take(to.context, output);
+  }
+  output->type = "fleet_hosts";
+  output->type_instance = "";
+  output->count = 2;
+  output->values[0] = frame->reporting;
+  output->values[1] = frame->silent;
+  to.take(to.context, output);
+}
+
+static void put_slo(outlet to, const fst_slo_results *slo) {
+  char instance[FST_PART_SIZE];
+  snprintf(instance, sizeof instance, "slo_%s", slo->config->name);
+  to.output.instance = instance;
+  if (slo->config->scope == FST_SCOPE_HOST)
+    put(&to, "bool", "ready", slo->health.ready);
+  for (size_t i = 0; i < slo->outlooks.count; i++) {
+    const fst_outlook *outlook = &slo->outlooks.items[i];
+    const fst_alarm *alarm = &slo->alarms[i];
+    bool predicted = !isnan(outlook->probability);
+    bool judged = outlook->verdict != FST_UNJUDGED;
+    if (outlook->host)
+      to.output.host = outlook->host;
+    put(&to, "bool", "ready", slo->health.ready);
+    put(&to, "percent", "risk", 100 * outlook->probability);
+    put(&to, "percent", "smoothed", predicted ? 100 * alarm->smoothed : NAN);
+    if (predicted || judged || alarm->condition != FST_OKAY)
+      put(&to, "bool", "warning", alarm->condition != FST_OKAY);
+    if (judged)
+      put(&to, "bool", "violated", outlook->verdict == FST_VIOLATED);
+    put(&to, "gauge", "value", outlook->value);
+    put(&to, "gauge", "limit", outlook->limit);
+    put(&to, "gauge", "budget_left", outlook->budget_left);
+    put(&to, "gauge", "burn_rate", outlook->burn_rate);
+  }
+}
+
+static fst_word numbered(const char *name, unsigned number) {
+  fst_word word;
+  snprintf(word.text, sizeof word.text, "%s_%u", name, number);
+  return word;
+}
+
+static void put_states(outlet to, const fst_state_reading *reading,
+                       fst_time states_step) {
+  to.output.instance = "states";
+  to.output.time = reading->start + reading->step;
+  to.output.interval = states_step;
+  put(&to, "gauge", "state", reading->state);
+  put(&to, "bool", "state_0", reading->state == 0);
+  for (size_t i = 0; i < reading->state_count; i++) {
+    const fst_state_outlook *state = &reading->states[i];
+    put(&to, "bool", numbered("state", state->id).text,
+        state->id == reading->state);
+    put(&to, "percent", numbered("share", state->id).text, 100 * state->share);
+    put(&to, "percent", numbered("next", state->id).text, 100 * state->next);
+  }
+}
+
+static double age(fst_time trained, fst_time now) {
+  return trained && trained <= now ? fst_seconds(now - trained) : NAN;
+}
+
+static void put_health(outlet to, const fst_results *results,
+                       const fst_drops *drops) {
+  char name[FST_PART_SIZE];
+  fst_time now = to.output.time;
+  to.output.instance = "health";
+  for (fst_drop_reason reason = 0; reason < FST_DROP_COUNT; reason++) {
+    snprintf(name, sizeof name, "dropped_%s", fst_drop_name(reason));
+    put(&to, "derive", name, drops->count[reason]);
+  }
+  put(&to, "duration", "states_age", age(results->states_health.trained, now));
+  put(&to, "duration", "states_training", results->rebuild_seconds);
+  put(&to, "percent", "states_accuracy", 100 * results->states_health.accuracy);
+  for (size_t i = 0; i < results->config->slo_count; i++) {
+    const fst_slo_results *slo = &results->slos[i];
+    snprintf(name, sizeof name, "slo_%s_age", slo->config->name);
+    put(&to, "duration", name, age(slo->health.trained, now));
+    snprintf(name, sizeof name, "slo_%s_training", slo->config->name);
+    put(&to, "duration", name, slo->training_seconds);
+    snprintf(name, sizeof name, "slo_%s_brier", slo->config->name);
+    put(&to, "gauge", name, slo->health.brier);
+  }
+}
+
+int fst_publish(fst_publisher *publisher, const fst_results *results,
+                const fst_drops *drops, fst_output_taker take, void *context) {
+  const fst_frame *frame = results->frame;
+  char host[FST_PART_SIZE];
+  snprintf(host, sizeof host, "fleet-%s", results->config->name);
+  outlet to = {.output = {.host = host,
+                          .time = frame->start + frame->step,
+                          .interval = frame->step},
+               .take = take,
+               .context = context};
+  int status = name_metrics(publisher, results);
+  if (status == 0)
+    put_aggregates(to, publisher, frame);
+  for (size_t i = 0; i < results->config->slo_count; i++)
+    put_slo(to, &results->slos[i]);
+  if (results->state)
+    put_states(to, results->state, results->config->states.step);
+  put_health(to, results, drops);
+  return status;
+}
+
+fst_origin fst_notice_origin(const fst_notice *notice) {
+  fst_origin origin = {"", "states", "bool", "state_0"};
+  fst_text_append(origin.host, sizeof origin.host, "%s%s",
+                  notice->host ? "" : "fleet-",
+                  notice->host ? notice->host : notice->fleet);
+  if (notice->kind == FST_NOTICE_SLO) {
+    snprintf(origin.instance, sizeof origin.instance, "slo_%s", notice->slo);
+    origin.type_instance = "warning";
+  } else if (notice->kind == FST_NOTICE_MODEL_CHANGE) {
+    origin.type = "gauge";
+    origin.type_instance = "state";
+  }
+  return origin;
+}
