@@ -21,6 +21,7 @@ fleetstate_LDADD = libsources.la libcore.la $(RRD_LIBS)
 
 # Each file under mk/ adds one part of the product, with its tests.
 noinst_PROGRAMS =
+EXTRA_PROGRAMS =
 unit_tests =
 BUILT_SOURCES =
 CLEANFILES =
@@ -33,6 +34,7 @@ include mk/slo.am
 include mk/states.am
 include mk/causes.am
 include mk/graphs.am
+include mk/plugins.am
 
 LDADD = libsources.la libcore.la $(CMOCKA_LIBS)
 if UNIT_TESTS

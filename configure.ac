@@ -33,6 +33,8 @@ FST_REQUIRE_MODULE([RRD], [librrd], [librrd-dev])
 FST_REQUIRE_LIBRARY([SVM], [svm], [libsvm/svm.h], [svm_train], [libsvm-dev])
 FST_REQUIRE_LIBRARY([CSV], [csv], [csv.h], [csv_parse], [libcsv-dev])
 
+FST_COLLECTD
+
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [unit_tests=yes],
   [unit_tests="no (needs libcmocka-dev)"])
 AM_CONDITIONAL([UNIT_TESTS], [test "$unit_tests" = yes])
@@ -45,5 +47,6 @@ AC_MSG_RESULT([
 
   prefix:            $prefix
   compiler:          $CC $CFLAGS
+  collectd plugins:  $collectd_plugindir
   unit tests:        $unit_tests
 ])

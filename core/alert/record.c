@@ -17,7 +17,7 @@ fst_notice fst_record_notice(const fst_record *record) {
 
 static fst_record *append(fst_records *records) {
   if (records->count == records->most)
-    fst_records_remove_first(records);
+    fst_records_remove(records, 0);
   if (FST_RESERVE(records->items, records->capacity, records->count + 1) < 0)
     return NULL;
   return memset(&records->items[records->count++], 0, sizeof(fst_record));
@@ -38,9 +38,9 @@ int fst_records_add(fst_records *records, const fst_notice *notice) {
   return 0;
 }
 
-void fst_records_remove_first(fst_records *records) {
-  memmove(records->items, records->items + 1,
-          --records->count * sizeof(fst_record));
+void fst_records_remove(fst_records *records, size_t index) {
+  memmove(records->items + index, records->items + index + 1,
+          (--records->count - index) * sizeof(fst_record));
 }
 
 void fst_records_release(fst_records *records) {
@@ -69,6 +69,8 @@ static void code_diagnosis(fst_diagnosis *diagnosis, fst_codec *codec) {
     FST_CODEC(codec, cause->score);
     FST_CODEC(codec, cause->usual);
     FST_CODEC(codec, cause->now);
+    fst_codec_bool(codec, &cause->host_silent);
+    fst_codec_size(codec, &cause->alike, INT32_MAX);
   }
   fst_codec_size(codec, &diagnosis->host_count, FST_MOST_CAUSES);
   for (size_t i = 0; i < diagnosis->host_count; i++) {

@@ -27,7 +27,7 @@ fst_notice fst_record_notice(const fst_record *record);
 
 /* When the list is full, the oldest makes way. */
 int fst_records_add(fst_records *records, const fst_notice *notice);
-void fst_records_remove_first(fst_records *records);
+void fst_records_remove(fst_records *records, size_t index);
 void fst_records_release(fst_records *records);
 
 /* Loading adds to the list. */

@@ -10,7 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static int refuse(const char *verb, const char *path, int code,
+int fst_file_refuse(const char *verb, const char *path, int code,
                   fst_error *error) {
   char reason[128];
   return fst_fail(error, code < 0 ? code : -EIO, "cannot %s %s: %s", verb, path,
@@ -39,14 +39,14 @@ int fst_file_read(const char *path, size_t most, char **bytes, size_t *size,
                   fst_error *error) {
   int file = open(path, O_RDONLY | O_CLOEXEC);
   if (file < 0)
-    return refuse("read", path, -errno, error);
+    return fst_file_refuse("read", path, -errno, error);
   char *text = NULL;
   size_t length = 0;
   int status = read_all(file, most, &text, &length);
   close(file);
   if (status < 0 || !text) {
     free(text);
-    return refuse("read", path, status, error);
+    return fst_file_refuse("read", path, status, error);
   }
   *bytes = text;
   *size = length;
@@ -87,13 +87,13 @@ int fst_file_replace(const char *path, const void *bytes, size_t size,
                      fst_file_care care, fst_error *error) {
   char draft[FST_PATH_SIZE];
   if (snprintf(draft, sizeof draft, "%s.new", path) >= (int)sizeof draft)
-    return refuse("write", path, -ENAMETOOLONG, error);
+    return fst_file_refuse("write", path, -ENAMETOOLONG, error);
   int status = write_new(draft, bytes, size, care);
   if (status == 0 && rename(draft, path) < 0)
     status = -errno;
   if (status < 0) {
     unlink(draft);
-    return refuse("write", path, status, error);
+    return fst_file_refuse("write", path, status, error);
   }
   if (care == FST_FILE_DURABLE)
     sync_folder_of(draft);
@@ -104,14 +104,14 @@ int fst_file_make_folder(const char *path, fst_error *error) {
   char part[FST_PATH_SIZE];
   size_t length = strlen(path);
   if (length >= sizeof part)
-    return refuse("make", path, -ENAMETOOLONG, error);
+    return fst_file_refuse("make", path, -ENAMETOOLONG, error);
   for (size_t end = 1; end <= length; end++) {
     if (path[end] && path[end] != '/')
       continue;
     memcpy(part, path, end);
     part[end] = '\0';
     if (access(part, F_OK) < 0 && mkdir(part, 0755) < 0 && errno != EEXIST)
-      return refuse("make", part, -errno, error);
+      return fst_file_refuse("make", part, -errno, error);
   }
   return 0;
 }

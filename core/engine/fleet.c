@@ -4,6 +4,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { JOURNAL_LENGTH = 100 };
 
@@ -54,6 +55,7 @@ void fst_fleet_free(fst_fleet *fleet) {
     fst_causes_free(objective->causes);
     fst_alerts_free(objective->alerts);
     fst_track_release(&objective->track);
+    free(objective->compliant);
   }
   fst_states_free(fleet->states);
   fst_records_release(&fleet->journal);
@@ -78,13 +80,29 @@ static void check_metric(const fst_fleet *fleet, fst_objective *objective,
   fst_log(&fleet->logger, FST_LOG_WARNING, "SLO %s: %s", config->name, hint);
 }
 
-/* A few odd hosts must not keep a large fleet from ever having a reference. */
-static bool is_compliant(const fst_slo_results *results) {
-  size_t troubled = 0;
-  for (size_t i = 0; i < results->outlooks.count; i++)
-    troubled += results->outlooks.items[i].verdict == FST_VIOLATED ||
-                results->alarms[i].condition != FST_OKAY;
-  return troubled * 20 <= results->outlooks.count && results->outlooks.count;
+static bool is_compliant(const fst_slo_results *results, size_t index) {
+  return results->outlooks.items[index].verdict != FST_VIOLATED &&
+         results->alarms[index].condition == FST_OKAY;
+}
+
+static int step_causes(fst_objective *objective, const fst_frame *frame,
+                       bool maintenance, const fst_slo_results *results) {
+  if (objective->config->scope == FST_SCOPE_FLEET || maintenance)
+    return fst_causes_step(objective->causes, frame,
+                           !maintenance && is_compliant(results, 0));
+  if (FST_RESERVE(objective->compliant, objective->compliant_capacity,
+                  frame->host_count + 1) < 0)
+    return -ENOMEM;
+  /* The outlooks are for some of the frame's hosts, in the same order. */
+  const fst_outlooks *outlooks = &results->outlooks;
+  for (size_t host = 0, next = 0; host < frame->host_count; host++) {
+    bool covered =
+        next < outlooks->count &&
+        strcmp(outlooks->items[next].host, frame->hosts[host].name) == 0;
+    objective->compliant[host] = !covered || is_compliant(results, next);
+    next += covered;
+  }
+  return fst_causes_step_hosts(objective->causes, frame, objective->compliant);
 }
 
 int fst_objective_step(fst_objective *objective, const fst_frame *frame,
@@ -97,8 +115,7 @@ int fst_objective_step(fst_objective *objective, const fst_frame *frame,
     status = fst_alerts_step(objective->alerts, frame, results->outlooks,
                              maintenance, &results->alarms);
   if (status >= 0)
-    status = fst_causes_step(objective->causes, frame,
-                             !maintenance && is_compliant(results));
+    status = step_causes(objective, frame, maintenance, results);
   if (status >= 0)
     status = fst_track_add(&objective->track,
                            fst_track_point_of(frame->start, results));

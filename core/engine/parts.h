@@ -13,6 +13,8 @@ typedef struct {
   fst_causes *causes;
   fst_alerts *alerts;
   fst_track track;
+  bool *compliant; /* scratch, by host */
+  size_t compliant_capacity;
   double training_seconds;
   bool warmed;         /* History has been read for it */
   bool metric_seen;    /* since the start */

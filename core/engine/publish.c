@@ -188,3 +188,32 @@ fst_origin fst_notice_origin(const fst_notice *notice) {
   }
   return origin;
 }
+
+void fst_notice_details(const fst_notice *notice,
+                        void (*take)(void *context, const fst_detail *detail),
+                        void *context) {
+  const fst_detail facts[] = {
+      {"fleet", notice->fleet, NAN},
+      {"slo", notice->slo, NAN},
+      {"probability", NULL, notice->probability},
+      {"value", NULL, notice->value},
+      {"limit", NULL, notice->limit},
+      {"state", NULL, notice->state < 0 ? NAN : (double)notice->state}};
+  for (size_t i = 0; i < FST_COUNT(facts); i++)
+    if (facts[i].text || !isnan(facts[i].number))
+      take(context, &facts[i]);
+  const fst_diagnosis *found = notice->diagnosis;
+  for (size_t i = 0; found && i < found->cause_count; i++) {
+    const fst_cause *cause = &found->causes[i];
+    char words[FST_MESSAGE_SIZE] = "";
+    fst_cause_append(cause, words, sizeof words);
+    take(context, &(fst_detail){numbered("cause", i + 1).text, words, NAN});
+    take(context,
+         &(fst_detail){numbered("cause_host", i + 1).text, cause->host, NAN});
+    take(context, &(fst_detail){numbered("cause_metric", i + 1).text,
+                                cause->metric, NAN});
+  }
+  for (size_t i = 0; found && i < found->host_count; i++)
+    take(context, &(fst_detail){numbered("suspect", i + 1).text,
+                                found->hosts[i].host, NAN});
+}

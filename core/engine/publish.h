@@ -41,3 +41,15 @@ typedef struct {
 } fst_origin;
 
 fst_origin fst_notice_origin(const fst_notice *notice);
+
+/* What a notice tells programs beside its message. */
+typedef struct {
+  const char *name;
+  const char *text; /* NULL for a number */
+  double number;
+} fst_detail;
+
+/* Gives `take` each detail that is known. */
+void fst_notice_details(const fst_notice *notice,
+                        void (*take)(void *context, const fst_detail *detail),
+                        void *context);

@@ -223,6 +223,19 @@ fst_time fst_framer_closed_until(const fst_framer *framer) {
   return framer->roster.closed_until;
 }
 
+void fst_framer_skip_to(fst_framer *framer, fst_time time) {
+  fst_roster *roster = &framer->roster;
+  time = fst_time_floor(time, roster->config->step);
+  if (time <= roster->closed_until)
+    return;
+  roster->closed_until = framer->settled_until = time;
+  for (size_t i = 0; i < fst_roster_end(roster); i++) {
+    fst_sender *sender = roster->senders[i];
+    for (size_t j = 0; sender && j < sender->series.count; j++)
+      sender->series.items[j].count = 0;
+  }
+}
+
 void fst_framer_restart(fst_framer *framer) {
   fst_roster *roster = &framer->roster;
   for (size_t i = 0; i < fst_roster_end(roster); i++)

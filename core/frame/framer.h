@@ -30,6 +30,9 @@ fst_time fst_framer_lateness(const fst_framer *framer);
 /* The end of the last closed step, or 0. */
 fst_time fst_framer_closed_until(const fst_framer *framer);
 
+/* Treats the steps that end by `time` as closed. */
+void fst_framer_skip_to(fst_framer *framer, fst_time time);
+
 /* Forgets the fleet's time and the open steps, after a wrong clock. */
 void fst_framer_restart(fst_framer *framer);
 

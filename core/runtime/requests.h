@@ -1,0 +1,24 @@
+/* What `silence` and `relearn` ask of the daemon: small files in DataDir, which
+ * wait there if it is not running. */
+#pragma once
+
+#include "core/base/duration.h"
+#include "core/base/file.h"
+#include "core/base/log.h"
+
+typedef enum { FST_REQUEST_SILENCE, FST_REQUEST_RELEARN } fst_request_kind;
+
+typedef struct {
+  fst_request_kind kind;
+  fst_time time;     /* silence: until then, by the wall; relearn: since then */
+  const char *fleet; /* NULL: all */
+} fst_request;
+
+/* `path` gets the file's name. The daemon removes it when it takes it. */
+int fst_request_leave(const char *folder, const fst_request *request,
+                      char path[FST_PATH_SIZE], fst_error *error);
+
+/* Takes the requests that wait, oldest first. */
+void fst_requests_take(const char *folder, const fst_logger *logger,
+                       void (*obey)(void *context, const fst_request *request),
+                       void *context);

@@ -1,0 +1,243 @@
+#include "core/runtime/runtime.h"
+
+#include "core/runtime/keeper.h"
+#include "core/runtime/requests.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* A backlog is worked off in slices, between which notices go out. */
+#define SLICE (FST_SECOND / 4)
+
+struct fst_runtime {
+  const fst_config *config;
+  fst_logger logger;
+  fst_intake *intake;
+  fst_outbox *outbox;
+  fst_bell bell;
+  fst_cancel stop;
+  pthread_t thread;
+
+  /* The engine thread's. */
+  fst_store *store;
+  fst_watch *watches;
+  fst_keeper keeper;
+  fst_trainer *trainer; /* NULL under Synchronous */
+  size_t next_trained;  /* the fleets take turns */
+  fst_time next_requests;
+  fst_time next_complaint;
+  bool overload_logged;
+};
+
+fst_time fst_runtime_tick(const fst_runtime *runtime) {
+  const fst_config *config = runtime->config;
+  fst_time tick = config->synchronous ? FST_SECOND / 20 : FST_SECOND;
+  for (size_t i = 0; i < config->fleet_count; i++)
+    tick = FST_MIN(tick, config->fleets[i].step / 4);
+  return tick;
+}
+
+static void note_failure(fst_runtime *runtime, int status, const char *work) {
+  if (status >= 0 || status == -ECANCELED ||
+      fst_steady_time() < runtime->next_complaint)
+    return;
+  runtime->next_complaint = fst_steady_time() + FST_HOUR;
+  char reason[128];
+  fst_log(&runtime->logger, FST_LOG_ERROR, "%s failed: %s; going on", work,
+          strerror_r(-status, reason, sizeof reason));
+}
+
+/* A History job logs its own failure, with the cause. */
+static void note_training(fst_runtime *runtime, int status) {
+  note_failure(runtime, status == -ENOMEM ? status : 0, "training");
+  runtime->keeper.models_stale = runtime->keeper.status_stale = true;
+}
+
+static void add_batch(void *context, const fst_batch *batch) {
+  fst_runtime *runtime = context;
+  for (size_t i = 0; i < runtime->config->fleet_count; i++)
+    fst_watch_add(&runtime->watches[i], batch);
+}
+
+static void take_in(fst_runtime *runtime) {
+  fst_intake_collect(runtime->intake, add_batch, runtime);
+  uint64_t refused = fst_intake_dropped(runtime->intake);
+  if (refused && !runtime->overload_logged)
+    fst_log(&runtime->logger, FST_LOG_WARNING,
+            "values come faster than they can be taken in, and those past "
+            "MaxQueue are dropped; a backfill needs Synchronous true");
+  runtime->overload_logged = refused;
+  for (size_t i = 0; i < runtime->config->fleet_count; i++) {
+    runtime->watches[i].overload =
+        refused + fst_outbox_dropped(runtime->outbox);
+    fst_watch_check_time(&runtime->watches[i]);
+  }
+}
+
+static void train_here(fst_runtime *runtime, fst_watch *watch) {
+  int status = 0;
+  for (fst_task task; status >= 0 && (task = fst_watch_take_task(watch)).job;) {
+    status = fst_task_do(task, &runtime->stop);
+    note_training(runtime, status);
+  }
+}
+
+static void tend_trainer(fst_runtime *runtime) {
+  int status = 0;
+  if (fst_trainer_collect(runtime->trainer, &status))
+    note_training(runtime, status);
+  /* After a failure the next tick is soon enough. */
+  size_t count = status < 0 ? 0 : runtime->config->fleet_count;
+  for (size_t i = 0; i < count && fst_trainer_is_idle(runtime->trainer); i++) {
+    fst_task task =
+        fst_watch_take_task(&runtime->watches[runtime->next_trained++ % count]);
+    if (task.job)
+      fst_trainer_give(runtime->trainer, task);
+  }
+}
+
+/* True if more steps may be due. */
+static bool close_steps(fst_runtime *runtime) {
+  fst_time end = fst_steady_time() + SLICE;
+  bool any = false, more;
+  do {
+    more = false;
+    for (size_t i = 0; i < runtime->config->fleet_count; i++) {
+      fst_watch *watch = &runtime->watches[i];
+      if (!runtime->trainer)
+        train_here(runtime, watch);
+      int status = fst_cancelled(&runtime->stop) ? 0 : fst_watch_step(watch);
+      note_failure(runtime, status, "a step");
+      more |= status == 1;
+    }
+    any |= more;
+    if (runtime->trainer)
+      tend_trainer(runtime);
+  } while (more && fst_steady_time() < end);
+  if (any)
+    fst_keeper_note_steps(&runtime->keeper);
+  return more;
+}
+
+static void obey(void *context, const fst_request *request) {
+  fst_runtime *runtime = context;
+  bool silence = request->kind == FST_REQUEST_SILENCE;
+  fst_time left = FST_MAX(request->time - fst_wall_time(), 0);
+  for (size_t i = 0; i < runtime->config->fleet_count; i++) {
+    fst_watch *watch = &runtime->watches[i];
+    if (request->fleet && strcmp(request->fleet, watch->config->name) != 0)
+      continue;
+    if (silence)
+      fst_fleet_silence(watch->fleet, left);
+    else
+      fst_fleet_relearn(watch->fleet, request->time);
+    watch->alerts_changed = true;
+    runtime->keeper.models_urgent |= !silence;
+    fst_log(&runtime->logger, FST_LOG_INFO, "fleet %s: %s %s",
+            watch->config->name,
+            !silence ? "forgetting what came before"
+            : left   ? "silenced until"
+                     : "the silence ended at",
+            fst_time_text(request->time).text);
+  }
+}
+
+static void *run(void *context) {
+  fst_runtime *runtime = context;
+  for (bool backlog = false; !fst_cancelled(&runtime->stop);) {
+    if (fst_steady_time() >= runtime->next_requests) {
+      fst_requests_take(runtime->config->data_dir, &runtime->logger, obey,
+                        runtime);
+      runtime->next_requests = fst_steady_time() + FST_SECOND / 2;
+    }
+    /* While it is behind, values wait where MaxQueue bounds them. */
+    if (!backlog)
+      take_in(runtime);
+    backlog = close_steps(runtime);
+    fst_keeper_update(&runtime->keeper);
+    if (!backlog)
+      fst_bell_wait(&runtime->bell, fst_runtime_tick(runtime));
+  }
+  return NULL;
+}
+
+static void free_runtime(fst_runtime *runtime) {
+  for (size_t i = 0; runtime->watches && i < runtime->config->fleet_count; i++)
+    fst_watch_release(&runtime->watches[i]);
+  free(runtime->watches);
+  fst_store_close(runtime->store);
+  fst_outbox_free(runtime->outbox);
+  fst_intake_free(runtime->intake);
+  fst_bell_release(&runtime->bell);
+  free(runtime);
+}
+
+static int prepare(fst_runtime *runtime, const fst_services *services,
+                   fst_error *error) {
+  const fst_config *config = runtime->config;
+  runtime->intake = fst_intake_new(config, &runtime->bell);
+  runtime->outbox = fst_outbox_new(config);
+  runtime->watches = FST_ARRAY(fst_watch, config->fleet_count);
+  if (!runtime->intake || !runtime->outbox || !runtime->watches)
+    return fst_fail_memory(error);
+  int status =
+      fst_store_open(config->data_dir, runtime->logger, &runtime->store, error);
+  if (status < 0)
+    return status;
+  runtime->keeper = (fst_keeper){.config = config,
+                                 .logger = runtime->logger,
+                                 .store = runtime->store,
+                                 .outbox = runtime->outbox,
+                                 .watches = runtime->watches};
+  if (fst_keeper_restore(&runtime->keeper) < 0)
+    return fst_fail_memory(error);
+  for (size_t i = 0; i < config->fleet_count; i++)
+    runtime->watches[i].history =
+        fst_history_job(runtime->watches[i].fleet, services->read_history);
+  return 0;
+}
+
+static int start_threads(fst_runtime *runtime, fst_error *error) {
+  bool wanted = !runtime->config->synchronous;
+  if (wanted)
+    runtime->trainer = fst_trainer_start(&runtime->bell, &runtime->stop);
+  if ((runtime->trainer || !wanted) &&
+      fst_thread_start(&runtime->thread, "fleetstate", run, runtime) == 0)
+    return 0;
+  fst_trainer_stop(runtime->trainer);
+  return fst_fail(error, -EAGAIN, "cannot start a thread");
+}
+
+int fst_runtime_start(const fst_config *config, const fst_services *services,
+                      fst_runtime **runtime, fst_error *error) {
+  fst_runtime *made = malloc(sizeof *made);
+  if (!made)
+    return fst_fail_memory(error);
+  *made = (fst_runtime){.config = config, .logger = services->logger};
+  fst_bell_init(&made->bell);
+  int status = prepare(made, services, error);
+  if (status == 0)
+    status = start_threads(made, error);
+  if (status < 0)
+    free_runtime(made);
+  else
+    *runtime = made;
+  return status;
+}
+
+void fst_runtime_stop(fst_runtime *runtime) {
+  if (!runtime)
+    return;
+  runtime->stop.requested = true;
+  fst_bell_ring(&runtime->bell);
+  pthread_join(runtime->thread, NULL);
+  fst_trainer_stop(runtime->trainer);
+  /* No step is closed, as nobody would publish it: the next start does that. */
+  fst_intake_collect(runtime->intake, add_batch, runtime);
+  fst_keeper_finish(&runtime->keeper);
+  free_runtime(runtime);
+}
+
+fst_intake *fst_runtime_intake(fst_runtime *runtime) { return runtime->intake; }
+
+fst_outbox *fst_runtime_outbox(fst_runtime *runtime) { return runtime->outbox; }

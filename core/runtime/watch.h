@@ -1,0 +1,50 @@
+/* One fleet inside a daemon: its steps close as values come and time passes.
+ * Only the engine's thread uses it. */
+#pragma once
+
+#include "core/engine/history.h"
+#include "core/frame/framer.h"
+#include "core/runtime/outbox.h"
+#include "core/runtime/trainer.h"
+
+typedef struct {
+  const fst_fleet_config *config;
+  fst_logger logger;
+  fst_outbox *outbox;
+  fst_framer *framer;
+  fst_fleet *fleet;
+  fst_publisher publisher;
+  fst_job *history;  /* until it is taken as a task */
+  uint64_t overload; /* dropped by the daemon's queues, which fleets share */
+
+  fst_time heard;       /* steady: when a value last came; 0 once flushed */
+  fst_time closed;      /* steady: when a step last closed */
+  fst_time closed_wall; /* the same by the wall, or 0 */
+  uint64_t late_before; /* the late drops until then */
+
+  /* For the owner to act on, and to clear. */
+  bool alerts_changed;
+  bool states_changed;
+  fst_time states_trained;
+} fst_watch;
+
+/* Release it also after a failure. */
+int fst_watch_init(fst_watch *watch, const fst_fleet_config *config,
+                   fst_outbox *outbox, fst_logger logger);
+void fst_watch_release(fst_watch *watch);
+
+void fst_watch_add(fst_watch *watch, const fst_batch *batch);
+
+/* Acts on a pause of the input, and on a clock that was set back. Call it only
+ * when all that has arrived was added. */
+void fst_watch_check_time(fst_watch *watch);
+
+/* Closes one step and posts its results. Returns 1, 0 if none is due, or
+ * -ENOMEM. */
+int fst_watch_step(fst_watch *watch);
+
+/* The next slow work that is due. Finish it before taking another. */
+fst_task fst_watch_take_task(fst_watch *watch);
+
+/* Adds the fleet to the open array. */
+void fst_watch_describe(const fst_watch *watch, fst_json *json, bool timeline);

@@ -1,0 +1,81 @@
+/* The read plugin: configures the engine, runs it, and publishes its answers.
+ * No callback fails, as collectd would stop or call it ever more rarely. */
+#include "plugins/collectd/daemon.h"
+
+#include "core/runtime/runtime.h"
+#include "plugins/collectd/dispatch.h"
+#include "plugins/collectd/joint.h"
+#include "plugins/collectd/settings.h"
+#include "sources/history_reader.h"
+
+/* collectd gives these callbacks no context. */
+static struct {
+  fst_config *config;
+  int status;
+  fst_error error; /* kept for init, when the log plugins are ready */
+  fst_runtime *runtime;
+} plugin;
+
+static void write_log(void *unused __attribute__((unused)), fst_log_level level,
+                      const char *line) {
+  static const int levels[] = {[FST_LOG_ERROR] = LOG_ERR,
+                               [FST_LOG_WARNING] = LOG_WARNING,
+                               [FST_LOG_INFO] = LOG_INFO};
+  plugin_log(levels[level], PLUGIN_NAME ": %s", line);
+}
+
+static int configure(oconfig_item_t *block) {
+  if (plugin.status == 0)
+    plugin.status = apply_settings(plugin.config, block, &plugin.error);
+  return 0;
+}
+
+static int publish(user_data_t *unused __attribute__((unused))) {
+  dispatch_all(fst_runtime_outbox(plugin.runtime));
+  return 0;
+}
+
+static int start(void) {
+  /* Also when disabled: a central daemon may only store what sites send. */
+  register_types();
+  if (plugin.status == 0)
+    plugin.status = fst_config_resolve(
+        plugin.config, CDTIME_T_TO_MS(plugin_get_interval()), &plugin.error);
+  fst_services services = {{write_log, NULL}, fst_history_read};
+  if (plugin.status == 0)
+    plugin.status = fst_runtime_start(plugin.config, &services, &plugin.runtime,
+                                      &plugin.error);
+  if (plugin.status < 0) {
+    ERROR(PLUGIN_NAME ": %s. The plugin is off; the others go on.",
+          plugin.error.message);
+    return 0;
+  }
+  fst_collectd_intake = fst_runtime_intake(plugin.runtime);
+  plugin_register_complex_read(NULL, PLUGIN_NAME, publish,
+                               MS_TO_CDTIME_T(fst_runtime_tick(plugin.runtime)),
+                               NULL);
+  return 0;
+}
+
+/* The read and write threads have stopped by now. */
+static int stop(void) {
+  fst_collectd_intake = NULL;
+  fst_runtime_stop(plugin.runtime);
+  fst_config_free(plugin.config);
+  plugin.runtime = NULL;
+  plugin.config = NULL;
+  return 0;
+}
+
+void module_register(void) {
+  plugin.config = fst_config_new();
+  if (!plugin.config)
+    plugin.status = fst_fail_memory(&plugin.error);
+  else if (plugin_load("write_fleetstate", false) != 0)
+    plugin.status = fst_fail(&plugin.error, -ENOENT,
+                             "write_fleetstate.so cannot be loaded; it belongs "
+                             "in PluginDir, beside fleetstate.so");
+  plugin_register_complex_config(PLUGIN_NAME, configure);
+  plugin_register_init(PLUGIN_NAME, start);
+  plugin_register_shutdown(PLUGIN_NAME, stop);
+}

@@ -1,0 +1,34 @@
+#include "sources/history_reader.h"
+
+#include "sources/source.h"
+
+static bool has_guests(const fst_fleet_config *config) {
+  for (size_t i = 0; i < config->slo_count; i++)
+    if (config->slos[i].hosts.count)
+      return true;
+  return config->merge.count;
+}
+
+int fst_history_read(const fst_history_pass *pass, fst_error *error) {
+  const fst_fleet_config *config = pass->config;
+  fst_source_options options = {.last = pass->span,
+                                .coarsest = pass->coarsest,
+                                .fine_enough = pass->fine_enough,
+                                .counters = config->history_counters,
+                                .hosts =
+                                    has_guests(config) ? NULL : &config->hosts,
+                                .cancel = pass->cancel,
+                                .logger = pass->logger};
+  fst_source *source;
+  int status = fst_source_open(config->history, &options, &source, error);
+  if (status < 0)
+    return status;
+  const fst_batch *batch;
+  while ((status = fst_source_read(source, &batch, error)) == 1) {
+    status = pass->take(pass->context, batch);
+    if (status < 0)
+      break;
+  }
+  fst_source_free(source);
+  return status;
+}
