@@ -148,10 +148,6 @@ static int sample_view(building *build) {
 static void summarise(building *build) {
   const fst_chronicle *history = build->history;
   fst_state_model *model = build->model;
-  model->step = history->step;
-  model->from = history->times[0];
-  model->to =
-      FST_MIN(history->times[history->rows - 1] + history->step, FST_TIME_MAX);
   size_t noise = 0;
   for (size_t row = 0; row < history->rows; row++)
     noise += !build->clusters[row];

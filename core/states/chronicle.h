@@ -58,6 +58,13 @@ static inline size_t fst_chronicle_closed(const fst_chronicle *history) {
   return history->rows - history->open;
 }
 
+/* From the start of the first row to the end of the last. */
+static inline fst_time fst_chronicle_span(const fst_chronicle *history) {
+  return history->rows ? history->times[history->rows - 1] + history->step -
+                             history->times[0]
+                       : 0;
+}
+
 /* The number of rows that start before `time`. */
 size_t fst_chronicle_before(const fst_chronicle *history, fst_time time);
 

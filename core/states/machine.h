@@ -3,7 +3,8 @@
 
 #include "core/states/follower.h"
 
-/* Follows a history, given as the model's `rows` of it, and counts. */
+/* Follows a history, given as the model's `rows` of it, and counts. The
+ * model takes its step and times. It has at least one row. */
 void fst_machine_count(fst_state_model *model, const fst_chronicle *history,
                        const fst_matrix *rows);
 

@@ -83,6 +83,14 @@ size_t fst_state_model_slot(const fst_state_model *model, double id) {
   return 0;
 }
 
+bool fst_state_model_tests(const fst_state_model *model, size_t feature) {
+  for (size_t node = 0; node < model->tree->count; node++)
+    if (!fst_tree_is_leaf(model->tree, node) &&
+        model->tree->nodes[node].column == feature)
+      return true;
+  return false;
+}
+
 const char *fst_state_model_name(const fst_state_model *model, size_t slot,
                                  const fst_state_names *names) {
   if (!slot)

@@ -108,6 +108,9 @@ const char *fst_state_model_flaw(const fst_state_model *model);
 /* The slot of the state with that id, or 0. */
 size_t fst_state_model_slot(const fst_state_model *model, double id);
 
+/* Whether a rule mentions that feature. */
+bool fst_state_model_tests(const fst_state_model *model, size_t feature);
+
 /* The user's name for a state if there is one, or else the learned one. */
 const char *fst_state_model_name(const fst_state_model *model, size_t slot,
                                  const fst_state_names *names);

@@ -16,18 +16,11 @@ typedef struct {
   double appeal; /* to a reader */
 } profile;
 
-static bool is_tested(const fst_tree *tree, size_t feature) {
-  for (size_t node = 0; node < tree->count; node++)
-    if (!fst_tree_is_leaf(tree, node) && tree->nodes[node].column == feature)
-      return true;
-  return false;
-}
-
 static profile profile_of(const fst_state_model *model, const fst_matrix *data,
                           const uint8_t *slots, size_t f) {
   profile seen = {
       .appeal =
-          (is_tested(model->tree, f) ? 1.3 : 1) *
+          (fst_state_model_tests(model, f) ? 1.3 : 1) *
           (model->features[f].measure == FST_MEASURE_DEVIATION ? 0.8 : 1)};
   for (size_t row = 0; row < data->rows; row++)
     if (!isnan(fst_matrix_row(data, row)[f]))
