@@ -1,13 +1,13 @@
 """Fixtures for the system tests. FLEETSTATE_BUILD names the build folder to test."""
 
-import os
 import subprocess
-from pathlib import Path
+import tempfile
+from contextlib import ExitStack
 
 import pytest
+from daemons import BUILD, SOURCE, Collectd
 
-SOURCE = Path(__file__).resolve().parents[2]
-BUILD = Path(os.environ.get("FLEETSTATE_BUILD", SOURCE / "build")).resolve()
+__all__ = ["BUILD", "SOURCE"]
 
 
 @pytest.fixture(scope="session")
@@ -16,9 +16,27 @@ def fleetstate():
 
     def run(*arguments, status=0, **options):
         done = subprocess.run(
-            [BUILD / "fleetstate", *map(str, arguments)], capture_output=True, text=True, timeout=300, **options
+            [BUILD / "fleetstate", *map(str, arguments)],
+            capture_output=True,
+            text=True,
+            timeout=300,
+            **options,
         )
         assert done.returncode == status, done.stderr
         return done
 
     return run
+
+
+@pytest.fixture
+def collectd():
+    """Makes daemons.Collectd objects, and stops them after the test."""
+    with ExitStack() as stack:
+
+        def make(*arguments, **options):
+            # pytest's own folders are too long for a socket's path.
+            daemon = Collectd(stack.enter_context(tempfile.TemporaryDirectory()), *arguments, **options)
+            stack.callback(daemon.stop)
+            return daemon
+
+        yield make
