@@ -34,7 +34,7 @@ static compare_task task_of(const contest *c, size_t index, float limit) {
 
 /* A percentile is that of the whole input, as in the paper. */
 static int settle_limit(contest *c, const fst_slo_config *slo) {
-  bool minimum = c->results.minimum = fst_slo_is_minimum(slo);
+  bool minimum = c->results.minimum = fst_slo_config_is_minimum(slo);
   double share = slo->percentile / 100;
   c->limit = minimum ? -slo->min : slo->max;
   if (!isnan(share) &&

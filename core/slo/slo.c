@@ -33,7 +33,7 @@ fst_slo *fst_slo_new(const fst_fleet_config *fleet,
   slo->fleet = fleet;
   slo->config = config;
   slo->horizon = config->horizon / fleet->step;
-  slo->sign = fst_slo_is_minimum(config) ? -1 : 1;
+  slo->sign = fst_slo_config_is_minimum(config) ? -1 : 1;
   slo->budget_rules =
       fst_budget_rules_for(config->target, config->budget_period, fleet->step);
   slo->percentile.share = config->percentile / 100;
@@ -51,10 +51,6 @@ void fst_slo_free(fst_slo *slo) {
   free(slo->outlooks);
   free(slo->values);
   free(slo);
-}
-
-bool fst_slo_is_minimum(const fst_slo_config *config) {
-  return !isnan(config->min) || config->percentile < 50;
 }
 
 double fst_slo_limit(const fst_slo *slo) {

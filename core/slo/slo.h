@@ -66,9 +66,6 @@ void fst_slo_describe(const fst_slo *slo, fst_json *json);
  * again. */
 void fst_slo_codec(fst_slo *slo, fst_codec *codec);
 
-/* Whether values below the limit violate: Min, or a Percentile under 50. */
-bool fst_slo_is_minimum(const fst_slo_config *config);
-
 /* For judging classifiers on what the SLO would learn from: `watch` is shown
  * each example, in time order, as its outcome becomes known. */
 typedef struct {
