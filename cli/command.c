@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_FLAGS = 48, FIRST_FLAG = 256, HELP_COLUMN = 26 };
+enum { MOST_FLAGS = 64, FIRST_FLAG = 256, HELP_COLUMN = 26 };
 
 typedef struct {
   const cli_flag *flag;

@@ -1,16 +1,22 @@
 #include "cli/input.h"
 
 #include "cli/output.h"
+#include "cli/progress.h"
 #include "core/base/timestamp.h"
 #include "core/frame/framer.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <time.h>
 
 /* A file holds every host that ever was, so the daemon's defaults are low. */
 enum { MOST_HOSTS = 1000000, MOST_METRICS = 100000, MOST_SERIES = 10000000 };
+
+/* An SLO is learned only from RRD rows near its step. And a year of coarse rows
+ * is not spread over the finest step unless a flag asks for that. */
+enum { SLO_ROW_STEPS = 2, MOST_INFERRED_STEPS = 100000 };
 
 const cli_flag cli_input_flags[] = {
     {"config", "FILE", "take the settings from this configuration", 0},
@@ -19,6 +25,18 @@ const cli_flag cli_input_flags[] = {
     {"host", "PATTERN", "only these hosts: a name or /regex/; may repeat", 0},
     {"exclude", "PATTERN", "metrics to leave out; may repeat", 0},
     {"seed", "N", "the seed of all random choices", 0},
+    {"separator", "C", "CSV: a character, tab or space", 0},
+    {"decimal", "MARK", "CSV: point or comma", 0},
+    {"date-order", "ORDER", "CSV: dmy, mdy or ymd", 0},
+    {"time-unit", "UNIT", "CSV: s, ms, us, ns or excel", 0},
+    {"local-time", NULL, "CSV: dates without a zone are in $TZ, not UTC", 0},
+    {"time-column", "NAME", "CSV: the column of times", 0},
+    {"host-column", "NAME", "CSV: the column of hosts, or none", 0},
+    {"metric-column", "NAME", "CSV: the column that names a row's metric", 0},
+    {"value-column", "NAME", "CSV: the only column of values", 0},
+    {"counters", "FORM", "csv tree: raw or rates", 0},
+    {"types-db", "FILE", "csv tree: types beside collectd's stock ones", 0},
+    {"rrdcached", "ADDRESS", "RRD tree: flush this daemon first", 0},
     {0}};
 
 const cli_flag cli_range_flags[] = {
@@ -49,6 +67,7 @@ static const flag_option fleet_options[] = {{"step", "Step"},
                                             {"host", "Host"},
                                             {"exclude", "Exclude"},
                                             {"seed", "Seed"},
+                                            {"counters", "HistoryCounters"},
                                             {0}};
 
 static const flag_option slo_options[] = {{"max", "Max"},
@@ -71,6 +90,8 @@ struct cli_input {
   fst_source *source;
   fst_names *metrics; /* all that a frame has held */
   uint64_t layout;
+  bool bounded; /* by --from or --to */
+  cli_progress progress;
 };
 
 int cli_time(const cli_args *args, const char *flag, fst_time *moment,
@@ -179,17 +200,112 @@ static int configure(cli_input *input, const cli_args *args, fst_error *error) {
   return status < 0 ? status : configure_slo(fleet, args, error);
 }
 
+/* The place of a flag's value among `words`, from 1; 0 if it was not given. */
+static int choose_word(const cli_args *args, const char *flag,
+                       const char *words, fst_error *error) {
+  const char *value = cli_value(args, flag);
+  if (!value)
+    return 0;
+  const char *word = words;
+  for (int place = 1; *word; place++) {
+    size_t length = strcspn(word, ",");
+    if (strlen(value) == length && strncasecmp(value, word, length) == 0)
+      return place;
+    word += length + strspn(word + length, ", ");
+  }
+  return fst_fail(error, CLI_USAGE, "--%s: \"%s\" is not one of %s", flag,
+                  value, words);
+}
+
+static int choose_separator(const cli_args *args, fst_error *error) {
+  const char *value = cli_value(args, "separator");
+  if (!value)
+    return 0;
+  if (strcmp(value, "tab") == 0 || strcmp(value, "\\t") == 0)
+    return '\t';
+  if (strcmp(value, "space") == 0)
+    return ' ';
+  if (strlen(value) == 1 && strchr(",;:|^~!&*/\\\t ", *value))
+    return *value;
+  return fst_fail(error, CLI_USAGE,
+                  "--separator: \"%s\" is not tab, space or one character such "
+                  "as ; or |",
+                  value);
+}
+
+static int read_csv_flags(const cli_args *args, fst_csv_options *options,
+                          fst_error *error) {
+  int separator = choose_separator(args, error);
+  int decimal = choose_word(args, "decimal", "point, comma", error);
+  int order = choose_word(args, "date-order", "dmy, mdy, ymd", error);
+  int unit = choose_word(args, "time-unit", "s, ms, us, ns, excel", error);
+  if (separator < 0 || decimal < 0 || order < 0 || unit < 0)
+    return CLI_USAGE;
+  *options =
+      (fst_csv_options){.separator = (char)separator,
+                        .decimal = "\0.,"[decimal],
+                        .date_order = order,
+                        .time_unit = unit,
+                        .local_time = cli_value(args, "local-time"),
+                        .time_column = cli_value(args, "time-column"),
+                        .host_column = cli_value(args, "host-column"),
+                        .metric_column = cli_value(args, "metric-column"),
+                        .value_column = cli_value(args, "value-column")};
+  return 0;
+}
+
+static int read_range(const cli_args *args, fst_source_options *options,
+                      fst_error *error) {
+  fst_time to = FST_TIME_MAX;
+  if (cli_time(args, "from", &options->from, error) < 0 ||
+      cli_time(args, "to", &to, error) < 0)
+    return CLI_USAGE;
+  if (options->from > to)
+    return fst_fail(error, CLI_USAGE, "--from (%s) is after --to (%s)",
+                    fst_time_text(options->from).text, fst_time_text(to).text);
+  options->to = FST_MAX(to, 1);
+  return 0;
+}
+
+static void choose_rows(const fst_fleet_config *fleet,
+                        fst_source_options *options) {
+  bool only_members = !fleet->merge.count;
+  for (size_t i = 0; i < fleet->slo_count; i++)
+    only_members &= !fleet->slos[i].hosts.count;
+  options->hosts = only_members ? &fleet->hosts : NULL;
+  if (fleet->slo_count && fleet->step > 0)
+    options->coarsest = SLO_ROW_STEPS * fleet->step;
+  else if (fleet->slo_count)
+    options->coarsest_intervals = SLO_ROW_STEPS;
+  else if (fleet->step <= 0 && !options->from)
+    options->last_intervals = MOST_INFERRED_STEPS;
+}
+
 static int open_source(cli_input *input, const cli_args *args, bool bounded,
                        fst_error *error) {
-  fst_source_options options = {.logger = cli_logger()};
-  if (bounded && (cli_time(args, "from", &options.from, error) < 0 ||
-                  cli_time(args, "to", &options.to, error) < 0))
+  fst_source_options options = {.rrdcached = cli_value(args, "rrdcached"),
+                                .types_db = cli_value(args, "types-db"),
+                                .counters = input->fleet->history_counters,
+                                .logger = cli_logger(),
+                                .progress = cli_progress_show,
+                                .progress_context = &input->progress};
+  if (read_csv_flags(args, &options.csv, error) < 0 ||
+      (bounded && read_range(args, &options, error) < 0))
     return CLI_USAGE;
+  input->bounded =
+      bounded && (cli_value(args, "from") || cli_value(args, "to"));
+  choose_rows(input->fleet, &options);
   int status = fst_source_open(input->path, &options, &input->source, error);
-  if (status < 0)
-    return status;
-  return fst_config_resolve(input->config, fst_source_interval(input->source),
-                            error);
+  if (status == 0)
+    status = fst_config_resolve(input->config,
+                                fst_source_interval(input->source), error);
+  if (status == 0 && fst_source_cut(input->source))
+    fst_log(&options.logger, FST_LOG_WARNING,
+            "the RRD rows before %s are too coarse for a step of %s; a longer "
+            "--step reads further back",
+            fst_time_text(fst_source_cut(input->source)).text,
+            fst_duration_text(input->fleet->step).text);
+  return status;
 }
 
 int cli_input_open(const cli_args *args, bool bounded, cli_input **input,
@@ -215,6 +331,7 @@ int cli_input_open(const cli_args *args, bool bounded, cli_input **input,
 void cli_input_free(cli_input *input) {
   if (!input)
     return;
+  cli_progress_erase(&input->progress);
   fst_source_free(input->source);
   fst_config_free(input->config);
   fst_names_free(input->metrics);
@@ -235,7 +352,11 @@ static int note_metrics(cli_input *input, const fst_frame *frame) {
 }
 
 int cli_input_empty(const cli_input *input, fst_error *error) {
-  return fst_fail(error, -ENODATA, "%s: no values", input->path);
+  const fst_fleet_config *fleet = input->fleet;
+  bool filtered = fleet->hosts.count || fleet->exclude.count;
+  return fst_fail(error, -ENODATA, "%s: no values%s%s", input->path,
+                  filtered ? " of the chosen hosts and metrics" : "",
+                  input->bounded ? " between --from and --to" : "");
 }
 
 int cli_input_lacks(const cli_input *input, const char *wanted,
@@ -258,12 +379,45 @@ static int check_metrics(const cli_input *input, fst_error *error) {
   return 0;
 }
 
+/* A daemon goes on past a limit, but a command's answer would be wrong. */
+static int check_limits(const cli_input *input, const fst_drops *drops,
+                        fst_error *error) {
+  const fst_fleet_config *fleet = input->fleet;
+  if (drops->count[FST_DROP_OVERLOAD])
+    return -ENOMEM;
+  if (!drops->count[FST_DROP_LIMIT])
+    return 0;
+  return fst_fail(error, -EFBIG,
+                  "%s: more than %zu hosts, %zu metrics or %zu series at one "
+                  "time; choose some with --host or --exclude",
+                  input->path, fleet->max_hosts, fleet->max_metrics,
+                  fleet->max_series);
+}
+
 static void report_drops(const fst_drops *drops) {
   fst_logger logger = cli_logger();
   for (fst_drop_reason reason = 0; reason < FST_DROP_COUNT; reason++)
     if (drops->count[reason])
-      fst_log(&logger, FST_LOG_WARNING, "%" PRIu64 " values were dropped (%s)",
-              drops->count[reason], fst_drop_name(reason));
+      fst_log(&logger, FST_LOG_WARNING, "values dropped as %s: %" PRIu64 "%s",
+              fst_drop_name(reason), drops->count[reason],
+              reason == FST_DROP_DUPLICATE
+                  ? " (their time, host and metric came before)"
+                  : "");
+}
+
+static int visit_frames(cli_input *input, fst_framer *framer,
+                        int (*visit)(void *context, const fst_frame *frame),
+                        void *context, fst_error *error) {
+  for (;;) {
+    const fst_frame *frame;
+    int due = fst_framer_next(framer, &frame);
+    int status = check_limits(input, fst_framer_drops(framer), error);
+    if (status < 0 || due <= 0)
+      return status < 0 ? status : due;
+    if ((status = note_metrics(input, frame)) < 0 ||
+        (status = visit(context, frame)) < 0)
+      return status;
+  }
 }
 
 int cli_input_frames(cli_input *input,
@@ -280,11 +434,10 @@ int cli_input_frames(cli_input *input,
       fst_framer_add(framer, batch);
     else
       fst_framer_flush(framer);
-    const fst_frame *frame;
-    while (status >= 0 && (status = fst_framer_next(framer, &frame)) > 0)
-      if ((status = note_metrics(input, frame)) == 0)
-        status = visit(context, frame);
+    if (status >= 0)
+      status = visit_frames(input, framer, visit, context, error);
   }
+  cli_progress_erase(&input->progress);
   if (status == 0)
     report_drops(fst_framer_drops(framer));
   fst_framer_free(framer);

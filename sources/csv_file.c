@@ -126,7 +126,8 @@ static int add_record(fst_source *source, csv_file *file, fst_error *error) {
 
 static int read_file(fst_source *source, fst_error *error) {
   csv_file *file = source->reader;
-  while (!file->ended && source->batch->count < FST_BATCH_SAMPLES) {
+  size_t wanted = fst_source_batch_size(source);
+  while (!file->ended && source->batch->count < wanted) {
     int status = next(source, file, error);
     if (status > 0 && file->record->time <= source->options.to)
       status = add_record(source, file, error);

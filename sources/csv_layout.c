@@ -205,20 +205,30 @@ static bool same_cells(const finder *find, size_t a, size_t b, int column) {
                               fst_head_cell(&find->head, b, column)) == 0;
 }
 
-/* A row with an earlier one's time, host and metric but another `column`, or 0.
- */
-static size_t row_told_apart_by(const finder *find, int column) {
+/* Whether an earlier row has the same time and metric, but another `column`. */
+static bool is_told_apart_by(const finder *find, size_t row, int column) {
   const int *column_of = find->layout->column_of;
-  for (size_t row = find->start.first_data; row < find->head.count; row++)
-    for (size_t other = find->start.first_data; other < row; other++) {
-      bool same = true;
-      for (size_t role = FST_COLUMN_TIME; same && role <= FST_COLUMN_METRIC;
-           role++)
-        same = same_cells(find, row, other, column_of[role]);
-      if (same && !same_cells(find, row, other, column))
-        return row;
+  for (size_t other = find->start.first_data; other < row; other++) {
+    bool same = true;
+    for (size_t role = FST_COLUMN_TIME; same && role <= FST_COLUMN_METRIC;
+         role++)
+      same = same_cells(find, row, other, column_of[role]);
+    if (same && !same_cells(find, row, other, column))
+      return true;
+  }
+  return false;
+}
+
+/* The first such row, or 0. A few may come from one host's jitter. */
+static size_t first_of_many_told_apart(const finder *find, int column) {
+  size_t first = 0;
+  size_t count = 0;
+  for (size_t row = find->head.count; row-- > find->start.first_data;)
+    if (is_told_apart_by(find, row, column)) {
+      first = row;
+      count++;
     }
-  return 0;
+  return 4 * count > find->head.count - find->start.first_data ? first : 0;
 }
 
 /* Without a host, the rows of one time would pass for duplicates. */
@@ -228,7 +238,8 @@ static int guess_host(finder *find, fst_error *error) {
   size_t candidates = 0;
   int host = -1;
   for (size_t i = 0; i < FST_MIN(layout->column_count, 64); i++) {
-    size_t row = is_free(layout, i) ? row_told_apart_by(find, (int)i) : 0;
+    size_t row =
+        is_free(layout, i) ? first_of_many_told_apart(find, (int)i) : 0;
     clash = clash ? clash : row;
     if (row && holds_text(find, i) && candidates++ == 0)
       host = (int)i;
@@ -236,7 +247,8 @@ static int guess_host(finder *find, fst_error *error) {
   if (clash && candidates != 1)
     return fst_fail(error, -EINVAL,
                     "line %zu has the time of an earlier line; name the column "
-                    "that tells their hosts apart with --host-column",
+                    "that tells their hosts apart with --host-column, or give "
+                    "--host-column none",
                     find->head.rows[clash].line);
   assign(layout, host, FST_COLUMN_HOST);
   return 0;
@@ -273,10 +285,12 @@ static int assign_roles(finder *find, const fst_source *source,
   fst_layout *layout = find->layout;
   assign(layout, (int)find->start.time_column, FST_COLUMN_TIME);
   assign(layout, find_clock(find), FST_COLUMN_CLOCK);
-  int status = find_host(find, error);
+  const char *host = find->options->host_column;
+  bool one_host = host && strcmp(host, "none") == 0;
+  int status = one_host ? 0 : find_host(find, error);
   if (status == 0)
     status = find_long_form(find, error);
-  if (status == 0 && layout->column_of[FST_COLUMN_HOST] < 0)
+  if (status == 0 && !one_host && layout->column_of[FST_COLUMN_HOST] < 0)
     status = guess_host(find, error);
   return status < 0 ? status : sort_out_rest(find, source, error);
 }

@@ -8,6 +8,9 @@
 /* What fits a sample's interval. */
 #define LONGEST_GAP (31 * FST_DAY)
 
+/* A value is held through each step until its next is due, which takes time. */
+enum { SLOWEST = 10000 };
+
 /* People choose round intervals, and clocks blur them. */
 static fst_time round_interval(double mean) {
   static const fst_time units[] = {FST_DAY,    FST_HOUR, FST_MINUTE, 5000,
@@ -57,5 +60,6 @@ uint32_t fst_pace_interval(const fst_pace *pace, fst_time usual) {
   fst_time shortest = FST_MIN(pace->gaps[0], pace->gaps[1]);
   for (size_t i = 2; i < FST_COUNT(pace->gaps) && pace->gaps[i]; i++)
     shortest = FST_MIN(shortest, pace->gaps[i]);
+  shortest = FST_MIN(shortest, SLOWEST * usual);
   return 2 * shortest > 3 * usual ? shortest : usual;
 }

@@ -3,9 +3,6 @@
 
 #include "sources/source.h"
 
-/* Small enough to stay in the processor's cache. */
-enum { FST_BATCH_SAMPLES = 8192 };
-
 struct fst_source {
   char *path;
   fst_source_options options; /* `to` is never 0 here */
@@ -15,6 +12,7 @@ struct fst_source {
 
   /* A reader's open function sets these; `close` is called even if it fails. */
   fst_time interval;
+  fst_time cut;
   void *reader;
   /* Adds the next samples to the emptied batch; none at the end. */
   int (*read)(fst_source *source, fst_error *error);
@@ -23,6 +21,14 @@ struct fst_source {
 
 int fst_csv_open(fst_source *source, fst_error *error);
 int fst_tree_open(fst_source *source, fst_error *error);
+
+/* A batch should stay in the processor's cache, but each costs the engine a
+ * pass over all names. */
+static inline size_t fst_source_batch_size(const fst_source *source) {
+  const fst_batch *batch = source->batch;
+  return 8192 +
+         4 * (fst_names_end(batch->hosts) + fst_names_end(batch->series));
+}
 
 /* Moves `from` up if only the last part of an input that ends here is wanted.
  */

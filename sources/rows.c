@@ -77,6 +77,16 @@ static void choose_newline(fst_rows *rows) {
     rows->newline = *next == '\n' ? '\n' : '\r';
 }
 
+/* The buffer starts with the next line, and holds a zero byte. */
+static int not_text(const fst_rows *rows, fst_error *error) {
+  size_t line = rows->line + 1;
+  for (const char *at = rows->buffer; *at; at++)
+    line += *at == '\n';
+  return fst_fail(
+      error, -EILSEQ,
+      "line %zu holds a zero byte: the file is damaged, or not text", line);
+}
+
 static int refill(fst_rows *rows, fst_error *error) {
   size_t kept = rows->end - rows->start;
   if (kept > FST_LONGEST_ROW)
@@ -87,10 +97,7 @@ static int refill(fst_rows *rows, fst_error *error) {
   if (count < 0)
     return (int)count;
   if (memchr(rows->buffer + kept, '\0', count))
-    return fst_fail(error, -EILSEQ,
-                    "there are zero bytes after line %zu: the file is damaged, "
-                    "or not text",
-                    rows->line);
+    return not_text(rows, error);
   rows->at_end = count == 0;
   rows->start = 0;
   rows->end = kept + count;

@@ -1,6 +1,6 @@
 #include "sources/sorter.h"
 
-#include "core/base/array.h"
+#include "sources/heap.h"
 #include "sources/scratch.h"
 
 #include <stdlib.h>
@@ -13,11 +13,6 @@ typedef struct {
   size_t at, buffered, base; /* in memory */
 } run;
 
-typedef struct {
-  fst_time time;
-  size_t index; /* of a record while adding, and of a run while merging */
-} key;
-
 struct fst_sorter {
   size_t record_size;
   size_t run_length;
@@ -26,7 +21,7 @@ struct fst_sorter {
   size_t held;
   int file;
   size_t written;
-  key *keys; /* a heap while merging */
+  fst_heap_key *keys; /* of records while adding, then a heap of runs */
   size_t key_count, key_capacity;
   run *runs;
   size_t run_capacity;
@@ -63,13 +58,6 @@ static fst_time time_at(const fst_sorter *sorter, size_t index) {
   return time;
 }
 
-static int compare_keys(const void *left, const void *right) {
-  const key *a = left;
-  const key *b = right;
-  return a->time != b->time ? FST_COMPARE(a->time, b->time)
-                            : FST_COMPARE(a->index, b->index);
-}
-
 static int write_run(fst_sorter *sorter, fst_error *error) {
   if (sorter->file < 0 && (sorter->file = fst_scratch_open(error)) < 0)
     return sorter->file;
@@ -81,8 +69,8 @@ static int write_run(fst_sorter *sorter, fst_error *error) {
   if (!block)
     return fst_fail_memory(error);
   for (size_t i = 0; i < sorter->held; i++)
-    sorter->keys[i] = (key){time_at(sorter, i), i};
-  qsort(sorter->keys, sorter->held, sizeof(key), compare_keys);
+    sorter->keys[i] = (fst_heap_key){time_at(sorter, i), i};
+  qsort(sorter->keys, sorter->held, sizeof(fst_heap_key), fst_heap_compare);
   int status = 0;
   for (size_t first = 0; first < sorter->held && status == 0;
        first += block_length) {
@@ -121,19 +109,6 @@ static int refill(fst_sorter *sorter, run *source, fst_error *error) {
                           source->buffered * size, offset, error);
 }
 
-static void sift_down(key *heap, size_t count) {
-  key moved = heap[0];
-  size_t at = 0;
-  for (size_t child; (child = 2 * at + 1) < count; at = child) {
-    if (child + 1 < count && compare_keys(&heap[child + 1], &heap[child]) < 0)
-      child++;
-    if (compare_keys(&moved, &heap[child]) < 0)
-      break;
-    heap[at] = heap[child];
-  }
-  heap[at] = moved;
-}
-
 int fst_sorter_start(fst_sorter *sorter, fst_error *error) {
   int status = sorter->held ? write_run(sorter, error) : 0;
   size_t length = FST_MIN(sorter->run_length, sorter->written);
@@ -152,17 +127,17 @@ int fst_sorter_start(fst_sorter *sorter, fst_error *error) {
                     .base = i * sorter->share};
     if ((status = refill(sorter, source, error)) < 0)
       return status;
-    sorter->keys[i] = (key){time_at(sorter, source->base), i};
+    sorter->keys[i] = (fst_heap_key){time_at(sorter, source->base), i};
   }
   sorter->key_count = count;
-  qsort(sorter->keys, count, sizeof(key), compare_keys);
+  qsort(sorter->keys, count, sizeof(fst_heap_key), fst_heap_compare);
   return 0;
 }
 
 int fst_sorter_next(fst_sorter *sorter, void *record, fst_error *error) {
   if (!sorter->key_count)
     return 0;
-  key *top = sorter->keys;
+  fst_heap_key *top = sorter->keys;
   run *source = &sorter->runs[top->index];
   memcpy(record, record_at(sorter, source->base + source->at++),
          sorter->record_size);
@@ -174,6 +149,6 @@ int fst_sorter_next(fst_sorter *sorter, void *record, fst_error *error) {
     top->time = time_at(sorter, source->base + source->at);
   else
     *top = sorter->keys[--sorter->key_count];
-  sift_down(sorter->keys, sorter->key_count);
+  fst_heap_sift(sorter->keys, sorter->key_count);
   return 1;
 }

@@ -1,5 +1,6 @@
 #include "sources/reader.h"
 
+#include <fnmatch.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -17,6 +18,12 @@ static int name_failure(const fst_source *source, int status,
   return status;
 }
 
+static bool is_tree(const char *path) {
+  struct stat about;
+  return strcmp(path, "-") != 0 && stat(path, &about) == 0 &&
+         (S_ISDIR(about.st_mode) || fnmatch("*.rrd", path, 0) == 0);
+}
+
 int fst_source_open(const char *path, const fst_source_options *options,
                     fst_source **source, fst_error *error) {
   fst_source *opened = calloc(1, sizeof *opened);
@@ -28,10 +35,7 @@ int fst_source_open(const char *path, const fst_source_options *options,
   opened->options = *options;
   if (!options->to)
     opened->options.to = FST_TIME_MAX;
-  struct stat about;
-  bool is_folder = strcmp(path, "-") != 0 && stat(path, &about) == 0 &&
-                   S_ISDIR(about.st_mode);
-  int status = (is_folder ? fst_tree_open : fst_csv_open)(opened, error);
+  int status = (is_tree(path) ? fst_tree_open : fst_csv_open)(opened, error);
   if (status < 0) {
     name_failure(opened, status, error);
     fst_source_free(opened);
@@ -55,6 +59,8 @@ void fst_source_free(fst_source *source) {
 fst_time fst_source_interval(const fst_source *source) {
   return source->interval;
 }
+
+fst_time fst_source_cut(const fst_source *source) { return source->cut; }
 
 fst_series_origin fst_source_origin(const fst_source *source, size_t series) {
   return series < source->origin_capacity ? source->origins[series]

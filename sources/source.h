@@ -34,7 +34,12 @@ typedef struct {
   fst_time coarsest;
   /* RRD: rows this long are fine enough, so finer archives need not be read. */
   fst_time fine_enough;
-  fst_counters counters;     /* what a csv tree's counters hold */
+  /* RRD: `last` and `coarsest` as multiples of the interval, for a caller who
+   * has yet to learn it. */
+  int64_t last_intervals, coarsest_intervals;
+  const char *rrdcached; /* to flush first; NULL: $RRDCACHED_ADDRESS, if set */
+  const char *types_db;  /* a csv tree's types beside the stock ones, or NULL */
+  fst_counters counters; /* what a csv tree's counters hold */
   const fst_patterns *hosts; /* a hint: other hosts need not be read */
   const fst_cancel *cancel;
   fst_logger logger;
@@ -46,14 +51,18 @@ typedef struct {
 
 typedef struct fst_source fst_source;
 
-/* `path` is a CSV file, "-" for standard input, or a folder of RRD or csv
- * files. `options` is copied, but what it points to is borrowed. */
+/* `path` is a CSV file, "-" for standard input, an RRD file, or a folder of
+ * RRD or csv files. `options` is copied, but what it points to is borrowed. */
 int fst_source_open(const char *path, const fst_source_options *options,
                     fst_source **source, fst_error *error);
 void fst_source_free(fst_source *source);
 
 /* The usual time between a series' samples. */
 fst_time fst_source_interval(const fst_source *source);
+
+/* Where the reading starts if older RRD rows are left out, by `coarsest` or by
+ * a multiple of the interval; otherwise 0. */
+fst_time fst_source_cut(const fst_source *source);
 
 /* What a series was in collectd. */
 typedef struct {

@@ -3,6 +3,9 @@
 
 #include "core/ingest/batch.h"
 
+/* Over a longer gap a counter may have wrapped or been reset unseen. */
+enum { FST_LONGEST_RATE_INTERVALS = 20 };
+
 typedef struct {
   fst_value before;
   fst_value now;

@@ -4,9 +4,6 @@
 
 #include <stdlib.h>
 
-/* Over a longer gap a counter may have wrapped or been reset unseen. */
-enum { LONGEST_RATE_INTERVALS = 20 };
-
 static void index_series(const fst_series_list *list, uint32_t *slots) {
   for (size_t i = 0; i < list->count; i++)
     slots[list->items[i].meaning] = i;
@@ -39,7 +36,7 @@ static double rate_of(const fst_series *series, const fst_series_type *type,
                       const fst_queued *sample) {
   fst_time elapsed = (fst_time)sample->time - (fst_time)series->time;
   bool follows = series->interval &&
-                 elapsed <= LONGEST_RATE_INTERVALS * (fst_time)sample->interval;
+                 elapsed <= FST_LONGEST_RATE_INTERVALS * (fst_time)sample->interval;
   if (!follows)
     return NAN;
   return fst_rate(type,
@@ -55,7 +52,7 @@ static void take(fst_series *series, const fst_queued *sample,
   double value = gauge ? sample->value.gauge : rate_of(series, type, sample);
   if (!(fabs(value) <= FST_LARGEST_VALUE))
     value = NAN;
-  series->reset = !gauge && isnan(value) && !isnan(series->value);
+  series->reset = isnan(value) && !isnan(series->value);
   series->time = sample->time;
   series->raw = sample->value;
   series->value = value;

@@ -10,7 +10,7 @@
 typedef struct {
   uint64_t time : 63 - FST_MEANING_BITS; /* of the last sample */
   uint64_t meaning : FST_MEANING_BITS;
-  uint64_t reset : 1; /* the last sample broke a known rate */
+  uint64_t reset : 1; /* the last sample was the first unknown one */
   fst_value raw;      /* the last sample */
   double value;       /* the same as a gauge or a rate; NaN if unknown */
   double mean;        /* of the open step's known values */
