@@ -27,6 +27,7 @@ typedef struct {
   const char *details;      /* a paragraph for --help, or NULL */
   const char *example;      /* what follows "fleetstate " */
   const cli_flag *flags[4]; /* lists, each ending in a row without a name */
+  int failure_status;       /* replaces the exit statuses 1 and 2, unless 0 */
   int (*run)(const cli_args *args, fst_error *error);
 } cli_command;
 

@@ -27,7 +27,8 @@ static void print_commands(FILE *file) {
         file);
 }
 
-static int dispatch(int argc, char **argv, fst_error *error) {
+static int dispatch(int argc, char **argv, const cli_command **chosen,
+                    fst_error *error) {
   if (strcmp(argv[0], "--help") == 0 || strcmp(argv[0], "-h") == 0) {
     print_commands(stdout);
     return 0;
@@ -41,6 +42,7 @@ static int dispatch(int argc, char **argv, fst_error *error) {
     if (!commands[i])
       continue;
     if (strcmp(argv[0], commands[i]->name) == 0) {
+      *chosen = commands[i];
       int status = cli_run(commands[i], argc, argv, error);
       if (status == CLI_USAGE)
         fst_text_append(error->message, sizeof error->message,
@@ -59,11 +61,14 @@ int main(int argc, char **argv) {
     return 2;
   }
   fst_error error = {""};
-  int status = dispatch(argc - 1, argv + 1, &error);
+  const cli_command *chosen = NULL;
+  int status = dispatch(argc - 1, argv + 1, &chosen, &error);
   status = cli_output_close(stdout, "-", status, &error);
   if (status >= 0)
     return status;
   fprintf(stderr, "fleetstate: %s\n",
           *error.message ? error.message : strerror(-status));
+  if (chosen && chosen->failure_status)
+    return chosen->failure_status;
   return status == CLI_USAGE ? 2 : 1;
 }

@@ -1,5 +1,6 @@
 #include "sources/history_reader.h"
 
+#include "core/runtime/thread.h"
 #include "sources/source.h"
 
 static bool has_guests(const fst_fleet_config *config) {
@@ -11,7 +12,8 @@ static bool has_guests(const fst_fleet_config *config) {
 
 int fst_history_read(const fst_history_pass *pass, fst_error *error) {
   const fst_fleet_config *config = pass->config;
-  fst_source_options options = {.last = pass->span,
+  fst_source_options options = {.to = fst_wall_time(),
+                                .last = pass->span,
                                 .coarsest = pass->coarsest,
                                 .fine_enough = pass->fine_enough,
                                 .counters = config->history_counters,

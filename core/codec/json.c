@@ -132,6 +132,26 @@ static bool too_deep(const char *text) {
   return depth > DEEPEST;
 }
 
+void fst_json_copy(fst_json *json, const char *key, yajl_val value) {
+  if (YAJL_IS_OBJECT(value)) {
+    fst_json_object(json, key);
+    for (size_t i = 0; i < value->u.object.len; i++)
+      fst_json_copy(json, value->u.object.keys[i], value->u.object.values[i]);
+    fst_json_end_object(json);
+  } else if (YAJL_IS_ARRAY(value)) {
+    fst_json_array(json, key);
+    for (size_t i = 0; i < fst_json_length(value); i++)
+      fst_json_copy(json, NULL, fst_json_at(value, i));
+    fst_json_end_array(json);
+  } else if (YAJL_IS_STRING(value)) {
+    fst_json_string(json, key, value->u.string);
+  } else if (YAJL_IS_TRUE(value) || YAJL_IS_FALSE(value)) {
+    fst_json_bool(json, key, YAJL_IS_TRUE(value));
+  } else {
+    fst_json_number(json, key, fst_json_get_number(value, NULL));
+  }
+}
+
 int fst_json_parse(const char *text, yajl_val *tree, fst_error *error) {
   if (too_deep(text))
     return fst_fail(error, -EINVAL, "the JSON is nested too deeply");

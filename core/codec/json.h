@@ -35,6 +35,9 @@ void fst_json_rounded(fst_json *json, const char *key, double value,
 
 void fst_json_bool(fst_json *json, const char *key, bool value);
 
+/* Writes a part of a tree that was read. */
+void fst_json_copy(fst_json *json, const char *key, yajl_val value);
+
 /* The caller frees `*tree` with yajl_tree_free. */
 int fst_json_parse(const char *text, yajl_val *tree, fst_error *error);
 

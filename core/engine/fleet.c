@@ -75,9 +75,11 @@ static void check_metric(const fst_fleet *fleet, fst_objective *objective,
     fst_nearest_offer(&nearest, frame->metrics[i].name);
   char *hint = objective->unmatched;
   fst_text_append(hint, sizeof objective->unmatched,
-                  "Metric \"%s\" matches nothing so far", config->metric);
+                  "Metric \"%s\", which matches nothing so far",
+                  config->metric);
   fst_nearest_append(&nearest, hint, sizeof objective->unmatched);
-  fst_log(&fleet->logger, FST_LOG_WARNING, "SLO %s: %s", config->name, hint);
+  fst_log(&fleet->logger, FST_LOG_WARNING, "SLO %s is waiting for %s",
+          config->name, hint);
 }
 
 static bool is_compliant(const fst_slo_results *results, size_t index) {
