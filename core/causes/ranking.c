@@ -10,7 +10,7 @@
 enum { SAMPLED_PEERS = 32, LEAST_PEERS = 3 };
 
 /* What a series loses if all its peers moved as far. */
-#define SHARED_DISCOUNT 0.6
+#define SHARED_DISCOUNT 0.8
 
 /* The least that a series keeps for departing after another. */
 #define LATECOMER_WEIGHT 0.33

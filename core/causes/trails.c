@@ -268,8 +268,10 @@ static void describe_excursion(const fst_trail *trail, double latest,
   evidence->lasted = trail->excursion_count;
   evidence->now = recent->mean;
   if (growing(trail, latest)) {
-    /* What counts is where it has got to. */
-    double most = RAMP_END * trail->excursion.deviation;
+    /* What counts is where it has got to. A ramp ends at twice its mean's
+     * shift, and an outlier after a few calm steps is no ramp. */
+    double most = fmin(RAMP_END * trail->excursion.deviation,
+                       fabs(recent->mean - trail->usual.mean));
     recent->mean += fmax(-most, fmin(latest - recent->mean, most));
     evidence->now = latest;
   }
