@@ -208,8 +208,10 @@ static void print_text(const inquiry *task) {
                                         : "\nNothing changed.");
     return;
   }
-  if (task->method == FST_METHOD_AUTO &&
-      ranking->causes[0].verdict.score < FST_NOTABLE_SCORE)
+  bool notable = task->method != FST_METHOD_AUTO;
+  for (size_t i = 0; i < ranking->cause_count; i++)
+    notable |= fst_is_notable(&ranking->causes[i].verdict);
+  if (!notable)
     puts("\nNothing stands out from its usual variation. The nearest:");
   printf("\n%7s %9s %9s  %s\n", "score", "usual", "now", "cause");
   for (size_t i = 0; i < ranking->cause_count; i++)

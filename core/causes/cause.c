@@ -17,12 +17,17 @@ fst_cause fst_cause_of(const fst_finding *finding, const char *host,
   return cause;
 }
 
-/* Leaves out a plugin that the type repeats: "disk/disk_ops" is "disk_ops". */
+/* Leaves out a plugin that the type repeats, or that only carries a gauge:
+ * "disk/disk_ops" is "disk_ops", and "statsd/gauge-queue" is "queue". Other
+ * plugins stay, as "percent-used" could be of memory or of swap. */
 static const char *short_name(const char *metric) {
-  const char *slash = strchr(metric, '/');
-  bool repeats = slash && slash > metric &&
-                 !strncmp(metric, slash + 1, (size_t)(slash - metric));
-  return repeats ? slash + 1 : metric;
+  static const char gauge[] = "/gauge-";
+  const char *rest = metric + strcspn(metric, "/-");
+  if (*rest != '/' || rest == metric)
+    return metric;
+  if (!strncmp(rest, gauge, strlen(gauge)) && rest[strlen(gauge)])
+    return rest + strlen(gauge);
+  return strncmp(metric, rest + 1, rest - metric) != 0 ? metric : rest + 1;
 }
 
 void fst_cause_append_change(const fst_cause *cause, char *buffer,

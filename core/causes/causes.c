@@ -229,7 +229,7 @@ int fst_causes_diagnose(const fst_causes *causes, const fst_frame *frame,
   fst_finding series[FST_MOST_CAUSES];
   fst_finding hosts[FST_MOST_CAUSES];
   fst_ranking ranking = {.capacity = FST_MOST_CAUSES,
-                         .least_score = FST_NOTABLE_SCORE,
+                         .only_notable = true,
                          .causes = series,
                          .hosts = hosts};
   int status = fst_rank(&source, first, host ? 1 : frame->host_count, &ranking);

@@ -98,6 +98,7 @@ fst_judgement fst_evidence_judge(const fst_evidence *evidence) {
   }
   double silence = silence_score(evidence);
   if (silence > verdict.score)
-    return (fst_judgement){silence, evidence->usual.mean, NAN};
+    return (fst_judgement){
+        .score = silence, .usual = evidence->usual.mean, .now = NAN};
   return verdict;
 }

@@ -29,8 +29,14 @@ typedef struct {
 typedef struct {
   double score;
   double usual;
-  double now; /* NaN: it went silent */
+  double now;    /* NaN: it went silent */
+  double shared; /* the part of its score that it lost for its peers' moving */
 } fst_judgement;
+
+/* What the whole fleet did ranks lower, but it still stands out. */
+static inline bool fst_is_notable(const fst_judgement *verdict) {
+  return verdict->score >= FST_NOTABLE_SCORE * (1 - verdict->shared);
+}
 
 static inline fst_moments fst_moments_of(const double *values, size_t count) {
   fst_moments moments = {0};

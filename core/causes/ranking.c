@@ -85,7 +85,8 @@ static fst_judgement judge_among_peers(const fst_evidence *evidence,
   }
   fst_judgement verdict = fst_evidence_judge(evidence);
   if (verdict.score > 0 && !isnan(verdict.now))
-    verdict.score *= 1 - SHARED_DISCOUNT * shared_part(evidence, metric);
+    verdict.shared = SHARED_DISCOUNT * shared_part(evidence, metric);
+  verdict.score *= 1 - verdict.shared;
   return verdict;
 }
 
@@ -110,12 +111,16 @@ static void discount_latecomers(ranker *r, size_t count) {
 static void judge_host(ranker *r, size_t count) {
   for (size_t i = 0; i < count; i++) {
     const fst_evidence *e = &r->evidence[i];
-    r->verdicts[i] = r->source->classic
-                         ? (fst_judgement){e->statistic, e->usual.mean, e->now}
-                         : judge_among_peers(e, &r->metrics[e->metric]);
+    r->verdicts[i] =
+        r->source->classic
+            ? (fst_judgement){e->statistic, e->usual.mean, e->now, 0}
+            : judge_among_peers(e, &r->metrics[e->metric]);
   }
   if (!r->source->classic)
     discount_latecomers(r, count);
+  for (size_t i = 0; r->ranking->only_notable && i < count; i++)
+    if (!fst_is_notable(&r->verdicts[i]))
+      r->verdicts[i].score = 0;
 }
 
 /* Whether the host's series are silent together, or too sparse to tell. */
@@ -133,8 +138,7 @@ static void offer(const fst_ranking *ranking, fst_finding *list, size_t *count,
   size_t place = *count;
   while (place && list[place - 1].verdict.score < finding->verdict.score)
     place--;
-  if (place == ranking->capacity ||
-      finding->verdict.score <= ranking->least_score)
+  if (place == ranking->capacity)
     return;
   *count = FST_MIN(*count + 1, ranking->capacity);
   memmove(list + place + 1, list + place, (*count - 1 - place) * sizeof *list);
@@ -153,11 +157,11 @@ static double offer_series(ranker *r, size_t host, size_t count, size_t best) {
   double second = 0;
   for (size_t i = 0; i < count; i++) {
     const fst_judgement *verdict = &r->verdicts[i];
-    if (verdict->score <= ranking->least_score)
+    if (verdict->score <= 0)
       continue;
     fst_finding finding = finding_of(r, host, i);
     offer(ranking, ranking->causes, &ranking->cause_count, &finding);
-    if (verdict->score >= FST_NOTABLE_SCORE)
+    if (fst_is_notable(verdict))
       r->metrics[finding.metric].notable[change_of(verdict)]++;
     if (i != best)
       second = FST_MAX(second, verdict->score);
@@ -173,14 +177,14 @@ static void rank_host(ranker *r, size_t host) {
   for (size_t i = 1; i < count; i++)
     if (r->verdicts[i].score > r->verdicts[best].score)
       best = i;
-  if (!count || r->verdicts[best].score <= ranking->least_score)
+  if (!count || r->verdicts[best].score <= 0)
     return;
 
   fst_finding finding = finding_of(r, host, best);
   if (fell_silent(r, count, best)) {
     finding.host_silent = true;
     finding.verdict.score *= 2;
-    r->silent_hosts += finding.verdict.score >= FST_NOTABLE_SCORE;
+    r->silent_hosts += fst_is_notable(&finding.verdict);
     offer(ranking, ranking->causes, &ranking->cause_count, &finding);
   } else {
     finding.verdict.score += SECOND_WEIGHT * offer_series(r, host, count, best);
@@ -190,7 +194,7 @@ static void rank_host(ranker *r, size_t host) {
 
 static void count_alike(const ranker *r, fst_finding *finding) {
   const metric_context *metric = &r->metrics[finding->metric];
-  if (!r->source->classic && finding->verdict.score >= FST_NOTABLE_SCORE)
+  if (!r->source->classic && fst_is_notable(&finding->verdict))
     finding->alike = finding->host_silent
                          ? r->silent_hosts - 1
                          : metric->notable[change_of(&finding->verdict)] - 1;

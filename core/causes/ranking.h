@@ -25,7 +25,7 @@ typedef struct {
  * equals, in the source's order. */
 typedef struct {
   size_t capacity;
-  double least_score; /* only what is above it is listed */
+  bool only_notable;
   fst_finding *causes;
   size_t cause_count;
   fst_finding *hosts; /* each host's best finding, with the host's score */
