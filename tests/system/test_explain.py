@@ -1,0 +1,234 @@
+"""`fleetstate explain`: the classic statistics against scipy, and planted causes."""
+
+import io
+import json
+import subprocess
+
+import numpy as np
+import pandas as pd
+import pytest
+from conftest import BUILD
+from scipy import stats
+
+START = 1_700_000_000
+STEP = 10
+USUAL, RECENT = 60, 30
+WINDOWS = (
+    *("--reference-from", START, "--reference-to", START + (USUAL - 1) * STEP),
+    *("--from", START + USUAL * STEP, "--to", START + (USUAL + RECENT - 1) * STEP),
+)
+
+
+def host_table(host, seed, **changes):
+    """Three noisy metrics and two constants; each change maps a metric's recent values."""
+    rng = np.random.default_rng(seed)
+    steps = USUAL + RECENT
+    table = pd.DataFrame({"time": START + STEP * np.arange(steps), "host": host})
+    for metric, level, noise in (
+        ("cpu", 30, 2),
+        ("disk", 1e6, 1e5),
+        ("net", 200, 20),
+        ("errors", 0, 0),
+        ("size", 8, 0),
+    ):
+        values = rng.normal(level, noise, steps)
+        values[USUAL:] = changes.get(metric, lambda recent: recent)(values[USUAL:])
+        table[metric] = values
+    return table
+
+
+def text_of(*tables):
+    return pd.concat(tables).sort_values("time", kind="stable").to_csv(index=False)
+
+
+@pytest.fixture
+def explain(fleetstate):
+    def run(tables, *flags):
+        return json.loads(
+            fleetstate("explain", "-", *WINDOWS, "--json", *flags, input=text_of(*tables)).stdout
+        )
+
+    return run
+
+
+def scores(found):
+    return {cause["metric"]: cause["score"] for cause in found["causes"]}
+
+
+def first(found):
+    return found["causes"][0]["host"], found["causes"][0]["metric"]
+
+
+def windows(table, metric):
+    return table[metric][:USUAL].dropna(), table[metric][USUAL:].dropna()
+
+
+@pytest.fixture
+def shifted():
+    table = host_table(
+        "a", 1, cpu=lambda x: x + np.arange(RECENT) / 2, disk=lambda x: x - 2e4 * np.arange(RECENT)
+    )
+    table.loc[[5, 70, 71], "cpu"] = np.nan
+    return table
+
+
+def test_z_is_welchs_statistic(explain, shifted):
+    wanted = {
+        m: abs(stats.ttest_ind(*windows(shifted, m), equal_var=False).statistic)
+        for m in ("cpu", "disk", "net")
+    }
+    assert scores(explain([shifted], "--method", "z")) == pytest.approx(wanted)
+
+
+def test_chi2_is_pearsons_statistic(explain, shifted):
+    def pearson(metric):
+        values = shifted[metric].dropna()
+        return stats.chi2_contingency(
+            pd.crosstab(values.index < USUAL, pd.qcut(values, 5)), correction=False
+        )[0]
+
+    wanted = {metric: pearson(metric) for metric in ("cpu", "disk", "net")}
+    assert scores(explain([shifted], "--method", "chi2")) == pytest.approx(wanted)
+
+
+def test_chi2_sees_a_series_leave_its_maximum(explain):
+    table = host_table("a", 1, size=lambda x: np.where(np.arange(RECENT) < 20, x, 1))
+    wanted = stats.chi2_contingency([[USUAL, 0], [20, 10]], correction=False)[0]
+    assert scores(explain([table], "--method", "chi2"))["size"] == pytest.approx(wanted)
+
+
+def test_rag_is_kendalls_test_on_what_began_to_rise(explain, shifted):
+    shifted["net"] += 10 * np.arange(len(shifted))  # it rose all along
+    recent = windows(shifted, "cpu")[1]
+    chance = stats.kendalltau(recent.index, recent, method="asymptotic").pvalue
+    assert scores(explain([shifted], "--method", "rag")) == pytest.approx({"cpu": stats.norm.isf(chance / 2)})
+
+
+def test_a_shift_beats_blips_and_a_counters_reset(explain):
+    def once(value):
+        return lambda x: np.where(np.arange(RECENT) == 7, value, x)
+
+    noisy = host_table("a", 1, errors=once(500), size=once(8.1), net=once(np.nan))
+    found = explain([noisy, host_table("b", 2, cpu=lambda x: x + 8)])
+    assert first(found) == ("b", "cpu")
+    assert found["causes"][0]["usual"] == pytest.approx(30, abs=1)
+    assert found["causes"][0]["now"] == pytest.approx(38, abs=1)
+    assert found["causes"][1]["score"] < 3
+    assert [host["host"] for host in found["hosts"]] == ["b", "a"]
+
+
+@pytest.mark.parametrize("factor", [0, np.nan])
+def test_a_collapse_or_silence_counts(explain, factor):
+    found = explain([host_table("a", 1, cpu=lambda x: x + 12), host_table("b", 2, net=lambda x: x * factor)])
+    assert first(found) == ("b", "net")
+    assert found["causes"][0]["now"] == (0 if factor == 0 else None)
+
+
+def test_half_the_fleet_silent_shows(explain):
+    left = [host_table(f"left{i}", i, cpu=lambda x: x * 2) for i in range(4)]
+    gone = [host_table(f"gone{i}", i)[:USUAL] for i in range(4)]
+    found = explain(left + gone, "--top", 4)
+    assert [(c["host"], c["host_silent"], c["alike"]) for c in found["causes"]] == [
+        (f"gone{i}", True, 3) for i in range(4)
+    ]
+
+
+def test_a_folded_metric_names_its_instance(fleetstate, tmp_path):
+    table = host_table("db3", 1, disk=lambda x: x * 23)
+    for disk, values in ("sda", 1e6), ("sdb", table.disk):
+        folder = tmp_path / "db3" / f"disk-{disk}"
+        folder.mkdir(parents=True)
+        rows = pd.DataFrame({"epoch": table.time, "value": values})
+        rows.to_csv(folder / "pending_operations-2023-11-14", index=False)
+    text = fleetstate("explain", tmp_path, *WINDOWS).stdout
+    assert "db3 sdb disk/pending_operations 12x usual" in text
+
+
+def test_a_counter_that_restarts_is_not_blamed(fleetstate, tmp_path):
+    table = host_table("a", 1)
+    counter = 10**9 + (table.net * STEP).cumsum().astype(int)
+    counter[USUAL + 5 :] -= counter[USUAL + 5] - 5
+    folder = tmp_path / "a" / "contextswitch"
+    folder.mkdir(parents=True)
+    pd.DataFrame({"epoch": table.time, "value": counter}).to_csv(
+        folder / "contextswitch-2023-11-14", index=False
+    )
+    (cause,) = json.loads(fleetstate("explain", tmp_path, *WINDOWS, "--json").stdout)["causes"]
+    assert cause["now"] == pytest.approx(200, rel=0.1)
+    assert cause["score"] < 1
+
+
+@pytest.mark.parametrize("method", ["auto", "z", "chi2", "rag"])
+def test_impossible_values_and_constants_are_not_blamed(explain, method):
+    table = host_table("a", 1, cpu=lambda x: x + np.arange(RECENT))
+    table.loc[[3, 65, 70, 75], ["net", "size"]] = [[value] * 2 for value in (np.inf, -np.inf, 1e308, np.nan)]
+    found = explain([table], "--method", method)
+    assert first(found) == ("a", "cpu")
+    assert not {"size", "errors"} & set(scores(found))
+
+
+def test_odd_names_stay_text(fleetstate, explain):
+    host, metric = '<b>"é"&', "=1+1, %s r/s"
+    table = host_table(host, 1, cpu=lambda x: x * 3).rename(columns={"cpu": metric, "net": "=1+1, %s r_s"})
+    assert first(explain([table])) == (host, metric)
+    assert f"{host} {metric} 3.0x usual" in fleetstate("explain", "-", *WINDOWS, input=text_of(table)).stdout
+
+
+def test_the_default_reference_ends_shortly_before(fleetstate, shifted):
+    begin = START + USUAL * STEP
+    found = json.loads(
+        fleetstate("explain", "-", "--from", begin + 3, "--json", input=text_of(shifted)).stdout
+    )
+    assert found["reference"] == {"from": begin - 53 * STEP, "to": begin - 4 * STEP, "steps": 50}
+    assert found["incident"] == {"from": begin, "to": begin + (RECENT - 1) * STEP, "steps": RECENT}
+
+
+def test_calm_is_called_calm(fleetstate):
+    assert (
+        "Nothing stands out" in fleetstate("explain", "-", *WINDOWS, input=text_of(host_table("a", 1))).stdout
+    )
+
+
+@pytest.mark.parametrize(
+    ("flags", "status", "message"),
+    [
+        ((), 2, "--from is missing"),
+        (("--from", 20, "--to", 10), 2, "--to lies before --from"),
+        (("--from", "soon"), 2, "is not a time"),
+        (("--from", START, "--method", "best"), 2, "auto, z, chi2 or rag"),
+        (("--from", START, "--top", 0), 2, "--top"),
+        (("--from", START), 1, "choose another with --reference-from"),
+        (
+            ("--from", START - 900, "--to", START - 800),
+            1,
+            "runs from 2023-11-14 22:13:20 UTC to 2023-11-14 22:28:10",
+        ),
+    ],
+)
+def test_mistakes_are_named(fleetstate, shifted, flags, status, message):
+    assert message in fleetstate("explain", "-", *flags, status=status, input=text_of(shifted)).stderr
+
+
+def test_simulated_faults_are_explained(fleetstate, tmp_path):
+    simulate = [
+        BUILD / "simulate",
+        "--days",
+        "7",
+        "--end",
+        "1704672000",
+        "--incidents",
+        tmp_path / "incidents",
+    ]
+    text = subprocess.run(simulate, capture_output=True, text=True, check=True).stdout
+    latency = pd.read_csv(io.StringIO(text)).groupby("time").latency_ms.mean()
+    faults = pd.read_csv(tmp_path / "incidents").query("kind == 'fault'").dropna()
+    ranks = []
+    for fault in faults.itertuples():
+        assert latency.loc[fault.start :].gt(200).idxmax() == fault.violation
+        flags = "--from", fault.start, "--to", int(fault.violation), "--exclude", "latency_ms", "--json"
+        found = json.loads(fleetstate("explain", "-", *flags, input=text).stdout)
+        assert found["hosts"][0]["host"] in fault.hosts.split()
+        ranks.append([cause["metric"] for cause in found["causes"]].index(fault.metric))
+    assert len(ranks) >= 3
+    assert max(ranks) <= 1
+    assert np.mean(ranks) <= 1 / 3
