@@ -29,6 +29,7 @@ typedef struct {
   fst_pager_score score;
   double *leads;
   size_t lead_capacity;
+  fst_page_watcher watcher;
 } pager_tally;
 
 struct fst_backtest {
@@ -62,6 +63,10 @@ void fst_backtest_free(fst_backtest *backtest) {
   free(backtest);
 }
 
+void fst_backtest_watch(fst_backtest *backtest, fst_page_watcher watcher) {
+  backtest->pagers[WARNING].watcher = watcher;
+}
+
 /* Returns whether a violation begins. */
 static bool follow_violation(fst_backtest *backtest, subject_state *subject,
                              fst_verdict verdict, fst_time now) {
@@ -92,9 +97,18 @@ static int count_real(pager_tally *pager, fst_time lead) {
 
 typedef struct {
   fst_time now, horizon;
+  const char *host;
   const subject_state *subject;
   bool begins; /* a violation */
 } moment;
+
+static void decide(const pager_tally *pager, page_state *page, const moment *at,
+                   double lead) {
+  page->undecided = false;
+  if (pager->watcher.decided)
+    pager->watcher.decided(pager->watcher.context, at->host, page->opened,
+                           lead);
+}
 
 static int follow_page(pager_tally *pager, page_state *page, bool open,
                        const moment *at) {
@@ -110,7 +124,7 @@ static int follow_page(pager_tally *pager, page_state *page, bool open,
   bool rises = open && !page->open;
   bool expired = !page->open && at->now - page->last_open > at->horizon;
   if (page->undecided && (rises || expired)) {
-    page->undecided = false;
+    decide(pager, page, at, NAN);
     score->false_alarms++;
   }
   if (rises) {
@@ -123,8 +137,9 @@ static int follow_page(pager_tally *pager, page_state *page, bool open,
     page->last_open = at->now;
   if (!page->undecided || !at->subject->violating)
     return 0;
-  page->undecided = false;
-  return count_real(pager, at->subject->began - page->opened);
+  fst_time lead = at->subject->began - page->opened;
+  decide(pager, page, at, fst_seconds(lead));
+  return count_real(pager, lead);
 }
 
 static int step_subject(fst_backtest *backtest, fst_time now,
@@ -139,6 +154,7 @@ static int step_subject(fst_backtest *backtest, fst_time now,
   fst_verdict verdict = maintenance ? FST_UNJUDGED : outlook->verdict;
   moment at = {.now = now,
                .horizon = backtest->slo->horizon,
+               .host = outlook->host,
                .subject = subject,
                .begins = follow_violation(backtest, subject, verdict, now)};
   /* FAILURE is the plain threshold. */

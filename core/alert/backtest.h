@@ -36,6 +36,18 @@ typedef struct fst_backtest fst_backtest;
 fst_backtest *fst_backtest_new(const fst_slo_config *slo);
 void fst_backtest_free(fst_backtest *backtest);
 
+/* Is told of each page once it is decided. `host` is NULL for the fleet,
+ * `opened` is the start of the page's first step, and `lead` is in seconds, or
+ * NaN for a false alarm. */
+typedef struct {
+  void (*decided)(void *context, const char *host, fst_time opened,
+                  double lead);
+  void *context;
+} fst_page_watcher;
+
+/* For the warning's pages, not the threshold's. */
+void fst_backtest_watch(fst_backtest *backtest, fst_page_watcher watcher);
+
 /* `alarms` has one for each outlook. Returns 0 or -ENOMEM. */
 int fst_backtest_step(fst_backtest *backtest, const fst_frame *frame,
                       fst_outlooks outlooks, const fst_alarm *alarms,

@@ -66,6 +66,7 @@ static void describe_objective(const fst_fleet *fleet,
   fst_json_string(json, "scope",
                   config->scope == FST_SCOPE_HOST ? "host" : "fleet");
   fst_json_number(json, "horizon", fst_seconds(config->horizon));
+  fst_json_number(json, "hits", config->hits);
   fst_json_bool(json, "ready", health.ready);
   fst_json_string(json, "waiting",
                   unmatched      ? objective->unmatched

@@ -119,8 +119,9 @@ int fst_objective_step(fst_objective *objective, const fst_frame *frame,
   if (status >= 0)
     status = step_causes(objective, frame, maintenance, results);
   if (status >= 0)
-    status = fst_track_add(&objective->track,
-                           fst_track_point_of(frame->start, results));
+    status =
+        fst_track_add(&objective->track,
+                      fst_track_point_of(frame->start, results, maintenance));
   results->health = fst_slo_get_health(objective->slo);
   return status;
 }

@@ -11,7 +11,8 @@ enum { MOST_POINTS = 8640 };
 void fst_track_release(fst_track *track) { free(track->points); }
 
 fst_track_point fst_track_point_of(fst_time start,
-                                   const fst_slo_results *results) {
+                                   const fst_slo_results *results,
+                                   bool maintenance) {
   bool minimum = fst_slo_config_is_minimum(results->config);
   fst_track_point point = {start, NAN, NAN, NAN, FST_UNJUDGED, FST_OKAY};
   for (size_t i = 0; i < results->outlooks.count; i++) {
@@ -19,7 +20,8 @@ fst_track_point fst_track_point_of(fst_time start,
     point.value = (minimum ? fminf : fmaxf)(point.value, outlook->value);
     point.limit = fmaxf(point.limit, outlook->limit);
     point.probability = fmaxf(point.probability, outlook->probability);
-    point.verdict = FST_MAX(point.verdict, outlook->verdict);
+    if (!maintenance)
+      point.verdict = FST_MAX(point.verdict, outlook->verdict);
     point.condition = FST_MAX(point.condition, results->alarms[i].condition);
   }
   return point;

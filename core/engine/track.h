@@ -20,8 +20,10 @@ typedef struct {
 
 void fst_track_release(fst_track *track);
 
+/* A step under maintenance is not judged. */
 fst_track_point fst_track_point_of(fst_time start,
-                                   const fst_slo_results *results);
+                                   const fst_slo_results *results,
+                                   bool maintenance);
 
 int fst_track_add(fst_track *track, fst_track_point point);
 
