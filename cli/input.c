@@ -438,8 +438,10 @@ int cli_input_frames(cli_input *input,
       status = visit_frames(input, framer, visit, context, error);
   }
   cli_progress_erase(&input->progress);
-  if (status == 0)
+  if (status == 0) {
+    fst_framer_check_patterns(framer);
     report_drops(fst_framer_drops(framer));
+  }
   fst_framer_free(framer);
   if (status == -ENOMEM)
     return fst_fail_memory(error);

@@ -80,8 +80,7 @@ bool fst_head_is_named(const char *cell, const char *name) {
   return rest && !*rest;
 }
 
-/* Also with a unit or a zone, as in "time_ms" and "Time (UTC)". */
-static bool names_time(const char *cell) {
+bool fst_head_names_time(const char *cell) {
   static const char *const names[] = {"time",     "timestamp", "date",
                                       "datetime", "epoch",     "ts",
                                       "t",        "unixtime",  "clock"};
@@ -109,6 +108,10 @@ static likeness time_likeness(const char *cell) {
   return fst_epoch_parse(cell, 0, &time) ? COULD_BE_TIME : NO_TIME;
 }
 
+bool fst_head_looks_like_time(const char *cell) {
+  return time_likeness(cell) == LOOKS_LIKE_TIME;
+}
+
 static bool holds_any_number(const fst_head *head, size_t row) {
   fst_time time;
   for (size_t i = 0; i < head->rows[row].width; i++)
@@ -123,7 +126,8 @@ static int named_header(const fst_head *head, size_t row, size_t column,
   for (size_t above = 1; above <= FST_MIN(row, MOST_SUBHEADERS + 1); above++) {
     const char *cell = fst_head_cell(head, row - above, column);
     if (head->rows[row - above].width >= 2 &&
-        (time_name ? fst_head_is_named(cell, time_name) : names_time(cell)))
+        (time_name ? fst_head_is_named(cell, time_name)
+                   : fst_head_names_time(cell)))
       return (int)(row - above);
     if (holds_any_number(head, row - above))
       break;
@@ -133,12 +137,12 @@ static int named_header(const fst_head *head, size_t row, size_t column,
 
 /* The row before `row`, if it could be a header by its shape; or -1. */
 static int unnamed_header(const fst_head *head, size_t row, size_t column) {
-  bool fits = head->rows[row - 1].width >= head->rows[row].width &&
+  bool fits = head->rows[row - 1].width + 1 >= head->rows[row].width &&
               !time_likeness(fst_head_cell(head, row - 1, column)) &&
               (row + 1 == head->count ||
                time_likeness(fst_head_cell(head, row + 1, column)));
   for (size_t i = 0; fits && i < head->rows[row - 1].width; i++)
-    fits = time_likeness(fst_head_cell(head, row - 1, i)) != LOOKS_LIKE_TIME;
+    fits = !fst_head_looks_like_time(fst_head_cell(head, row - 1, i));
   return fits ? (int)row - 1 : -1;
 }
 

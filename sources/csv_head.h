@@ -31,6 +31,12 @@ static inline const char *fst_head_cell(const fst_head *head, size_t row,
 /* Whether `cell` is `name`, apart from case, spaces and punctuation. */
 bool fst_head_is_named(const char *cell, const char *name);
 
+/* Also with a unit or a zone, as in "time_ms" and "Time (UTC)". */
+bool fst_head_names_time(const char *cell);
+
+/* A date, or a number large enough for an epoch. */
+bool fst_head_looks_like_time(const char *cell);
+
 typedef struct {
   size_t header, first_data; /* rows */
   size_t time_column;

@@ -70,17 +70,51 @@ static int find_table(finder *find, fst_rows *rows, fst_error *error) {
   return status < 0 ? status : explain_no_table(find, error);
 }
 
+static bool is_clock(const finder *find, size_t column) {
+  size_t row = find->start.first_data;
+  const char *day = fst_head_cell(&find->head, row, find->start.time_column);
+  const char *clock = fst_head_cell(&find->head, row, column);
+  char joined[128];
+  snprintf(joined, sizeof joined, "%.60s %.60s", day, clock);
+  fst_date date;
+  return !strchr(day, ':') && strchr(clock, ':') &&
+         fst_date_parse(joined, FST_ORDER_UNKNOWN, &date);
+}
+
+/* A column that the header passes over, or SIZE_MAX. Spaces may cut a time from
+ * its date, and R does not head its row names. */
+static size_t find_unheaded(finder *find) {
+  const fst_head *head = &find->head;
+  fst_head_start start = find->start;
+  if (head->rows[start.first_data].width != head->rows[start.header].width + 1)
+    return SIZE_MAX;
+  if (is_clock(find, start.time_column + 1))
+    return start.time_column + 1;
+  for (size_t i = start.time_column; i <= start.time_column + 1; i++)
+    if (fst_head_names_time(fst_head_cell(head, start.header, i - 1)) &&
+        fst_head_looks_like_time(fst_head_cell(head, start.first_data, i))) {
+      find->start.time_column = i;
+      return 0;
+    }
+  return SIZE_MAX;
+}
+
 static int copy_header(finder *find, fst_error *error) {
   fst_layout *layout = find->layout;
-  size_t width = find->head.rows[find->start.header].width;
+  size_t unheaded = find_unheaded(find);
+  size_t width =
+      find->head.rows[find->start.header].width + (unheaded != SIZE_MAX);
   layout->first_line = find->head.rows[find->start.first_data].line;
   layout->columns = FST_ARRAY(fst_column, width);
   if (!layout->columns)
     return fst_fail_memory(error);
   layout->column_count = width;
   for (size_t i = 0; i < width; i++) {
-    layout->columns[i].name =
-        strdup(fst_head_cell(&find->head, find->start.header, i));
+    const char *name =
+        fst_head_cell(&find->head, find->start.header, i - (i > unheaded));
+    /* The second is pandas' row number, after it was saved twice. */
+    bool unnamed = i == unheaded || strcmp(name, "Unnamed: 0") == 0;
+    layout->columns[i].name = strdup(unnamed ? "" : name);
     if (!layout->columns[i].name)
       return fst_fail_memory(error);
   }
@@ -144,28 +178,42 @@ static int find_chosen(const finder *find, const char *name, int *column,
 }
 
 static int find_clock(const finder *find) {
-  size_t row = find->start.first_data;
-  const char *day = fst_head_cell(&find->head, row, find->start.time_column);
-  for (size_t i = 0; !strchr(day, ':') && i < find->layout->column_count; i++) {
-    const char *clock = fst_head_cell(&find->head, row, i);
-    char joined[128];
-    snprintf(joined, sizeof joined, "%.60s %.60s", day, clock);
-    fst_date date;
-    if (strchr(clock, ':') && fst_date_parse(joined, FST_ORDER_UNKNOWN, &date))
+  for (size_t i = 0; i < find->layout->column_count; i++)
+    if (is_clock(find, i))
       return (int)i;
-  }
   return -1;
+}
+
+/* Beside a column of dates, a "time" of small numbers may be a duration. */
+static int check_time_column(const finder *find, fst_error *error) {
+  const fst_layout *layout = find->layout;
+  size_t row = find->start.first_data;
+  const char *cell = fst_head_cell(&find->head, row, find->start.time_column);
+  if (find->options->time_column || fst_head_looks_like_time(cell))
+    return 0;
+  for (size_t i = 0; i < layout->column_count; i++)
+    if (fst_head_looks_like_time(fst_head_cell(&find->head, row, i)) &&
+        holds_text(find, i))
+      return fst_fail(error, -EINVAL,
+                      "line %zu: the time may be \"%s\" or \"%s\"; say which "
+                      "with --time-column",
+                      layout->first_line,
+                      layout->columns[find->start.time_column].name,
+                      layout->columns[i].name);
+  return 0;
 }
 
 static int find_long_form(finder *find, fst_error *error) {
   static const char *const metric_names[] = {
-      "metric",   "metric name", "field",       "variable", "series", "kpi",
-      "kpi name", "counter",     "measurement", "item",     "key",    NULL};
+      "metric name", "field",       "variable", "series", "kpi", "kpi name",
+      "counter",     "measurement", "item",     "key",    NULL};
   static const char *const vague_names[] = {"name", NULL};
   static const char *const value_names[] = {"value", "val", "metric value",
                                             NULL};
   fst_layout *layout = find->layout;
-  int metric = find_named(find, metric_names, true);
+  int metric = find_named(find, (const char *const[]){"metric", NULL}, false);
+  if (metric < 0)
+    metric = find_named(find, metric_names, true);
   int value = find_named(find, value_names, false);
   if (metric < 0 && layout->column_of[FST_COLUMN_HOST] >= 0)
     metric = find_named(find, vague_names, true);
@@ -274,7 +322,8 @@ static int sort_out_rest(finder *find, const fst_source *source,
                      fst_head_cell(&find->head, find->start.first_data, i));
   }
   if (!layout->value_count)
-    return fst_fail(error, -EINVAL, "no column holds numbers%s%s",
+    return fst_fail(error, -EINVAL,
+                    "no column holds plain numbers, without units%s%s",
                     left_out.count ? "; see " : "", left_out.first);
   fst_flaws_report(&left_out, source, "not read as a metric");
   return 0;
@@ -301,6 +350,8 @@ int fst_layout_find(fst_layout *layout, const fst_source *source,
   int status = find_table(&find, rows, error);
   if (status == 0)
     status = copy_header(&find, error);
+  if (status == 0)
+    status = check_time_column(&find, error);
   if (status == 0)
     status = assign_roles(&find, source, error);
   fst_head_release(&find.head);

@@ -131,13 +131,21 @@ static int next_row(fst_table *table, const char *task, fst_row *row,
 /* Returns 1 with the row's time, or 0 if it is not a row of data. */
 static int time_of(fst_table *table, const fst_row *row, const labels *found,
                    fst_time *time, fst_error *error) {
+  const fst_layout *layout = &table->layout;
   const char *text = found->of[FST_COLUMN_TIME];
-  if (found->is_short && !row->ended) {
+  fst_time before = table->times.last;
+  bool cut = found->is_short && !row->ended;
+  int status =
+      cut ? 0
+          : fst_times_read(&table->times, text, found->of[FST_COLUMN_CLOCK],
+                           row->line, time, error);
+  if (!row->ended &&
+      layout->columns[layout->column_count - 1].role == FST_COLUMN_TIME)
+    cut |= status == 0 || (status > 0 && *time < before / 2);
+  if (cut) {
     fst_flaws_note(&table->skipped, "line %zu, which is cut short", row->line);
     return 0;
   }
-  int status = fst_times_read(&table->times, text, found->of[FST_COLUMN_CLOCK],
-                              row->line, time, error);
   if (status != 0 || *text == '#')
     return status;
   /* Totals and footers start with a word; a broken time with a digit. */
@@ -320,6 +328,21 @@ static int name_record(fst_table *table, const labels *found, size_t line,
   return number < 0 ? number : 1;
 }
 
+/* If both marks occur, 1,234 may have been misread. */
+static int check_decimal(const fst_table *table, const char *text, size_t line,
+                         fst_error *error) {
+  double value;
+  char other = table->decimal == '.' ? ',' : '.';
+  if (table->source->options.csv.decimal ||
+      fst_cell_parse(text, other, &value) != FST_CELL_NUMBER)
+    return 0;
+  return fst_fail(error, -EINVAL,
+                  "line %zu: \"%.40s\" has another decimal mark than earlier "
+                  "numbers; name the right one with --decimal point or "
+                  "--decimal comma",
+                  line, text);
+}
+
 /* Returns 1, or 0 if it is not a row of data. */
 static int read_row(fst_table *table, fst_row *row, fst_record *record,
                     fst_error *error) {
@@ -353,6 +376,8 @@ static int read_row(fst_table *table, fst_row *row, fst_record *record,
         "line %zu has more cells than the header's %zu; a cell that "
         "holds the separator needs quotes",
         row->line, layout->column_count);
+  if (text && (status = check_decimal(table, text, row->line, error)) < 0)
+    return status;
   for (; text_count; text_count--)
     fst_flaws_note(&table->unreadable, "\"%.40s\" on line %zu", text,
                    row->line);

@@ -132,7 +132,7 @@ int fst_times_check(const fst_times *times, fst_error *error) {
   if (!times->doubt_line)
     return 0;
   return fst_fail(error, -EINVAL,
-                  "line %zu: \"%s\" may start with the day or the month; say "
-                  "which with --date-order dmy or --date-order mdy",
+                  "line %zu: \"%s\" can be read as several dates; say which "
+                  "with --date-order dmy, mdy or ymd",
                   times->doubt_line, times->doubt);
 }

@@ -69,7 +69,7 @@ typedef struct {
   integer numbers[3];
   size_t count;
   int named_month; /* 1 to 12, or 0 */
-  bool dotted;
+  char mark;       /* after the first number */
   bool has_clock;
   fst_time clock;
   bool zoned;
@@ -126,7 +126,8 @@ static bool take_number(const char **at, parts *found) {
   }
   if (**at == ':' && number.digits <= 2)
     return take_clock(at, number, found);
-  found->dotted |= !found->count && **at == '.';
+  if (!found->count)
+    found->mark = **at;
   found->numbers[found->count++] = number;
   return number.digits <= 2 || number.digits == 4;
 }
@@ -261,6 +262,11 @@ static int64_t assign_roles(const parts *found, fst_date_order order,
   int64_t month_first = day_number(n[2], n[0].value, n[1].value);
   if (order != FST_ORDER_UNKNOWN)
     return order == FST_DAY_FIRST ? day_first : month_first;
+  if (found->mark == '-' && n[2].digits == 2 && day_first >= 0 &&
+      day_number(n[0], n[1].value, n[2].value) >= 0) {
+    date->ambiguous = true;
+    return day_first;
+  }
   if (day_first < 0) {
     date->order = FST_MONTH_FIRST;
     return month_first;
@@ -269,7 +275,7 @@ static int64_t assign_roles(const parts *found, fst_date_order order,
     date->order = FST_DAY_FIRST;
   /* Those who write 01.02.2026 put the day first. */
   date->ambiguous =
-      month_first >= 0 && month_first != day_first && !found->dotted;
+      month_first >= 0 && month_first != day_first && found->mark != '.';
   return day_first;
 }
 

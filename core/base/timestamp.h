@@ -23,7 +23,7 @@ typedef enum {
 typedef struct {
   fst_time time;  /* as if in UTC, unless `zoned` */
   bool zoned;     /* the text named its zone */
-  bool ambiguous; /* day and month could be swapped; `time` is day first */
+  bool ambiguous; /* its numbers have several readings; `time` is day first */
   fst_date_order order; /* what the text proves, if its spelling leaves doubt */
 } fst_date;
 

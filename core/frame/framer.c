@@ -215,6 +215,11 @@ void fst_framer_flush(fst_framer *framer) {
         fst_time_floor(newest, roster->config->step) + roster->config->step;
 }
 
+void fst_framer_check_patterns(const fst_framer *framer) {
+  if (framer->steps < STEPS_BEFORE_PATTERN_CHECK)
+    fst_roster_check_patterns(&framer->roster);
+}
+
 fst_time fst_framer_lateness(const fst_framer *framer) {
   return fst_clock_lateness(&framer->roster.clock);
 }

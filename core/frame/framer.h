@@ -24,6 +24,10 @@ int fst_framer_next(fst_framer *framer, const fst_frame **frame);
 /* Makes every step that has a sample due: the input has ended or paused. */
 void fst_framer_flush(fst_framer *framer);
 
+/* Logs the patterns that match no host, if the input has ended too soon for the
+ * framer to do so by itself. */
+void fst_framer_check_patterns(const fst_framer *framer);
+
 /* How long a sample may be late. */
 fst_time fst_framer_lateness(const fst_framer *framer);
 
