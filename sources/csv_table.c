@@ -22,6 +22,7 @@ struct fst_table {
   fst_flaws skipped;    /* rows */
   fst_flaws unreadable; /* cells */
   size_t rows_read;
+  int last_host;
 };
 
 /* The cells of one row that are not values, by role. */
@@ -218,6 +219,14 @@ static int survey_row(fst_table *table, fst_row *row, fst_time *time,
   return time_of(table, row, &found, time, error);
 }
 
+/* Most rows start with the time of the one before. */
+static bool has_no_news(const fst_table *table, const fst_row *row) {
+  const fst_times *times = &table->times;
+  return table->decimal && table->layout.column_of[FST_COLUMN_TIME] == 0 &&
+         strncmp(row->rest, times->last_text, times->last_length) == 0 &&
+         row->rest[times->last_length] == row->separator;
+}
+
 static int survey(fst_table *table, fst_table_shape *shape, fst_error *error) {
   *shape = (fst_table_shape){
       .value_count = table->layout.value_count,
@@ -228,7 +237,8 @@ static int survey(fst_table *table, fst_table_shape *shape, fst_error *error) {
   while (status >= 0 &&
          (status = next_row(table, "checking", &row, error)) > 0) {
     fst_time time;
-    if ((status = survey_row(table, &row, &time, error)) <= 0)
+    if (has_no_news(table, &row) ||
+        (status = survey_row(table, &row, &time, error)) <= 0)
       continue;
     shape->sorted &= time >= shape->newest;
     shape->newest = FST_MAX(shape->newest, time);
@@ -319,8 +329,13 @@ static int name_record(fst_table *table, const labels *found, size_t line,
                    *host ? "metric" : "host");
     return 0;
   }
-  int number = intern(table, FST_COLUMN_HOST, host, line, error);
-  record->host = number;
+  /* Hosts tend to take turns, and comparing is cheaper than looking up. */
+  const char *next =
+      fst_names_get(table->source->batch->hosts, table->last_host + 1);
+  int number = next && strcmp(next, host) == 0
+                   ? table->last_host + 1
+                   : intern(table, FST_COLUMN_HOST, host, line, error);
+  record->host = table->last_host = number;
   if (number >= 0)
     number =
         is_long ? intern(table, FST_COLUMN_METRIC, metric, line, error) : 0;

@@ -10,7 +10,7 @@
  * opened. */
 enum { ROW_MEMORY = 64 << 20, FEWEST_ROWS = 32, MOST_ROWS = 1024 };
 
-enum { STRANDS_PROBED = 16 };
+enum { STRANDS_PROBED = 16, PREFETCH_DISTANCE = 8 };
 
 typedef struct {
   fst_listing listing;
@@ -192,6 +192,15 @@ static void add_row(fst_source *source, fst_strand *strand) {
                      strand->series[i], interval};
 }
 
+/* Strands mostly take turns, and their rows lie far apart in memory. */
+static void prefetch(const fst_listing *listing, size_t index) {
+  if (index >= listing->count || !listing->strands[index].rows)
+    return;
+  const fst_strand *strand = &listing->strands[index];
+  __builtin_prefetch(fst_strand_row(strand, strand->next));
+  __builtin_prefetch(fst_strand_row(strand, strand->next + 1));
+}
+
 static int read_tree(fst_source *source, fst_error *error) {
   tree *files = source->reader;
   fst_batch *batch = source->batch;
@@ -205,6 +214,7 @@ static int read_tree(fst_source *source, fst_error *error) {
   int status = fst_source_tick(source, "reading", share, error);
   while (status == 0 && files->heap_count && batch->count < wanted) {
     fst_strand *strand = &files->listing.strands[top->index];
+    prefetch(&files->listing, top->index + PREFETCH_DISTANCE);
     add_row(source, strand);
     if (strand->next == strand->count)
       status = refill(source, files, strand, error);

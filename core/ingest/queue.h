@@ -4,12 +4,14 @@
 #include "core/ingest/catalog.h"
 
 /* Packed, as there are up to three for each series. */
-typedef struct __attribute__((packed, aligned(4))) {
+#pragma pack(push, 4)
+typedef struct {
   uint64_t time : 64 - FST_MEANING_BITS;
   uint64_t meaning : FST_MEANING_BITS; /* FST_NO_MEANING only marks the time */
   fst_value value;
   uint32_t interval;
 } fst_queued;
+#pragma pack(pop)
 
 /* Start it at zero. */
 typedef struct {
@@ -23,12 +25,16 @@ typedef struct {
 /* Moves the last sample, which is older than the one before it, into place. */
 void fst_queue_place_last(fst_queue *queue);
 
-static inline int fst_queue_push(fst_queue *queue, fst_queued sample) {
+/* Takes the fields one by one: a struct that is built in narrow pieces and then
+ * copied in wide ones stalls the processor. */
+static inline int fst_queue_push(fst_queue *queue, fst_time time,
+                                 size_t meaning, fst_value value,
+                                 uint32_t interval) {
   if (FST_RESERVE(queue->items, queue->capacity, queue->end + 1) < 0)
     return -ENOMEM;
   size_t last = queue->end++;
-  queue->items[last] = sample;
-  if (last > queue->head && queue->items[last - 1].time > sample.time)
+  queue->items[last] = (fst_queued){time, meaning, value, interval};
+  if (last > queue->head && (fst_time)queue->items[last - 1].time > time)
     fst_queue_place_last(queue);
   return 0;
 }

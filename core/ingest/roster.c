@@ -147,9 +147,11 @@ static bool is_timely(fst_roster *roster, const bounds *allowed,
 }
 
 static inline void push(fst_roster *roster, const bounds *allowed,
-                        fst_sender *sender, fst_queued sample) {
+                        fst_sender *sender, fst_time time, size_t meaning,
+                        const fst_sample *sample) {
   if (roster->queued < allowed->most_queued &&
-      fst_queue_push(&sender->queue, sample) == 0)
+      fst_queue_push(&sender->queue, time, meaning, sample->value,
+                     sample->interval) == 0)
     roster->queued++;
   else
     roster->drops.count[FST_DROP_OVERLOAD]++;
@@ -170,18 +172,13 @@ static void enqueue(fst_roster *roster, const bounds *allowed,
   if (!is_timely(roster, allowed, sender, time, sample->interval))
     return;
   meaning->newest = FST_MAX(meaning->newest, time);
-  fst_queued queued = {time, number, sample->value, sample->interval};
   bool wanted = sender->role != FST_OUTSIDER;
-  if (wanted && meaning->part != FST_PART_EXCLUDED) {
-    push(roster, allowed, sender, queued);
-  } else if (time > before && time / step > before / step) {
-    queued.meaning = FST_NO_MEANING;
-    push(roster, allowed, sender, queued);
-  }
-  if (wanted && meaning->twin >= 0) {
-    queued.meaning = meaning->twin;
-    push(roster, allowed, sender, queued);
-  }
+  if (wanted && meaning->part != FST_PART_EXCLUDED)
+    push(roster, allowed, sender, time, number, sample);
+  else if (time > before && time / step > before / step)
+    push(roster, allowed, sender, time, FST_NO_MEANING, sample);
+  if (wanted && meaning->twin >= 0)
+    push(roster, allowed, sender, time, meaning->twin, sample);
 }
 
 static void count_refusal(fst_roster *roster, int status) {

@@ -122,7 +122,8 @@ static void code_sender(fst_roster *roster, fst_codec *codec,
       sample = sender->queue.items[sender->queue.head + i];
     if (code_stamp(roster, codec, saved, sender, &sample) < 0)
       continue;
-    codec->status = fst_queue_push(&sender->queue, sample);
+    codec->status = fst_queue_push(&sender->queue, sample.time, sample.meaning,
+                                   sample.value, sample.interval);
     roster->queued += !codec->status;
   }
 }

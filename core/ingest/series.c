@@ -52,8 +52,8 @@ static void take(fst_series *series, const fst_queued *sample,
   double value = gauge ? sample->value.gauge : rate_of(series, type, sample);
   if (!(fabs(value) <= FST_LARGEST_VALUE))
     value = NAN;
-  series->reset = isnan(value) && !isnan(series->value);
   series->time = sample->time;
+  series->reset = isnan(value) && !isnan(series->value);
   series->raw = sample->value;
   series->value = value;
   series->interval = sample->interval;
