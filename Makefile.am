@@ -34,6 +34,7 @@ include mk/slo.am
 include mk/states.am
 include mk/causes.am
 include mk/graphs.am
+include mk/report.am
 include mk/plugins.am
 
 LDADD = libsources.la libcore.la $(CMOCKA_LIBS)

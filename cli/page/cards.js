@@ -1,0 +1,100 @@
+// A card for each state.
+import { figures, html, section } from "./dom.js";
+import { stateLabel, stateStyle } from "./fleet.js";
+import { count, duration, known, moment, number, percent } from "./words.js";
+
+const SHOWN_ALTERNATIVES = 2,
+  SHOWN_TRAITS = 3;
+
+// Each alternative of a rule gets a line.
+function ruleBlock(rule) {
+  const lines = rule
+    .split(/ (?=or (?:\(|mean\(|deviation\(|hosts[(_]|-?\d))/)
+    .map(line => html("code", line));
+  const rest = lines.slice(SHOWN_ALTERNATIVES);
+  return html(
+    "div.rule",
+    lines.slice(0, SHOWN_ALTERNATIVES),
+    rest.length > 0 && html("details", html("summary", count(rest.length, "rarer case")), rest),
+  );
+}
+
+// The features that are farthest from their usual level, for their noise.
+function traits(model, state) {
+  const slot = model.states.indexOf(state);
+  const rows = model.features
+    .map(feature => ({ ...feature, typical: feature.ranges[slot].typical }))
+    .filter(feature => feature.weight > 0 && known(feature.typical))
+    .map(feature => ({ ...feature, distance: Math.abs(feature.typical - feature.usual) / feature.jitter }))
+    .filter(feature => feature.distance > 1 && number(feature.typical) !== number(feature.usual))
+    .sort((a, b) => b.distance - a.distance)
+    .slice(0, SHOWN_TRAITS);
+  return (
+    rows.length > 0 && [
+      html("span.label", "What stands out"),
+      html(
+        "ul.traits",
+        rows.map(feature =>
+          html(
+            "li",
+            html("span", feature.name),
+            html(
+              "span",
+              html("b", number(feature.typical)),
+              html("span.quiet", ` usually ${number(feature.usual)}`),
+            ),
+          ),
+        ),
+      ),
+    ]
+  );
+}
+
+function card(fleet, state) {
+  const rate = state.violation_rate;
+  const overall = fleet.states.reduce((total, each) => total + each.probability * each.violation_rate, 0);
+  return html(
+    "article.panel.card",
+    { style: stateStyle(fleet, state.id) },
+    html(
+      "div.tile-head",
+      html("h3", stateLabel(fleet, state.id)),
+      fleet.latest &&
+        fleet.latest.state === state.id &&
+        html("span.badge.plain", fleet.live ? "Now" : "At the end"),
+    ),
+    html("div.share", html("div", { style: { width: `${100 * state.probability}%` } })),
+    figures(
+      ["Share of time", percent(state.probability)],
+      [state.visits === 1 ? "Its one visit" : "Mean visit", duration(state.dwell)],
+      known(rate) && [
+        "SLO missed",
+        html(rate > 0 && rate >= 2 * overall ? "span.bad" : "span", percent(rate)),
+      ],
+    ),
+    state.id
+      ? [html("span.label", "Rule"), ruleBlock(state.rule), traits(fleet.model, state)]
+      : html("p.quiet", "Steps with values outside the range of every state."),
+  );
+}
+
+export function cardsSection(fleet) {
+  const { model } = fleet;
+  if (!model) return null;
+  const changes = (model.radical_changes || []).map(change => moment(change.time));
+  return section(
+    "states",
+    "States",
+    `${count(model.states.length, "state")}, learned from ${duration(model.to - model.from)} in steps of ` +
+      `${duration(model.step)}. In a rule, mean() is the average over the hosts, and deviation() is how much they differ.`,
+    changes.length > 0 &&
+      html(
+        "p.note",
+        `The fleet's behaviour changed radically, and so did its states: ${changes.join("; ")}.`,
+      ),
+    html(
+      "div.cards",
+      fleet.states.map(state => card(fleet, state)),
+    ),
+  );
+}

@@ -1,0 +1,186 @@
+// An SLO's metric and its risk over time.
+import { timeAxis, timeChart, timeScale } from "./axis.js";
+import { html, svg } from "./dom.js";
+import { bisect, riskText, runAt, stateLabel } from "./fleet.js";
+import { marksPath, stateStrip } from "./timeline.js";
+import { chance, clamp, known, moment, number } from "./words.js";
+
+const GUTTER = 48,
+  HEADING = 26;
+
+// The series' points in view, as the first index and the end.
+function inView({ time, width }, scale) {
+  return [bisect(time, start => start + width > scale.from), bisect(time, start => start >= scale.to)];
+}
+
+// Unbroken stretches of [x, least, most], with at most one for each pixel.
+function stretches(series, values, scale) {
+  const { time, width } = series,
+    [first, end] = inView(series, scale),
+    found = [];
+  let column = null;
+  for (let i = first, last = -Infinity; i < end; i++) {
+    if (values[i] === null) continue;
+    const x = Math.round(clamp(scale.x(time[i] + width / 2), scale.left, scale.right));
+    if (!column || (time[i] - last > 1.5 * width && x - column[0] > 1)) found.push([]);
+    if (column && column[0] === x) {
+      column[1] = Math.min(column[1], values[i]);
+      column[2] = Math.max(column[2], values[i]);
+    } else {
+      found[found.length - 1].push((column = [x, values[i], values[i]]));
+    }
+    last = time[i];
+  }
+  return found;
+}
+
+function rangePath(parts, y) {
+  const stroke = ([x, least, most]) => `${x},${y(least).toFixed(1)} ${x},${y(most).toFixed(1)}`;
+  return parts.map(part => `M${part.map(stroke).join(" ")}`).join("");
+}
+
+function tops(part, y) {
+  return part.map(([x, , most]) => `${x},${y(most).toFixed(1)}`).join(" ");
+}
+
+function areaPath(parts, y) {
+  return parts
+    .map(part => `M${part[0][0] - 0.5},${y(0)} ${tops(part, y)} ${part[part.length - 1][0] + 0.5},${y(0)}z`)
+    .join("");
+}
+
+function extent(parts) {
+  const columns = parts.flat();
+  return [Math.min(...columns.map(column => column[1])), Math.max(...columns.map(column => column[2]))];
+}
+
+// Spikes far beyond the limit are cut off, or they would flatten all else.
+function valueRange(slo, values, limits) {
+  const [least, most] = extent([...values, ...limits]),
+    [lowLimit, highLimit] = extent(limits);
+  if (!known(least)) return { low: 0, high: 1 };
+  const low = least > 0 && least < most / 2 ? 0 : least;
+  const reach = highLimit + 3 * Math.max(highLimit - low, Math.abs(highLimit));
+  const cut = !slo.minimum && known(lowLimit) && reach > low && most > reach;
+  return { low, high: cut ? reach : Math.max(most, low + Math.abs(low) * 1e-3) || 1, cut };
+}
+
+function valueTicks({ low, high }, height) {
+  const rough = ((high - low) * 26) / height,
+    power = 10 ** Math.floor(Math.log10(rough));
+  const step = power * [1, 2, 5, 10].find(factor => factor * power >= rough);
+  const first = Math.ceil(low / step),
+    last = Math.floor(high / step);
+  return Array.from({ length: last - first + 1 }, (_, i) => (first + i) * step);
+}
+
+function level(scale, y, text) {
+  return [
+    svg("line.grid", { x1: scale.left, x2: scale.right, y1: y, y2: y }),
+    svg("text", { x: scale.left - 6, y: y + 4, "text-anchor": "end" }, text),
+  ];
+}
+
+function heading(scale, top, text) {
+  return svg("text.heading", { x: scale.left, y: top - 8 }, text);
+}
+
+function valuePanel(slo, scale, top, height) {
+  const { series } = slo;
+  const values = stretches(series, series.value, scale),
+    limits = stretches(series, series.limit, scale);
+  const range = valueRange(slo, values, limits);
+  const y = value => top + height * (1 - clamp((value - range.low) / (range.high - range.low), 0, 1));
+  const whose = slo.scope === "host" ? ", worst host" : "";
+  return [
+    heading(scale, top, `${slo.metric}${whose}${range.cut ? ` (cut off at ${number(range.high)})` : ""}`),
+    valueTicks(range, height).map(value => level(scale, y(value), number(value))),
+    svg("path.value", { d: rangePath(values, y) }),
+    svg("path.limit", { d: limits.map(part => `M${tops(part, y)}`).join("") }),
+  ];
+}
+
+function riskPanel(slo, scale, top, height) {
+  const y = risk => top + height * (1 - risk / 100);
+  const risks = stretches(slo.series, slo.series.risk, scale);
+  return [
+    heading(scale, top, riskText(slo) + (risks.length ? "" : ": not known in this period")),
+    (height > 50 ? [0, 50, 100] : [0, 100]).map(risk => level(scale, y(risk), `${risk}%`)),
+    svg("path.risk", { d: areaPath(risks, y) }),
+  ];
+}
+
+function describeStep(fleet, slo, time) {
+  const { series } = slo,
+    i = bisect(series.time, start => start + series.width > time);
+  if (!(series.time[i] <= time)) return [html("b", moment(time)), "no data"];
+  const run = runAt(fleet, time);
+  return [
+    html("b", moment(series.time[i])),
+    `${slo.metric}: ${number(series.value[i])}, limit ${number(series.limit[i])}${series.violated[i] ? ", missed" : ""}`,
+    `${riskText(slo)}: ${chance(series.risk[i] === null ? NaN : series.risk[i] / 100)}`,
+    ["", "Alert: warning", "Alert: failure"][series.condition[i]],
+    run && stateLabel(fleet, run.state),
+  ];
+}
+
+// With `view`, the full chart that zooms; without, a small one of `period`.
+export function riskChart(fleet, slo, width, { view, period = view }) {
+  const { series } = slo,
+    scale = timeScale(period, GUTTER, width);
+  const [valueHeight, riskHeight] = view ? [150, 70] : [70, 32];
+  const riskTop = 2 * HEADING + valueHeight,
+    panelsEnd = riskTop + riskHeight;
+  const alerting = i => series.condition[i],
+    missed = i => series.violated[i];
+  const marks = (kind, holds) => (top, height) =>
+    svg(`path.${kind}`, { d: marksPath(series, scale, holds, top, height) });
+  const lanes = view
+    ? [
+        ["alert", marks("alerting", alerting)],
+        ["missed", marks("missed", missed)],
+      ]
+    : [];
+  if (view && fleet.runs.length)
+    lanes.push(["state", (top, height) => stateStrip(fleet, scale, top, height)]);
+  const bottom = panelsEnd + (view ? 10 : 0) + 18 * lanes.length;
+  const shade = (top, height) => [
+    marks("alerting.shade", i => alerting(i) && !missed(i))(top, height),
+    marks("missed.shade", missed)(top, height),
+  ];
+  return timeChart(
+    {
+      view,
+      scale,
+      width,
+      bottom,
+      label: `${slo.metric} and its risk over time`,
+      describe: time => describeStep(fleet, slo, time),
+    },
+    timeAxis(scale, bottom),
+    shade(HEADING, valueHeight),
+    shade(riskTop, riskHeight),
+    valuePanel(slo, scale, HEADING, valueHeight),
+    riskPanel(slo, scale, riskTop, riskHeight),
+    lanes.map(([name, draw], row) => {
+      const top = panelsEnd + 14 + 18 * row;
+      return [
+        svg("text", { x: GUTTER - 6, y: top + 10, "text-anchor": "end" }, name),
+        svg("rect.track", { x: GUTTER, y: top, width: scale.width, height: 12 }),
+        draw(top, 12),
+      ];
+    }),
+  );
+}
+
+export function riskLegend() {
+  const keys = [
+    ["limit", "limit"],
+    ["alerting", "alert open"],
+    ["missed", "SLO missed"],
+  ];
+  return html(
+    "ul.legend",
+    keys.map(([kind, text]) => html("li", html(`span.key.${kind}`), text)),
+  );
+}

@@ -1,0 +1,53 @@
+// The decision tree that tells the states apart.
+import { html, section } from "./dom.js";
+import { stateLabel } from "./fleet.js";
+import { known, percent, sum } from "./words.js";
+
+function branch(fleet, index, answer) {
+  const { tree, features } = fleet.model,
+    node = tree[index];
+  const prefix = answer && html("span.answer", answer);
+  if ("state" in node) {
+    return html(
+      "li",
+      html(
+        "div.leaf",
+        prefix,
+        stateLabel(fleet, node.state),
+        html("span.quiet", percent(sum(node.steps) / sum(tree[0].steps))),
+      ),
+    );
+  }
+  return html(
+    "li",
+    html(
+      "details",
+      { open: "" },
+      html("summary", prefix, html("code", `${features[node.feature].name} > ${node.threshold}`), "\u00a0?"),
+      html("ul", branch(fleet, node.high, "yes"), branch(fleet, node.low, "no")),
+    ),
+  );
+}
+
+export function treeSection(fleet) {
+  const { model } = fleet;
+  if (!model || model.tree.length < 2) return null;
+  const accuracy = known(model.accuracy)
+    ? ` It sorts ${percent(model.accuracy)} of held-out steps into their group.`
+    : "";
+  return section(
+    "tree",
+    "Tree",
+    `The questions that decide the state.${accuracy}`,
+    html(
+      "div.panel",
+      html("ul.tree", branch(fleet, 0)),
+      html(
+        "p.quiet.method",
+        `How the groups were found: ${model.method}.`,
+        model.noise > 0 &&
+          ` ${percent(model.noise)} of the steps lay between groups, and did not shape the tree.`,
+      ),
+    ),
+  );
+}

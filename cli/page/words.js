@@ -1,0 +1,95 @@
+// Numbers and times in words.
+
+export const MINUTE = 60,
+  HOUR = 3600,
+  DAY = 86400;
+
+export const known = Number.isFinite;
+
+export function clamp(value, least, most) {
+  return Math.min(Math.max(value, least), most);
+}
+
+export function sum(values) {
+  return values.reduce((total, value) => total + value, 0);
+}
+
+// Three digits, as in the notifications.
+export function number(value) {
+  if (!known(value)) return "unknown";
+  const size = Math.abs(value);
+  if (size >= 999.5e12) return value.toExponential(2);
+  if (size >= 999.5 && size < 9999.5) return value.toFixed(0);
+  const power = size < 9999.5 ? 0 : Math.floor(Math.log10(size / 0.9995) / 3);
+  return Number((value / 1000 ** power).toPrecision(3)) + ["", "k", "M", "G", "T"][power];
+}
+
+export function percent(share) {
+  if (!known(share)) return "unknown";
+  if (share > 0 && share < 0.001) return "<0.1%";
+  if (share < 1 && share > 0.999) return ">99.9%";
+  return `${Number((100 * share).toFixed(share < 0.1 || share > 0.99 ? 1 : 0))}%`;
+}
+
+// A model is never certain, whatever rounding makes of it.
+export function chance(probability) {
+  if (!known(probability)) return "unknown";
+  return probability < 0.005 ? "<1%" : `${Math.min(Math.round(100 * probability), 99)}%`;
+}
+
+export function count(amount, noun, nouns = `${noun}s`) {
+  return `${amount.toLocaleString("en")} ${amount === 1 ? noun : nouns}`;
+}
+
+export function duration(seconds) {
+  if (!known(seconds)) return "unknown";
+  if (seconds < 59.5) return `${Number(seconds.toPrecision(2))}\u00a0s`;
+  const units = [
+    [DAY, "d"],
+    [HOUR, "h"],
+    [MINUTE, "min"],
+    [1, "s"],
+  ];
+  const first = units.findIndex(([size]) => Math.round(seconds) >= size);
+  const [[large, name], [small, smallName]] = units.slice(first);
+  const rounded = Math.round(seconds / small) * small;
+  const whole = Math.floor(rounded / large),
+    rest = (rounded % large) / small;
+  return `${whole}\u00a0${name}${rest && whole < 10 ? ` ${rest}\u00a0${smallName}` : ""}`;
+}
+
+export function leadText(seconds) {
+  return seconds === 0 ? "on time" : `${duration(Math.abs(seconds))} ${seconds > 0 ? "early" : "late"}`;
+}
+
+// How times are shown.
+export const clock = { local: false, seconds: false };
+
+export function zoneOffset(time) {
+  return clock.local ? -MINUTE * new Date(1000 * time).getTimezoneOffset() : 0;
+}
+
+function timeText(time, options) {
+  return new Date(1000 * (time + zoneOffset(time))).toLocaleString("en-GB", { timeZone: "UTC", ...options });
+}
+
+export function monthText(time) {
+  return timeText(time, { month: "short", year: "numeric" });
+}
+
+export function dayText(time) {
+  return timeText(time, { day: "numeric", month: "short" });
+}
+
+export function hourText(time, seconds = clock.seconds) {
+  return new Date(1000 * (time + zoneOffset(time))).toISOString().slice(11, seconds ? 19 : 16);
+}
+
+export function moment(time) {
+  return `${timeText(time, { weekday: "short" })} ${dayText(time)}, ${hourText(time)}`;
+}
+
+export function fullMoment(time) {
+  const day = timeText(time, { day: "numeric", month: "long", year: "numeric" });
+  return `${day}, ${hourText(time)} ${clock.local ? "local time" : "UTC"}`;
+}

@@ -1,0 +1,62 @@
+"""Headless Chromium, for pages in files. It can resolve no name."""
+
+import base64
+import os
+from contextlib import contextmanager
+
+from selenium import webdriver
+from selenium.webdriver.chrome.service import Service
+
+
+class Browser(webdriver.Chrome):
+    def emulate(self, width=1200, height=900, dark=False, zone="UTC", scale=1):
+        metrics = {"width": width, "height": height, "deviceScaleFactor": scale, "mobile": width < 500}
+        scheme = {"name": "prefers-color-scheme", "value": "dark" if dark else "light"}
+        self.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", metrics)
+        self.execute_cdp_cmd("Emulation.setEmulatedMedia", {"features": [scheme]})
+        self.execute_cdp_cmd("Emulation.setTimezoneOverride", {"timezoneId": zone})
+
+    def open(self, path, **screen):
+        self.emulate(**screen)
+        self.get(path.resolve().as_uri())
+        return self
+
+    def one(self, selector):
+        return self.find_element("css selector", selector)
+
+    def texts(self, selector):
+        return self.execute_script(
+            "return [...document.querySelectorAll(arguments[0])]"
+            ".map(node => node.textContent.replaceAll('\u00a0', ' '))",
+            selector,
+        )
+
+    def complaints(self):
+        """What the console has said since the last call."""
+        return [entry["message"] for entry in self.get_log("browser")]
+
+    def box(self, selector):
+        """An element's place on the page: x, y, width and height."""
+        return self.one(selector).rect
+
+    def picture(self, box):
+        options = {"clip": {**box, "scale": 1}, "captureBeyondViewport": True}
+        return base64.b64decode(self.execute_cdp_cmd("Page.captureScreenshot", options)["data"])
+
+
+@contextmanager
+def chromium():
+    options = webdriver.ChromeOptions()
+    options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
+    for flag in (
+        "--headless",
+        "--disable-gpu",
+        "--disable-dev-shm-usage",
+        "--hide-scrollbars",
+        "--no-proxy-server",
+        "--host-resolver-rules=MAP * ~NOTFOUND",
+        *(["--no-sandbox"] if os.geteuid() == 0 else []),
+    ):
+        options.add_argument(flag)
+    with Browser(service=Service("/usr/bin/chromedriver"), options=options) as browser:
+        yield browser
