@@ -4,7 +4,8 @@ import { stateLabel, stateStyle } from "./fleet.js";
 import { count, duration, known, moment, number, percent } from "./words.js";
 
 const SHOWN_ALTERNATIVES = 2,
-  SHOWN_TRAITS = 3;
+  SHOWN_TRAITS = 3,
+  LEAST_CHANGE = 0.15;
 
 // Each alternative of a rule gets a line.
 function ruleBlock(rule) {
@@ -26,7 +27,11 @@ function traits(model, state) {
     .map(feature => ({ ...feature, typical: feature.ranges[slot].typical }))
     .filter(feature => feature.weight > 0 && known(feature.typical))
     .map(feature => ({ ...feature, distance: Math.abs(feature.typical - feature.usual) / feature.jitter }))
-    .filter(feature => feature.distance > 1 && number(feature.typical) !== number(feature.usual))
+    .filter(
+      feature =>
+        feature.distance > 1 &&
+        Math.abs(feature.typical - feature.usual) > LEAST_CHANGE * Math.abs(feature.usual),
+    )
     .sort((a, b) => b.distance - a.distance)
     .slice(0, SHOWN_TRAITS);
   return (

@@ -96,15 +96,21 @@ function drawCloud(fleet, cloud, canvas, angles, width) {
   pen.lineWidth = 0.5;
   drawn.forEach(point => drawDot(pen, point, 2.8 + point.depth, fleet.colours.get(point.state).fill));
   Object.assign(pen, {
-    lineWidth: 2,
+    lineWidth: 1.2,
     textAlign: "center",
     textBaseline: "middle",
     font: "bold 12px sans-serif",
   });
   pen.strokeStyle = style.getPropertyValue("--text");
   for (const { state, at } of cloud.centres.filter(centre => centre.state)) {
-    const place = project(at),
+    // On a pin, or it would hide a tight group.
+    const foot = project(at),
+      place = { x: foot.x, y: foot.y - 30 },
       { fill, ink } = fleet.colours.get(state);
+    pen.beginPath();
+    pen.moveTo(foot.x, foot.y);
+    pen.lineTo(place.x, place.y);
+    pen.stroke();
     drawDot(pen, place, 11, fill);
     pen.fillStyle = ink;
     pen.fillText(state, place.x, place.y + 1);

@@ -6,7 +6,7 @@ import { marksPath, stateStrip } from "./timeline.js";
 import { chance, clamp, known, moment, number } from "./words.js";
 
 const GUTTER = 48,
-  HEADING = 26;
+  HEADING = 30;
 
 // The series' points in view, as the first index and the end.
 function inView({ time, width }, scale) {

@@ -1,7 +1,7 @@
 // The decision tree that tells the states apart.
 import { html, section } from "./dom.js";
 import { stateLabel } from "./fleet.js";
-import { known, percent, sum } from "./words.js";
+import { count, known, percent, sum } from "./words.js";
 
 function branch(fleet, index, answer) {
   const { tree, features } = fleet.model,
@@ -14,7 +14,7 @@ function branch(fleet, index, answer) {
         "div.leaf",
         prefix,
         stateLabel(fleet, node.state),
-        html("span.quiet", percent(sum(node.steps) / sum(tree[0].steps))),
+        html("span.quiet", count(Math.round(sum(node.steps)), "step")),
       ),
     );
   }
