@@ -201,12 +201,17 @@ static size_t lines_to_take(const fst_day_block *block, size_t room) {
   if (!block->last && block->count > 2 * LOOK_AHEAD)
     most = FST_MIN(most, block->count - LOOK_AHEAD);
   size_t cut = most;
-  for (size_t i = most; i < FST_MIN(block->count, most + LOOK_AHEAD); i++) {
-    if (!block->lines[i].values)
-      continue;
-    for (size_t j = most - FST_MIN(most, 2 * LOOK_AHEAD); j < cut; j++)
-      if (block->lines[j].time > block->lines[i].time)
-        cut = j;
+  fst_time earliest = INT64_MAX;      /* from line i on */
+  fst_time earliest_left = INT64_MAX; /* from the cut on */
+  for (size_t i = FST_MIN(block->count, most + LOOK_AHEAD);
+       i-- > 0 && i + 2 * LOOK_AHEAD >= cut;) {
+    const fst_day_line *line = &block->lines[i];
+    if (line->values)
+      earliest = FST_MIN(earliest, line->time);
+    if (i < cut && line->time > earliest_left)
+      cut = i;
+    if (i >= cut)
+      earliest_left = earliest;
   }
   return cut ? cut : most;
 }

@@ -64,6 +64,8 @@ int fst_day_block_read(fst_day_block *block, const fst_strand *strand,
   char *start = block->text;
   for (char *end; (end = memchr(start, '\n', block->text + count - start));
        start = end + 1) {
+    while (!*start)
+      start++;
     end[end > start && end[-1] == '\r' ? -1 : 0] = '\0';
     if (from_end && place.offset && start == block->text)
       continue;
@@ -72,7 +74,7 @@ int fst_day_block_read(fst_day_block *block, const fst_strand *strand,
     block->lines[block->count++] =
         parse_line(start, place.offset + (start - block->text));
   }
-  /* A crash can leave a run of zero bytes longer than any line. */
+  /* A crash can leave zero bytes before a line, even a whole block of them. */
   block->end =
       place.offset + (start > block->text ? start - block->text : count);
   return 0;

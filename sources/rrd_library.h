@@ -12,8 +12,9 @@
   X(rrd_info_free)                                                             \
   X(rrd_fetch_r)                                                               \
   X(rrd_freemem)                                                               \
-  X(rrd_get_error) X(rrd_clear_error) X(rrdc_is_any_connected) X(rrdc_connect) \
-      X(rrdc_flush) X(rrdc_disconnect)
+  X(rrd_get_error)                                                             \
+  X(rrd_clear_error) X(rrdc_is_any_connected) X(rrdc_connect) X(rrdc_flush)    \
+      X(rrdc_disconnect)
 
 #define FST_RRD_MEMBER(name) __typeof__(name) *(name);
 

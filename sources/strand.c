@@ -62,7 +62,6 @@ int fst_strand_name_series(fst_strand *strand, fst_source *source, size_t index,
 }
 
 void fst_strand_release(fst_strand *strand) {
-  free(strand->rows);
   free(strand->series);
   free(strand->path);
   free(strand->days);

@@ -14,7 +14,8 @@ typedef struct {
 
 typedef struct {
   /* Times are exact as doubles. Each row is a time and `width` values. */
-  double *rows;
+  double *rows;  /* the tree's */
+  size_t stride; /* from one row to the next */
   size_t next, count, room;
   fst_time interval; /* of these rows; 0 while unknown */
   uint32_t host;
@@ -30,7 +31,7 @@ typedef struct {
 } fst_strand;
 
 static inline double *fst_strand_row(const fst_strand *strand, size_t index) {
-  return strand->rows + index * (1 + strand->width);
+  return strand->rows + index * strand->stride;
 }
 
 /* What differs between RRD and csv. A file that cannot be read is noted among

@@ -1,21 +1,22 @@
 /* A folder of RRD or csv files as a source: merges its strands by time. */
 #include "core/base/stats.h"
+#include "core/runtime/thread.h"
 #include "sources/heap.h"
 #include "sources/listing.h"
 
 #include <stdlib.h>
-#include <time.h>
 
 /* The strands share this memory. The more each has, the fewer times its file is
  * opened. */
 enum { ROW_MEMORY = 64 << 20, FEWEST_ROWS = 32, MOST_ROWS = 1024 };
 
-enum { STRANDS_PROBED = 16, PREFETCH_DISTANCE = 8 };
+enum { STRANDS_PROBED = 16 };
 
 typedef struct {
   fst_listing listing;
   void *shared;
   fst_flaws flaws;
+  double *rows;
   fst_heap_key *heap; /* the strands that have rows left */
   size_t heap_count;
   fst_time first, last; /* for the progress */
@@ -26,6 +27,7 @@ static void close_tree(void *reader) {
   if (files->shared)
     files->listing.format->close(files->shared);
   fst_listing_release(&files->listing);
+  free(files->rows);
   free(files->heap);
   free(files);
 }
@@ -69,7 +71,7 @@ static int describe_strands(fst_source *source, tree *files, fst_error *error) {
 
 /* One host's wrong clock must not decide where the history ends. */
 static fst_time newest_of(const fst_listing *listing) {
-  fst_time tomorrow = time(NULL) * FST_SECOND + FST_DAY;
+  fst_time tomorrow = fst_wall_time() + FST_DAY;
   fst_time newest = 0;
   fst_time believable = 0;
   for (size_t i = 0; i < listing->count; i++) {
@@ -151,30 +153,41 @@ static int refill(const fst_source *source, tree *files, fst_strand *strand,
              : files->listing.format->fill(files->shared, strand, error);
 }
 
-static int start_strands(fst_source *source, tree *files, fst_error *error) {
+/* Strands mostly take turns, so their rows are interleaved: otherwise each read
+ * would come from another page, which takes longer than all else. */
+static int share_out_rows(tree *files) {
   const fst_listing *listing = &files->listing;
   size_t cells = 1;
   for (size_t i = 0; i < listing->count; i++)
     cells += 1 + listing->strands[i].width;
   size_t room = ROW_MEMORY / sizeof(double) / cells;
   room = FST_MIN(FST_MAX(room, FEWEST_ROWS), MOST_ROWS);
-  files->heap = FST_ARRAY(fst_heap_key, listing->count);
-  if (!files->heap)
-    return fst_fail_memory(error);
+  double *rows = files->rows = FST_ARRAY(double, (room * cells));
+  if (!rows)
+    return -ENOMEM;
   for (size_t i = 0; i < listing->count; i++) {
     fst_strand *strand = &listing->strands[i];
     strand->room = room;
-    strand->rows = malloc(room * (1 + strand->width) * sizeof(double));
-    int status = strand->rows
-                     ? fst_source_tick(source, "opening",
-                                       (double)i / listing->count, error)
-                     : fst_fail_memory(error);
+    strand->rows = rows;
+    strand->stride = cells;
+    rows += 1 + strand->width;
+  }
+  return 0;
+}
+
+static int start_strands(fst_source *source, tree *files, fst_error *error) {
+  const fst_listing *listing = &files->listing;
+  files->heap = FST_ARRAY(fst_heap_key, listing->count);
+  if (!files->heap || share_out_rows(files) < 0)
+    return fst_fail_memory(error);
+  for (size_t i = 0; i < listing->count; i++) {
+    fst_strand *strand = &listing->strands[i];
+    int status =
+        fst_source_tick(source, "opening", (double)i / listing->count, error);
     if (status < 0 || (status = refill(source, files, strand, error)) < 0)
       return status;
     if (strand->count)
       files->heap[files->heap_count++] = (fst_heap_key){strand->rows[0], i};
-    else
-      fst_strand_release(strand);
   }
   qsort(files->heap, files->heap_count, sizeof *files->heap, fst_heap_compare);
   files->first = files->heap[0].time;
@@ -192,15 +205,6 @@ static void add_row(fst_source *source, fst_strand *strand) {
                      strand->series[i], interval};
 }
 
-/* Strands mostly take turns, and their rows lie far apart in memory. */
-static void prefetch(const fst_listing *listing, size_t index) {
-  if (index >= listing->count || !listing->strands[index].rows)
-    return;
-  const fst_strand *strand = &listing->strands[index];
-  __builtin_prefetch(fst_strand_row(strand, strand->next));
-  __builtin_prefetch(fst_strand_row(strand, strand->next + 1));
-}
-
 static int read_tree(fst_source *source, fst_error *error) {
   tree *files = source->reader;
   fst_batch *batch = source->batch;
@@ -214,7 +218,6 @@ static int read_tree(fst_source *source, fst_error *error) {
   int status = fst_source_tick(source, "reading", share, error);
   while (status == 0 && files->heap_count && batch->count < wanted) {
     fst_strand *strand = &files->listing.strands[top->index];
-    prefetch(&files->listing, top->index + PREFETCH_DISTANCE);
     add_row(source, strand);
     if (strand->next == strand->count)
       status = refill(source, files, strand, error);
