@@ -44,7 +44,9 @@ def write_fleet(bench: Bench) -> None:
 
 
 def numbers(text: str) -> np.ndarray:
-    return np.loadtxt(io.StringIO("\n".join(sorted(text.splitlines()[1:]))), delimiter=",", usecols=(0, 2, 3, 4))
+    return np.loadtxt(
+        io.StringIO("\n".join(sorted(text.splitlines()[1:]))), delimiter=",", usecols=(0, 2, 3, 4)
+    )
 
 
 def measure(bench: Bench) -> Iterator[Row]:
@@ -54,10 +56,14 @@ def measure(bench: Bench) -> Iterator[Row]:
     write_fleet(bench)
     # A child's peak starts at its parent's size, so a small parent has to report ours.
     ours, pandas = bench.interleave(
-        lambda: bench.run("/usr/bin/time", "-a", "-o", "kilobytes", "-f", "%M", program, "aggregate", "fleet.csv"),
+        lambda: bench.run(
+            "/usr/bin/time", "-a", "-o", "kilobytes", "-f", "%M", program, "aggregate", "fleet.csv"
+        ),
         lambda: bench.run(sys.executable, "-c", PANDAS),
     )
-    if not np.allclose(numbers(ours[0].output), numbers((bench.scratch / "pandas.csv").read_text()), rtol=1e-8):
+    if not np.allclose(
+        numbers(ours[0].output), numbers((bench.scratch / "pandas.csv").read_text()), rtol=1e-8
+    ):
         raise Failed("pandas gave other figures")
     seconds = [usage.figures()["seconds"] for usage in pandas]
     yield Row("time", [usage.seconds for usage in ours], peer="pandas", theirs=seconds, target=3)
