@@ -7,8 +7,10 @@
 
 enum { NOTICES_SHOWN = 4, NAMES_SHOWN = 3 };
 
-static const cli_flag flags[] = {{"json", NULL, "print all of it as JSON", 0},
-                                 {0}};
+static const cli_flag flags[] = {
+    {"states", NULL, "also list every state, with its rule", 0},
+    {"json", NULL, "print all of it as JSON", 0},
+    {0}};
 
 #define TEXT(object, key) fst_json_get_string(object, key)
 #define NUMBER(object, key) fst_json_get_number(object, key)
@@ -101,6 +103,15 @@ static void print_states(yajl_val fleet, yajl_val states) {
            TEXT(fst_json_at(odd, i), "metric"), i + 1 == shown ? "\n" : "");
 }
 
+static void print_rules(yajl_val states) {
+  for (size_t i = 0; i < fst_json_length(states); i++) {
+    yajl_val state = fst_json_at(states, i);
+    printf("%s    %.0f: %s (%.0f%% of the time)\n       when %s\n",
+           i ? "" : "  All states:\n", NUMBER(state, "id"), TEXT(state, "name"),
+           100 * NUMBER(state, "probability"), TEXT(state, "rule"));
+  }
+}
+
 static void print_drops(yajl_val drops) {
   bool any = false;
   for (size_t i = 0; YAJL_IS_OBJECT(drops) && i < drops->u.object.len; i++) {
@@ -181,6 +192,9 @@ static int run(const cli_args *args, fst_error *error) {
     if (i)
       putchar('\n');
     print_fleet(&daemon, daemon.fleets[i]);
+    if (cli_value(args, "states"))
+      print_rules(
+          fst_json_get(fst_json_get(daemon.fleets[i], "states"), "states"));
   }
   cli_daemon_release(&daemon);
   return status;

@@ -53,10 +53,10 @@ class Notification:
 
 
 class Collectd:
-    """collectd with a log, a socket, the csv writer unless `csv` is off, and our plugin unless `settings` is None.
+    """collectd with a log, a socket, our plugin and, unless `csv` is off, our values in csv files.
 
-    `settings` is the inside of <Plugin fleetstate>, and `extra` is any other configuration; in both, $FOLDER stands
-    for the daemon's folder. Either may be changed between a stop and a start."""
+    `settings` is the inside of <Plugin fleetstate>, or None to leave us out, and `extra` is any other
+    configuration. In both, $FOLDER stands for the daemon's folder. They may change while it is stopped."""
 
     def __init__(self, folder, settings="", extra="", interval=10, csv=True, write_threads=1):
         self.folder, self.settings, self.extra = Path(folder), settings, extra
@@ -89,7 +89,8 @@ class Collectd:
             {self.extra}
         """
         if self.settings is not None:
-            text += f'LoadPlugin fleetstate\n<Plugin fleetstate>\nDataDir "{self.data}"\n{self.settings}\n</Plugin>\n'
+            text += "LoadPlugin fleetstate\n"
+            text += f'<Plugin fleetstate>\nDataDir "{self.data}"\n{self.settings}\n</Plugin>\n'
         if self.csv:
             text += """
                 LoadPlugin csv
