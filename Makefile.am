@@ -25,7 +25,11 @@ EXTRA_PROGRAMS =
 unit_tests =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = LICENSE README.md
+EXTRA_DIST = .clang-format .clang-tidy LICENSE README.md pyproject.toml \
+	bench docs examples scripts tests/fuzz tests/system
+
+dist-hook:
+	find $(distdir) -name __pycache__ -prune -exec rm -r {} +
 
 include mk/engine.am
 include mk/sources.am

@@ -35,8 +35,11 @@ FST_REQUIRE_LIBRARY([CSV], [csv], [csv.h], [csv_parse], [libcsv-dev])
 
 FST_COLLECTD
 
-PKG_CHECK_MODULES([CMOCKA], [cmocka], [unit_tests=yes],
-  [unit_tests="no (needs libcmocka-dev)"])
+AC_ARG_ENABLE([unit-tests],
+  [AS_HELP_STRING([--disable-unit-tests], [leave "make check" empty])])
+AS_IF([test "$enable_unit_tests" = no], [unit_tests=no],
+  [PKG_CHECK_MODULES([CMOCKA], [cmocka], [unit_tests=yes],
+    [unit_tests="no (needs libcmocka-dev)"])])
 AM_CONDITIONAL([UNIT_TESTS], [test "$unit_tests" = yes])
 
 AC_CONFIG_FILES([Makefile])

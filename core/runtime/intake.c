@@ -115,9 +115,9 @@ static void recycle(fst_batch **batch) {
   fst_batch_clear(*batch);
 }
 
-size_t fst_intake_collect(fst_intake *intake,
-                          void (*take)(void *context, const fst_batch *batch),
-                          void *context) {
+void fst_intake_collect(fst_intake *intake,
+                        void (*take)(void *context, const fst_batch *batch),
+                        void *context) {
   shard *end = intake->shards + SHARDS;
   /* All at one instant, or in a backfill some hosts would seem to run ahead. */
   for (shard *part = intake->shards; part < end; part++)
@@ -132,14 +132,11 @@ size_t fst_intake_collect(fst_intake *intake,
   }
   fst_bell_ring(&intake->room);
 
-  size_t count = 0;
   for (shard *part = intake->shards; part < end; part++) {
-    count += part->spare->count;
     if (part->spare->count)
       take(context, part->spare);
     recycle(&part->spare);
   }
-  return count;
 }
 
 uint64_t fst_intake_dropped(const fst_intake *intake) {

@@ -26,11 +26,10 @@ typedef struct {
  * Synchronous does the caller wait instead. */
 void fst_intake_add(fst_intake *intake, const fst_arrival *arrival);
 
-/* The engine's thread. Gives `take` all that waits, and returns how many
- * samples that was. */
-size_t fst_intake_collect(fst_intake *intake,
-                          void (*take)(void *context, const fst_batch *batch),
-                          void *context);
+/* The engine's thread. Gives `take` all that waits. */
+void fst_intake_collect(fst_intake *intake,
+                        void (*take)(void *context, const fst_batch *batch),
+                        void *context);
 
 /* Samples dropped since the start. */
 uint64_t fst_intake_dropped(const fst_intake *intake);

@@ -1,0 +1,155 @@
+/* What receivers are told when conditions change. */
+#include "tests/unit/rig.h"
+
+#include "core/alert/alerts.h"
+#include "core/alert/wording.h"
+
+enum { HOSTS = 8 };
+
+static const char *const names[HOSTS] = {"a", "b", "c", "d",
+                                         "e", "f", "g", "h"};
+
+typedef struct {
+  fst_config *config;
+  fst_alerts *alerts;
+  fst_causes *causes;
+  fst_frame frame;
+  char sent[512]; /* "HOST:CONDITION " for each notice that was sent */
+  size_t recorded;
+  char last[FST_MESSAGE_SIZE];
+} rig;
+
+static rig rig_of(const char *options) {
+  char text[256] = "";
+  fst_text_append(text, sizeof text,
+                  "<SLO \"jobs\">\nMetric \"curl/response_time\"\nMax 2\nHits "
+                  "1\nScope host\n%s\n</SLO>",
+                  options);
+  rig made = {.config = config_of(text, FST_HOUR),
+              .frame = {.step = FST_HOUR, .layout = 1}};
+  made.alerts = fst_alerts_new(made.config->fleets, made.config->fleets->slos);
+  made.causes = fst_causes_new(made.config->fleets, made.config->fleets->slos);
+  require(made.alerts && made.causes);
+  return made;
+}
+
+static void rig_release(rig *slo) {
+  fst_alerts_free(slo->alerts);
+  fst_causes_free(slo->causes);
+  fst_config_free(slo->config);
+}
+
+static int receive(void *context, const fst_notice *notice) {
+  rig *slo = context;
+  slo->recorded++;
+  if (notice->send)
+    fst_text_append(slo->sent, sizeof slo->sent, "%s:%s ",
+                    notice->host ? notice->host : "fleet",
+                    fst_condition_name(notice->condition));
+  memcpy(slo->last, notice->message, sizeof slo->last);
+  return 0;
+}
+
+/* A letter for each host: '.' is well, 'w' at risk, 'F' violating, ' ' gone. */
+static void run(rig *slo, const char *hosts, int steps) {
+  fst_outlook outlooks[HOSTS];
+  size_t count = 0;
+  for (size_t i = 0; hosts[i]; i++)
+    if (hosts[i] != ' ')
+      outlooks[count++] =
+          (fst_outlook){.host = names[i],
+                        .value = hosts[i] == 'F' ? 3 : 1,
+                        .limit = 2,
+                        .verdict = hosts[i] == 'F' ? FST_VIOLATED : FST_MET,
+                        .probability = hosts[i] == '.' ? 0 : 0.9};
+  for (int i = 0; i < steps; i++) {
+    slo->frame.start += FST_HOUR;
+    const fst_alarm *alarms;
+    fst_circumstances around = {&slo->frame, slo->causes, 3, receive, slo};
+    assert_int_equal(fst_causes_step(slo->causes, &slo->frame, true), 0);
+    assert_int_equal(fst_alerts_step(slo->alerts, &slo->frame,
+                                     (fst_outlooks){outlooks, count}, false,
+                                     &alarms),
+                     0);
+    assert_int_equal(fst_alerts_announce(slo->alerts, &around), 0);
+  }
+}
+
+static void run_incident(rig *slo) {
+  run(slo, "..", 20);
+  run(slo, "w.", 20);
+  run(slo, "F.", 20);
+  run(slo, "w.", 20);
+  run(slo, "..", 20);
+}
+
+TEST(notify_chooses_what_is_sent) {
+  static const char *const cases[][2] = {
+      {"", "a:WARNING a:FAILURE a:WARNING a:OKAY "},
+      {"Notify violations", "a:FAILURE a:OKAY "},
+      {"Notify none", ""}};
+  for (size_t i = 0; i < 3; i++) {
+    rig slo = rig_of(cases[i][0]);
+    run_incident(&slo);
+    assert_string_equal(slo.sent, cases[i][1]);
+    assert_int_equal(slo.recorded, 4);
+    rig_release(&slo);
+  }
+}
+
+TEST(a_message_stands_alone) {
+  rig slo = rig_of("");
+  run(&slo, "w", 20);
+  assert_string_equal(slo.last, "jobs on a: 90% risk that response_time passes "
+                                "2 within 6h; fleet in state 3");
+  rig_release(&slo);
+}
+
+TEST(one_message_stands_for_many_hosts) {
+  rig slo = rig_of("Notify violations");
+  run(&slo, "F.......", 5);
+  run(&slo, "FFFFFFF.", 1);
+  assert_mentions(slo.last, "missed on 6 hosts (response_time of b, c, d");
+  run(&slo, "FFF.....", 20);
+  run(&slo, "........", 20);
+  assert_string_equal(slo.sent, "a:FAILURE fleet:FAILURE a:OKAY fleet:OKAY ");
+  rig_release(&slo);
+}
+
+TEST(the_alert_of_a_host_that_left_is_closed_after_a_week) {
+  rig slo = rig_of("");
+  run(&slo, "F.", 1);
+  run(&slo, " .", 160);
+  assert_string_equal(slo.sent, "a:FAILURE ");
+  run(&slo, " .", 20);
+  assert_string_equal(slo.sent, "a:FAILURE a:OKAY ");
+  assert_mentions(slo.last, "no longer watched");
+  rig_release(&slo);
+}
+
+TEST(an_alert_that_was_open_at_a_restart_is_closed_once) {
+  rig before = rig_of("Notify violations");
+  run(&before, "F.", 5);
+  fst_codec saver = fst_codec_saver();
+  fst_alerts_codec(before.alerts, &saver);
+  rig after = rig_of("Notify violations");
+  fst_codec loader = fst_codec_loader(saver.output, saver.position);
+  fst_alerts_codec(after.alerts, &loader);
+  after.frame = before.frame;
+  run(&after, "F.", 5);
+  run(&after, "..", 20);
+  assert_string_equal(after.sent, "a:OKAY ");
+  free(saver.output);
+  rig_release(&before);
+  rig_release(&after);
+}
+
+int main(void) {
+  const struct CMUnitTest tests[] = {
+      cmocka_unit_test(notify_chooses_what_is_sent),
+      cmocka_unit_test(a_message_stands_alone),
+      cmocka_unit_test(one_message_stands_for_many_hosts),
+      cmocka_unit_test(the_alert_of_a_host_that_left_is_closed_after_a_week),
+      cmocka_unit_test(an_alert_that_was_open_at_a_restart_is_closed_once)};
+  return cmocka_run_group_tests(tests, NULL, NULL);
+}
