@@ -119,7 +119,7 @@ class Collectd:
         text = self.configuration()
         self.config.write_text(text)
         # collectd has one PluginDir, and refuses links in it.
-        for name in {*re.findall(r'LoadPlugin "?(\w+)', text), "write_fleetstate"}:
+        for name in {*re.findall(r'(?m)^\s*<?LoadPlugin "?(\w+)', text), "write_fleetstate"}:
             origin = BUILD / ".libs" if "fleetstate" in name else STOCK_PLUGINS
             shutil.copy(origin / f"{name}.so", self.folder / "plugins")
         starts = self.log().count("Initialization complete")

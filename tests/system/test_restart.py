@@ -1,0 +1,175 @@
+"""Stops, crashes, full disks and damaged files."""
+
+import lzma
+import random
+import shutil
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+import shop
+from daemons import SOURCE
+
+PLAIN = f"Synchronous true\n{shop.SLO}"
+GOOD, BAD = [100] * 10, [300] * 10
+
+
+def answers(daemon):
+    messages = [one.message for one in daemon.notifications()]
+    return daemon.rows(shop.RISK), daemon.rows(shop.STATE), messages
+
+
+def test_a_stopped_and_resumed_run_gives_the_uninterrupted_answers(collectd):
+    whole, broken = (collectd(shop.SETTINGS, interval=shop.STEP).start() for _ in range(2))
+    shop.feed(whole)
+    warned = [end for end, on in whole.values("fleet-all/fleetstate-slo_shop/bool-warning").items() if on]
+    first = 0
+    for last in (min(shop.steps()) + 50 * shop.STEP, warned[-5], shop.END):
+        shop.feed(broken, first, last)
+        broken.stop()
+        broken.start()
+        first = last + 1
+    assert answers(broken) == answers(whole)
+    assert all(answers(whole))
+
+
+def test_kills_at_random_moments_lose_no_model_and_repeat_no_step(collectd):
+    chance = random.Random(1)
+    daemon = collectd(shop.SETTINGS.replace("1d", "9d") + "SaveInterval 0.01", interval=shop.STEP).start()
+    steps = list(shop.steps().items())
+    shop.feed(daemon, last=steps[639][0])
+    daemon.stop()
+    known = {state["id"] for state in daemon.status()["states"]["states"]}
+    for first in range(640, 700, 10):
+        daemon.start()
+        daemon.put([sample for _, samples in steps[first : first + 10] for sample in samples])
+        time.sleep(chance.uniform(0, 0.15))
+        daemon.kill()
+    shop.feed(daemon.start(), first=steps[700][0], last=steps[710][0])
+    ends = [row[0] for row in daemon.rows(shop.RISK)]
+    assert ends == sorted(set(ends)) and steps[705][0] in ends
+    daemon.stop()
+    assert {state["id"] for state in daemon.status()["states"]["states"]} == known
+    assert "[error] fleetstate" not in daemon.log()
+
+
+def test_an_alert_that_was_open_at_a_kill_is_closed_by_one_okay(collectd):
+    daemon = collectd(PLAIN, interval=shop.STEP).start()
+    now = shop.latency(daemon, shop.END, GOOD + BAD)
+    daemon.wait_for(lambda: shop.severities(daemon), "the alert")
+    daemon.kill()
+    shop.latency(daemon.start(), now, BAD + GOOD)
+    daemon.wait_for(lambda: "OKAY" in shop.severities(daemon), "the recovery")
+    # A kill between the sending and its record may repeat the alert.
+    assert shop.severities(daemon) in (["FAILURE", "OKAY"], ["FAILURE", "FAILURE", "OKAY"])
+
+
+def test_a_full_disk_stops_neither_alerts_nor_later_saving(collectd):
+    if subprocess.run(
+        ["unshare", "-rm", "mount", "-t", "tmpfs", "none", "/mnt"], capture_output=True
+    ).returncode:
+        pytest.skip("a small file system cannot be mounted here")
+    daemon = collectd(PLAIN + "SaveInterval 0.1", interval=shop.STEP)
+    daemon.data.mkdir()
+    daemon.start(
+        ["unshare", "-rm", "sh", "-c", 'mount -t tmpfs -o size=1m none "$0" && exec "$@"', daemon.data]
+    )
+    inside = Path(f"/proc/{daemon.process.pid}/root{daemon.data}")
+    now = shop.latency(daemon, shop.END, GOOD)
+    daemon.wait_for((inside / "models").exists, "the first saving")
+
+    def fill():
+        with open(inside / "filler", "ab", buffering=0) as filler, pytest.raises(OSError):
+            while True:
+                filler.write(bytes(4096))
+        return "models: No space left" in daemon.log()
+
+    fill()
+    now = shop.latency(daemon, now, BAD)
+    daemon.wait_for(lambda: fill() and shop.severities(daemon), "the alert")
+    (inside / "filler").unlink()
+    for name in ("models", "alerts"):
+        daemon.wait_for(lambda name=name: f"{name} is being saved again" in daemon.log(), "the cure")
+    assert daemon.log().count("models: No space left") == 1
+
+    heir = collectd(PLAIN, interval=shop.STEP)
+    heir.data.mkdir()
+    for name in ("models", "alerts"):
+        shutil.copy(inside / name, heir.data)
+    shop.latency(heir.start(), now, GOOD)
+    assert heir.wait_for(lambda: shop.severities(heir), "the recovery") == ["OKAY"]
+
+
+DAMAGES = {
+    "cut short": lambda whole: whole[:-7],
+    "checksum is wrong": lambda whole: whole[:-1] + bytes([whole[-1] ^ 1]),
+    "a newer fleetstate": lambda whole: whole[:8] + b"\x63" + whole[9:],
+    "not a file of fleetstate": lambda whole: b"",
+}
+
+
+def test_a_damaged_or_newer_file_is_set_aside_whole(collectd):
+    daemon = collectd(PLAIN, interval=shop.STEP).start()
+    now = shop.latency(daemon, shop.END, GOOD)
+    for complaint, damage in DAMAGES.items():
+        daemon.stop()
+        spoiled = {name: damage((daemon.data / name).read_bytes()) for name in ("models", "alerts")}
+        for name, content in spoiled.items():
+            (daemon.data / name).write_bytes(content)
+        now = shop.latency(daemon.start(), now, GOOD)
+        assert daemon.log().count(complaint) == 2
+        for name, content in spoiled.items():
+            assert content in [path.read_bytes() for path in daemon.data.glob(f"{name}.aside-*")]
+    assert len(list(daemon.data.glob("*.aside-*"))) == daemon.log().count("[error]") == 2 * len(DAMAGES)
+
+
+def test_two_daemons_cannot_share_a_data_dir(collectd):
+    first = collectd().start()
+    second = collectd()
+    second.data = first.data
+    assert f'another daemon uses DataDir "{first.data}"' in second.start().log()
+
+
+def test_without_a_usable_data_dir_it_says_so_and_works(collectd):
+    daemon = collectd(PLAIN, interval=shop.STEP)
+    daemon.data = daemon.config / "data"
+    shop.latency(daemon.start(), shop.END, BAD)
+    assert daemon.wait_for(lambda: shop.severities(daemon), "the alert") == ["FAILURE"]
+    assert daemon.log().count("[error]") == daemon.log().count("nothing is saved") == 1
+
+
+def test_quick_restarts_never_make_rrdtool_refuse_a_value(collectd):
+    extra = 'LoadPlugin load\nLoadPlugin rrdtool\n<Plugin rrdtool>\nDataDir "$FOLDER/rrd"\n</Plugin>'
+    daemon = collectd(extra=extra, interval=1, write_threads=5)
+    name = "fleet-all/fleetstate/fleet_hosts"
+    for end in (daemon.stop, daemon.kill, daemon.stop):
+        before = len(daemon.rows(name))
+        daemon.start().wait_for(lambda before=before: len(daemon.rows(name)) > before, "a step")
+        end()
+    ends = [row[0] for row in daemon.rows(name)]
+    assert ends == sorted(set(ends))
+    assert not [line for line in daemon.log().splitlines() if "fleet-all" in line]
+
+
+@pytest.mark.parametrize(
+    "kept", sorted((SOURCE / "tests/reference/stored").glob("version-*")), ids=lambda p: p.name
+)
+def test_what_each_version_stored_opens_whole(collectd, fleetstate, kept):
+    daemon = collectd((kept / "settings.conf").read_text(), interval=shop.STEP)
+    daemon.data.mkdir()
+    for path in kept.glob("*.xz"):
+        (daemon.data / path.stem).write_bytes(lzma.decompress(path.read_bytes()))
+    before = daemon.status()
+    daemon.start().stop()
+    after = daemon.status()
+    assert "[error]" not in daemon.log()
+    assert after["notices"] == before["notices"]
+    assert [(s["id"], s["rule"]) for s in after["states"]["states"]] == [
+        (s["id"], s["rule"]) for s in before["states"]["states"]
+    ]
+    for old, new in zip(before["slos"], after["slos"], strict=True):
+        assert new["ready"] and new["condition"] == old["condition"]
+        assert new["model"]["examples"] == old["model"]["examples"]
+    shop.latency(daemon.start(), shop.END, GOOD)
+    assert daemon.values(shop.RISK) and daemon.values(shop.STATE)

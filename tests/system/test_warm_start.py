@@ -1,0 +1,49 @@
+"""History: answers from the first step on."""
+
+import shop
+
+RRDTOOL = 'LoadPlugin rrdtool\n<Plugin rrdtool>\nDataDir "$FOLDER/rrd"\nCacheTimeout 86400\n{}\n</Plugin>'
+
+
+def record(collectd, options=""):
+    recorder = collectd(
+        "<States>\nEnable false\n</States>", RRDTOOL.format(options), interval=shop.STEP
+    ).start()
+    shop.feed(recorder)
+    recorder.stop()
+    return recorder.folder / "rrd"
+
+
+def go_on(daemon):
+    steps = list(shop.steps(1, shop.END + 86400).items())[:8]
+    daemon.put([sample for _, samples in steps for sample in samples])
+    daemon.wait_until(steps[-1][0])
+    return steps[0][0] + shop.STEP
+
+
+def test_an_rrd_tree_gives_a_probability_and_a_state_at_the_first_step(collectd):
+    daemon = collectd(f'{shop.SLO}History "{record(collectd)}"', interval=shop.STEP).start()
+    daemon.wait_for(lambda: "SLOs learned from" in daemon.log(), "History")
+    first = go_on(daemon)
+    assert min(daemon.values(shop.RISK)) == min(daemon.values(shop.STATE)) == first
+    assert not daemon.notifications()
+    daemon.stop()
+    assert "states learned from 2d23h" in daemon.status()["history"]
+    daemon.start().stop()
+    assert daemon.log().count("History:") == 1
+
+
+def test_an_slo_learns_only_from_rows_near_its_step(collectd, fleetstate):
+    tree = record(collectd, "RRARows 144\nRRATimespan 43200\nRRATimespan 604800")
+    daemon = collectd(f'{shop.SLO}History "{tree}"', interval=shop.STEP).start()
+    daemon.wait_for(lambda: "SLOs learned" in (daemon.status() or {}).get("history", ""), "History")
+    status = fleetstate("status", "--data-dir", daemon.data).stdout
+    assert "states learned from 2d" in status
+    assert "SLOs learned from 12h, in rows of at most 10m" in status
+
+
+def test_a_missing_history_is_named_and_the_daemon_goes_on(collectd):
+    daemon = collectd('History "$FOLDER/nothing"', interval=shop.STEP).start()
+    go_on(daemon)
+    daemon.wait_for(lambda: "History: not used" in daemon.log(), "the complaint")
+    assert "nothing: No such file" in daemon.log()
