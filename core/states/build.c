@@ -9,7 +9,6 @@
 #include "core/states/machine.h"
 #include "core/states/naming.h"
 
-#include "core/states/tune.h"
 #include <stdlib.h>
 
 typedef struct {
@@ -65,14 +64,30 @@ static int cluster(building *build) {
  * steps are left out, so that a short outage stays strange after a rebuild. */
 static fst_range range_of(const fst_scale *scale, double *values,
                           size_t count) {
-  const double tail = T("TAIL", 0.005), margin = T("MARGIN", 0.8);
+  const double tail = 0.005;
   if (!count)
     return (fst_range){NAN, NAN, NAN};
-  double low = fst_scale_squash(scale, fst_quantile(values, count, tail));
-  double high = fst_scale_squash(scale, fst_quantile(values, count, 1 - tail));
-  return (fst_range){fst_quantile(values, count, 0.5),
-                     fst_scale_unsquash(scale, low - margin),
-                     fst_scale_unsquash(scale, high + margin)};
+  double low = fst_quantile(values, count, tail);
+  double high = fst_quantile(values, count, 1 - tail);
+  double typical = fst_quantile(values, count, 0.5);
+  /* Few steps have shown less of the tails. */
+  double reach = 2 + 100.0 / count;
+  double least = fmax(scale->unit / 5, fabs(typical) / 40);
+  return (fst_range){typical, low - reach * fmax(typical - low, least),
+                     high + reach * fmax(high - typical, least)};
+}
+
+/* Where states lie far apart, a border is wider than the noise alone says. */
+static void widen_borders(fst_state_model *model) {
+  for (size_t f = 0; f < model->feature_count; f++) {
+    double least = INFINITY, most = -INFINITY;
+    for (size_t slot = 1; slot <= model->state_count; slot++) {
+      least = fmin(least, model->states[slot].ranges[f].typical);
+      most = fmax(most, model->states[slot].ranges[f].typical);
+    }
+    model->features[f].jitter = fmax(
+        model->features[f].jitter, (most - least) / model->state_count * 0.15);
+  }
 }
 
 static int measure_ranges(building *build) {
@@ -97,31 +112,41 @@ static int measure_ranges(building *build) {
           range_of(&build->features.scales[f], build->scratch, count);
     }
   }
+  widen_borders(model);
   return 0;
 }
 
 /* Patience costs steps in the wrong state, and haste costs changes. */
-static int choose_patience(building *build) {
-  static const double choices[] = {2.5, 3.5, 5, 7, 10};
+static double cost_of_patience(building *build) {
+  const double least_dwell = 7; /* steps */
   const fst_matrix *raw = &build->features.raw;
+  fst_follow_all(build->model, raw, build->slots);
+  double wrong = 0, changes = 0;
+  for (size_t row = 1; row < raw->rows; row++) {
+    wrong += build->clusters[row] && build->clusters[row] != build->slots[row];
+    changes += build->slots[row] != build->slots[row - 1];
+  }
+  /* Squared, so that changes matter once they come every few steps. */
+  double cost = wrong + 1.5 * changes * changes / raw->rows;
+  /* Across a border that we drew ourselves, changes that often are flicker. */
+  if (build->model->grouping.divided)
+    cost += 10 * fmax(0, changes - raw->rows / least_dwell);
+  return cost;
+}
+
+static int choose_patience(building *build) {
+  static const double choices[] = {0.8, 1, 1.25, 1.5, 2, 2.5, 3, 4, 5, 7, 10};
   double best = choices[0], least = INFINITY;
+  /* Of near ties, the most patient wins. */
+  double slack = 0.001 * build->history->rows;
   for (size_t i = 0; i < FST_COUNT(choices); i++) {
     if (fst_cancelled(build->options->cancel))
       return -ECANCELED;
-    build->model->patience = choices[i] * T("PSCALE", 1);
-    fst_follow_all(build->model, raw, build->slots);
-    double wrong = 0, changes = 0;
-    for (size_t row = 1; row < raw->rows; row++) {
-      wrong +=
-          build->clusters[row] && build->clusters[row] != build->slots[row];
-      changes += build->slots[row] != build->slots[row - 1];
-    }
-    /* Squared, so that changes matter once they come every few steps. */
-    double cost = wrong + T("CHANGE", 4) * changes * changes / raw->rows;
-    if (cost >= least)
-      break;
-    least = cost;
-    best = build->model->patience;
+    build->model->patience = choices[i];
+    double cost = cost_of_patience(build);
+    if (cost <= least + slack)
+      best = choices[i];
+    least = fmin(least, cost);
   }
   build->model->patience = best;
   return 0;

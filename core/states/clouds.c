@@ -9,17 +9,19 @@
 #include "core/learn/cluster/kmeans.h"
 #include "core/learn/cluster/sampling.h"
 
-#include "core/states/tune.h"
 #include <stdlib.h>
 #include <string.h>
 
-enum { SAMPLE = 1536, MOST_PARTS = 5, LEAST_PART = 15 };
+enum { SAMPLE = 1536, MOST_PARTS = 5, LEAST_PART = 15, EASY_STATES = 3 };
 
 /* Of the whole fleet's variance, for an island to be worth dividing. */
-#define least_width T("WIDTH", 0.2)
-/* Of the island's variance, for one more part to be worth having. */
-#define least_gain T("GAIN", 0.06)
-#define noise_budget T("NOISE", 0.22)
+static const double least_width = 0.2;
+/* Of the island's variance, for one more part to be worth having. Low, medium
+ * and high are easy to keep in mind, so the first three states come cheaper. */
+static const double least_gain = 0.13, least_early_gain = 0.03;
+static const double least_kappa = 0.35;
+/* The share of all steps that may be noise: about the paper's. */
+static const double noise_budget = 0.235;
 
 typedef struct {
   const fst_features *features;
@@ -82,26 +84,31 @@ static void gather(dividing *work, size_t island) {
   }
 }
 
-/* Whether no part is tiny, and the next step is in the same part far more often
- * than by chance (Cohen's kappa). */
+/* Whether no part is tiny, and steps do not stray between any two parts nearly
+ * as often as if they were one (Cohen's kappa of a step and the next). */
 static bool parts_last(const dividing *work, division *divided) {
   fst_matrix centres = centres_of(divided, work);
-  double sizes[FST_KMEANS_MOST] = {0}, stays = 0, chance = 0;
-  double count = work->sample.rows;
+  double moves[FST_KMEANS_MOST][FST_KMEANS_MOST] = {{0}};
+  double sizes[FST_KMEANS_MOST] = {0};
   for (size_t i = 0; i < work->sample.rows; i++) {
     size_t next = FST_MIN(work->sampled[i] + 1, work->member_count - 1);
     size_t part =
         fst_kmeans_assign(&centres, fst_matrix_row(&work->sample, i)).centre;
     sizes[part]++;
-    stays += fst_kmeans_assign(&centres, member_row(work, next)).centre == part;
+    moves[part][fst_kmeans_assign(&centres, member_row(work, next)).centre]++;
   }
-  for (size_t part = 0; part < divided->parts; part++) {
-    if (sizes[part] < fmax(LEAST_PART, 0.03 * count))
+  for (size_t a = 0; a < divided->parts; a++) {
+    if (sizes[a] < fmax(LEAST_PART, 0.03 * work->sample.rows))
       return false;
-    chance += sizes[part] * sizes[part] / (count * count);
+    for (size_t b = 0; b < a; b++) {
+      double from_a = moves[a][a] + moves[a][b];
+      double from_b = moves[b][b] + moves[b][a];
+      double by_chance = 2 * from_a * from_b / fmax(from_a + from_b, 1);
+      if (moves[a][b] + moves[b][a] >= (1 - least_kappa) * by_chance)
+        return false;
+    }
   }
-  return (stays / count - chance) / (1 - chance) >=
-         (divided->parts == 2 ? T("KAPPA2", 0.4) : T("KAPPA", 0.5));
+  return true;
 }
 
 static void refine(const dividing *work, division *divided) {
@@ -132,11 +139,10 @@ static division inherit(const dividing *work) {
 
 static int choose_division(const dividing *work, division *best,
                            const fst_cancel *cancel) {
-  size_t most =
-      FST_MIN((size_t)T("PARTS", MOST_PARTS), FST_SLOTS - work->clusters);
+  size_t most = FST_MIN((size_t)MOST_PARTS, FST_SLOTS - work->clusters);
   *best = (division){.parts = 1};
   refine(work, best);
-  double price = least_gain * best->loss;
+  double whole = best->loss, before = whole;
   for (size_t parts = 2; parts <= most; parts++) {
     division trial = {.parts = parts};
     fst_matrix centres = centres_of(&trial, work);
@@ -145,17 +151,19 @@ static int choose_division(const dividing *work, division *best,
     if (fst_kmeans_fit(&work->sample, work->seed, &centres) < 0)
       return -ENOMEM;
     refine(work, &trial);
-    if (trial.loss + price * parts >= best->loss + price * best->parts &&
-        parts > T("MINPARTS", 2))
+    bool easy = work->clusters + parts - 1 <= EASY_STATES;
+    if (before - trial.loss < whole * (easy ? least_early_gain : least_gain))
       break;
+    before = trial.loss;
     if (parts_last(work, &trial))
       *best = trial;
   }
   /* Operators learn the states, so a near tie goes to the ones they know. */
   division known = work->earlier ? inherit(work) : (division){0};
-  if (known.parts > 1 && known.parts <= most &&
-      known.loss + price * (known.parts - 0.5) <
-          best->loss + price * best->parts &&
+  double extra = (double)known.parts - best->parts;
+  if (known.parts > 1 && known.parts <= most && extra >= 0 &&
+      known.loss <
+          best->loss + whole * (least_early_gain - extra * least_gain) &&
       parts_last(work, &known))
     *best = known;
   return 0;
@@ -170,6 +178,17 @@ static void apply(dividing *work, division *divided, size_t island) {
     work->margins[row] = in.margin;
   }
   work->clusters += divided->parts - 1;
+}
+
+/* A step that has only just crossed a border is still on its way, so the step
+ * before it counts too: for it if on the same side, and else against it. */
+static void blend_margins(dividing *work) {
+  float *margins = work->margins;
+  for (size_t row = work->features->ranked.rows - 1; row > 0; row--) {
+    bool stayed = work->labels[row - 1] == work->labels[row];
+    if (isfinite(margins[row - 1]))
+      margins[row] += stayed ? margins[row - 1] : -margins[row - 1];
+  }
 }
 
 /* Each part gives up the same share of its steps: those nearest to a border. */
@@ -236,8 +255,10 @@ int fst_clouds_divide(const fst_features *features, const uint8_t *earlier,
       work.margins[row] = INFINITY;
     status = divide_islands(&work, grouping, cancel);
   }
-  if (!status && grouping->divided)
+  if (!status && grouping->divided) {
+    blend_margins(&work);
     clear_borders(&work, scratch);
+  }
   free(work.members);
   free(work.sample.values);
   free(work.margins);

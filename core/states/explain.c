@@ -6,7 +6,6 @@
 #include "core/base/array.h"
 #include "core/base/random.h"
 
-#include "core/states/tune.h"
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -15,7 +14,7 @@
 enum { FOLDS = 10, MOST_EXAMPLES = 4096 };
 
 /* The accuracy that a simpler tree may give up. */
-#define tolerance T("TOL", 0.003)
+static const double tolerance = 0.003;
 
 typedef struct {
   fst_dataset data;
@@ -76,8 +75,7 @@ static size_t find_explained(const fst_tree *tree, bool explained[FST_SLOTS]) {
 
 static int fit_tree(fst_state_model *model, const fst_dataset *data,
                     uint64_t seed, const fst_cancel *cancel) {
-  fst_tree_options options = {.min_leaf =
-                                  fmax(2, data->rows * T("MINLEAF", 0.002)),
+  fst_tree_options options = {.min_leaf = fmax(2, data->rows * 0.002),
                               .max_leaves = FST_MOST_LEAVES,
                               .cancel = cancel};
   double accuracy[FST_MOST_LEAVES], best = 0;

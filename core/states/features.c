@@ -1,13 +1,12 @@
 /* The paper asks for an automatic choice of parameters and names none. Ours
  * follows from what a state is: something that lasts and comes back. So a
- * column counts as far as one step predicts the next, and not as far as it
- * merely follows the calendar. */
+ * column counts as far as one step predicts the next, and not at all if it
+ * only rises or falls. */
 #include "core/states/features.h"
 
 #include "core/base/array.h"
 #include "core/base/stats.h"
 
-#include "core/states/tune.h"
 #include <stdlib.h>
 #include <string.h>
 
@@ -16,6 +15,7 @@ enum { SQUASHED, RANKED, VIEWS };
 
 /* In percent of the hosts: one host in a hundred is no change of state. */
 static const double least_hosts_unit = 5;
+static const double most_trend = 0.9, twin_correlation = 0.97;
 
 typedef struct {
   const fst_strand *strand;
@@ -131,13 +131,10 @@ static fst_dropped judge(candidate *column, screening *screen) {
   fit_scale(&screen->scale, column, screen);
   for (size_t row = 0; row < rows; row++)
     screen->view[row] = fst_scale_rank(&screen->scale, raw[row]);
-  double drift = trend(screen->view, raw, rows);
-  if (drift > T("DRIFT", 0.9))
+  if (trend(screen->view, raw, rows) > most_trend)
     return FST_DROPPED_TREND;
-  if (column->measure != FST_MEASURE_HOSTS || T("HOSTRANK", 0))
-    column->weights[RANKED] =
-        pow(persistence(screen->view, raw, rows), T("PP", 1)) *
-        pow(1 - drift, T("DP", 1));
+  if (column->measure != FST_MEASURE_HOSTS)
+    column->weights[RANKED] = persistence(screen->view, raw, rows);
   take_probes(column->probes[RANKED], screen->view, rows);
   for (size_t row = 0; row < rows; row++)
     screen->view[row] = fst_scale_squash(&screen->scale, raw[row]);
@@ -190,7 +187,7 @@ static bool are_twins(const candidate *a, const candidate *b) {
     float correlation = 0;
     for (size_t i = 0; i < PROBES; i++)
       correlation += a->probes[view][i] * b->probes[view][i];
-    if (fabsf(correlation) < T("TWIN", 0.97))
+    if (fabsf(correlation) < twin_correlation)
       return false;
   }
   return true;
@@ -248,7 +245,7 @@ static int adopt(fst_features *features, fst_state_model *model,
       .jitter = jitter_of(raw, rows, scale->unit, screen->scratch),
       .usual = scale->centre};
   float squashed = column->weights[SQUASHED];
-  float ranked = column->weights[RANKED] * pow(column->twins, T("TW", 0.5));
+  float ranked = column->weights[RANKED] * sqrt(column->twins);
   for (size_t row = 0; row < rows && used; row++) {
     fst_matrix_row(&features->squashed, row)[f] =
         squashed * fst_scale_squash(scale, raw[row]);

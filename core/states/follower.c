@@ -5,7 +5,6 @@
 
 #include "core/base/array.h"
 
-#include "core/states/tune.h"
 #include <math.h>
 #include <stdlib.h>
 
@@ -13,8 +12,7 @@ enum { STRANGE_ENOUGH = 3 };
 
 /* A step's evidence, in jitters: enough that any lasting verdict wins in the
  * end, and little enough that a patient model sits out a spike. */
-#define least_evidence T("EV0", 0.25)
-#define most_evidence T("EV1", 3)
+static const double least_evidence = 0.25, most_evidence = 3;
 
 /* How many jitters the row must move to reach a leaf of `slot`. */
 static double distance_to(const fst_state_model *model, size_t slot,

@@ -8,15 +8,14 @@
 #include "core/base/stats.h"
 #include "core/learn/cluster/dbscan.h"
 
-#include "core/states/tune.h"
 #include <stdlib.h>
 #include <string.h>
 
 enum { MOST_RUNGS = 24 };
 
-#define rung_ratio T("RUNG", 1.3)
-#define most_noise T("INOISE", 0.12)
-#define least_share T("ISHARE", 0.01)
+static const double rung_ratio = 1.3;
+/* As shares of all steps. */
+static const double most_noise = 0.12, least_share = 0.01, small_share = 0.1;
 static const double least_stay = 2.5; /* steps a visit */
 
 typedef struct {
@@ -35,6 +34,8 @@ typedef struct {
 typedef struct {
   size_t islands;
   size_t steps; /* in them */
+  size_t smallest;
+  size_t age; /* how many rungs below had as many islands */
 } rung;
 
 /* Gives each cluster that qualifies an island's number. */
@@ -48,12 +49,13 @@ static rung judge_clusters(const ladder *climb, size_t cluster_count) {
     clusters[label].visits += label != previous;
     previous = label;
   }
-  rung found = {0};
+  rung found = {.smallest = count};
   for (size_t c = 1; c <= cluster_count; c++)
     if (clusters[c].size >= fmax(climb->min_points, least_share * count) &&
         clusters[c].size >= least_stay * clusters[c].visits) {
       clusters[c].island = ++found.islands;
       found.steps += clusters[c].size;
+      found.smallest = FST_MIN(found.smallest, clusters[c].size);
     }
   return found;
 }
@@ -76,7 +78,10 @@ static int climb_ladder(ladder *climb, double radius, uint8_t *labels,
     if (clusters < 0)
       return clusters;
     rung here = judge_clusters(climb, clusters);
-    if (here.islands == below.islands && here.islands <= FST_MOST_STATES &&
+    here.age = here.islands == below.islands ? below.age + 1 : 0;
+    /* The thin tail of a cloud breaks into small clumps by chance. */
+    size_t least_age = here.smallest < small_share * count ? 2 : 1;
+    if (here.age >= least_age && here.islands <= FST_MOST_STATES &&
         here.islands >= FST_MAX(grouping->islands, (size_t)2) &&
         here.steps >= (1 - most_noise) * count) {
       grouping->islands = here.islands;

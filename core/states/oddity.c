@@ -54,8 +54,9 @@ static comparison compare(const fst_frame *frame, const fst_host *host) {
 }
 
 static void note(fst_odd_host *odd, const fst_frame *frame, comparison now) {
+  bool telling = now.worst && now.score >= odd->score;
   odd->score += newest_share * (now.score - odd->score);
-  if (!now.worst)
+  if (!telling)
     return;
   const fst_metric *metric = &frame->metrics[now.worst->metric];
   *odd->metric = '\0';

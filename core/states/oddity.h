@@ -9,7 +9,7 @@
 
 typedef struct {
   char host[256];
-  char metric[256]; /* in which it differed most at its last step */
+  char metric[256]; /* in which it differed most, when it last stood out */
   double value;
   double others; /* their mean */
   double score;  /* about 1 for an ordinary host */

@@ -41,11 +41,6 @@ float fst_scale_squash(const fst_scale *scale, float value) {
   return copysignf(logf(size + sqrt(size * size + 1)), distance);
 }
 
-float fst_scale_unsquash(const fst_scale *scale, double squashed) {
-  double value = scale->centre + scale->unit * sinh(squashed);
-  return fmax(-FLT_MAX, fmin(FLT_MAX, value));
-}
-
 static size_t count_below(const fst_scale *scale, double value) {
   const double *first = scale->sorted;
   for (size_t left = scale->count; left > 1; left -= left / 2)

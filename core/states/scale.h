@@ -20,7 +20,6 @@ void fst_scale_fit(fst_scale *scale, const float *values, size_t count,
 /* Linear within a unit of the centre and logarithmic far from it, so gaps
  * between groups stay and tails shrink. NaN stays NaN. */
 float fst_scale_squash(const fst_scale *scale, float value);
-float fst_scale_unsquash(const fst_scale *scale, double squashed);
 
 /* The value's rank, from -0.5 to 0.5; 0 for NaN. */
 float fst_scale_rank(const fst_scale *scale, float value);

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { STARTS = 4, MOST_ROUNDS = 30, LANES = 4 };
+enum { STARTS = 10, MOST_ROUNDS = 30, LANES = 4 };
 
 static float squared_distance(const float *a, const float *b, size_t count) {
   float sums[LANES] = {0};
