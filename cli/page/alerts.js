@@ -8,18 +8,17 @@ import { riskChart, riskLegend } from "./risk.js";
 import { chance, count, duration, known, leadText, moment } from "./words.js";
 
 function scoreTable({ review, hits }) {
-  const row = (name, score) => [
-    name,
-    score.pages,
-    score.false_alarms,
-    `${score.caught} of ${review.violations}`,
-    score.caught_early,
-    known(score.lead_seconds) ? leadText(score.lead_seconds) : "none",
-  ];
+  const row = (name, text) => [name, text(review.warning), text(review.threshold)];
   return table(
-    ["Pager", "Alerts", "False alarms", "Misses caught", "Caught early", "Median lead"],
-    [row("fleetstate", review.warning), row(`Threshold, ${count(hits, "bad step")}`, review.threshold)],
-    "stacked.score",
+    ["", "fleetstate", `Threshold (${count(hits, "bad step")})`],
+    [
+      row("Alerts", score => score.pages),
+      row("False alarms", score => score.false_alarms),
+      row("Misses caught", score => `${score.caught} of ${review.violations}`),
+      row("Caught before they began", score => score.caught_early),
+      row("Median lead", score => (known(score.lead_seconds) ? leadText(score.lead_seconds) : "none")),
+    ],
+    "numbers.score",
   );
 }
 
@@ -45,7 +44,7 @@ function alertRow(fleet, slo, alert, show) {
           alert.causes.map(cause => html("li", cause)),
         )
       : html("span.quiet", "none named"),
-    run ? chip(fleet, run.state) : html("span.quiet", "none"),
+    run ? chip(fleet, run.state) : html("span.quiet", "not known"),
   ];
 }
 

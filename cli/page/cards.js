@@ -3,20 +3,25 @@ import { figures, html, section } from "./dom.js";
 import { stateLabel, stateStyle } from "./fleet.js";
 import { count, duration, known, moment, number, percent } from "./words.js";
 
-const SHOWN_ALTERNATIVES = 2,
-  SHOWN_TRAITS = 3,
+const SHOWN_TRAITS = 3,
   LEAST_CHANGE = 0.15;
 
-// Each alternative of a rule gets a line.
+// A line for each test of a rule's alternative.
+function alternativeBlock(text, index) {
+  const tests = text.replace(/^\((.*)\)$/, "$1").split(/ (?=and )/);
+  return html(
+    "div.alternative",
+    tests.map((test, i) => html("code", index > 0 && !i && "or ", test)),
+  );
+}
+
+// The alternatives come with the most frequent first.
 function ruleBlock(rule) {
-  const lines = rule
-    .split(/ (?=or (?:\(|mean\(|deviation\(|hosts[(_]|-?\d))/)
-    .map(line => html("code", line));
-  const rest = lines.slice(SHOWN_ALTERNATIVES);
+  const [first, ...rest] = rule.split(/ or (?=\(|mean\(|deviation\(|hosts[(_]|-?\d)/).map(alternativeBlock);
   return html(
     "div.rule",
-    lines.slice(0, SHOWN_ALTERNATIVES),
-    rest.length > 0 && html("details", html("summary", count(rest.length, "rarer case")), rest),
+    first,
+    rest.length > 0 && html("details", html("summary", `or ${count(rest.length, "rarer case")}`), rest),
   );
 }
 
@@ -57,17 +62,13 @@ function traits(model, state) {
 
 function card(fleet, state) {
   const rate = state.violation_rate;
+  const present = fleet.latest.state === state.id;
   const overall = fleet.states.reduce((total, each) => total + each.probability * each.violation_rate, 0);
   return html(
     "article.panel.card",
     { style: stateStyle(fleet, state.id) },
-    html(
-      "div.tile-head",
-      html("h3", stateLabel(fleet, state.id)),
-      fleet.latest &&
-        fleet.latest.state === state.id &&
-        html("span.badge.plain", fleet.live ? "Now" : "At the end"),
-    ),
+    present && html("span.badge.plain.pinned", fleet.live && !fleet.stale ? "Now" : "At the end"),
+    html("h3", stateLabel(fleet, state.id)),
     html("div.share", html("div", { style: { width: `${100 * state.probability}%` } })),
     figures(
       ["Share of time", percent(state.probability)],
@@ -78,7 +79,7 @@ function card(fleet, state) {
       ],
     ),
     state.id
-      ? [html("span.label", "Rule"), ruleBlock(state.rule), traits(fleet.model, state)]
+      ? [traits(fleet.model, state), html("span.label", "Rule"), ruleBlock(state.rule)]
       : html("p.quiet", "Steps with values outside the range of every state."),
   );
 }
@@ -91,7 +92,8 @@ export function cardsSection(fleet) {
     "states",
     "States",
     `${count(model.states.length, "state")}, learned from ${duration(model.to - model.from)} in steps of ` +
-      `${duration(model.step)}. In a rule, mean() is the average over the hosts, and deviation() is how much they differ.`,
+      `${duration(model.step)}. Here mean() is the average over the hosts, deviation() how much they ` +
+      "differ, and hosts() the percentage of them that report the metric.",
     changes.length > 0 &&
       html(
         "p.note",

@@ -1,5 +1,7 @@
 // Building the document. Strings always become text, never markup.
 
+const LEAST_WIDTH = 160;
+
 function fill(node, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {
     if (typeof value === "function") {
@@ -100,7 +102,9 @@ export function longTable(headings, items, toRow, count) {
 
 // An element that is drawn for its width: `paint(width)` gives its children.
 export function figure(kind, paint) {
-  const node = html(`div.figure.${kind}`, { paint: () => put(node, paint(node.clientWidth)) });
+  const node = html(`div.figure.${kind}`, {
+    paint: () => put(node, paint(Math.max(node.clientWidth, LEAST_WIDTH))),
+  });
   return node;
 }
 

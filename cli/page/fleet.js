@@ -1,6 +1,6 @@
 // One fleet of the report's data, as the sections want it.
 import { html } from "./dom.js";
-import { count, duration, known, number } from "./words.js";
+import { count, duration, known, limitText } from "./words.js";
 
 const UNKNOWN_NAME = "like no known state";
 
@@ -59,7 +59,11 @@ export function chip(fleet, id) {
 }
 
 export function stateLabel(fleet, id) {
-  return html("span.state", chip(fleet, id), html("span.name", stateName(fleet, id)));
+  return html(
+    "span.state",
+    chip(fleet, id),
+    html("span.name", { title: stateName(fleet, id) }, stateName(fleet, id)),
+  );
 }
 
 // The number of items before the first for which `reached` holds.
@@ -80,7 +84,7 @@ export function runAt(fleet, time) {
 }
 
 export function objectiveText(slo) {
-  const limit = known(slo.limit) ? number(slo.limit) : "a limit that is still being learned";
+  const limit = known(slo.limit) ? limitText(slo.limit) : "a limit that is still being learned";
   return `${slo.metric} at ${slo.minimum ? "least" : "most"} ${limit}${slo.scope === "host" ? " on each host" : ""}`;
 }
 

@@ -1,7 +1,7 @@
 // The hosts that deserve a look.
 import { html, longTable, section, table } from "./dom.js";
 import { riskText } from "./fleet.js";
-import { chance, number } from "./words.js";
+import { chance, number, valueText } from "./words.js";
 
 const CONDITIONS = {
   FAILURE: [2, "failure", "Missed"],
@@ -16,7 +16,7 @@ function riskPanelOfHosts(slo) {
     return [
       [host.host, host.gone && html("span.quiet", " (gone)")],
       html(`span.badge.${look}`, text),
-      number(host.value),
+      valueText(host.value, host.limit),
       chance(host.probability),
     ];
   };

@@ -42,8 +42,8 @@ function ringOrder(ids, changes) {
 }
 
 function ringLayout(order, width) {
-  const named = width >= (order.length > 6 ? 900 : 640);
-  const box = named ? { x: 92, y: 34 } : { x: 26, y: 26 };
+  const named = width >= (order.length > 6 ? 960 : 720);
+  const box = named ? { x: 106, y: 34 } : { x: 26, y: 26 };
   const height = order.length <= 2 ? 150 : Math.min(200 + 50 * order.length, named ? 640 : width);
   // An odd ring stands on two states, and an even one has two at its sides.
   const start = order.length % 2 ? -Math.PI / 2 : Math.PI;
@@ -107,7 +107,7 @@ function arrow(change, layout, weight, faint) {
 function stateBox(fleet, state, layout, choice) {
   const { x, y } = layout.places.get(state.id),
     { box, height, named } = layout;
-  const missed = state.violation_rate > 0 ? `, missed ${percent(state.violation_rate)}` : "";
+  const missed = state.violation_rate > 0 ? `, SLO missed ${percent(state.violation_rate)}` : "";
   return button(
     [
       named ? stateLabel(fleet, state.id) : chip(fleet, state.id),
@@ -117,6 +117,7 @@ function stateBox(fleet, state, layout, choice) {
     {
       "aria-pressed": String(choice.id === state.id),
       "aria-label": `State ${state.id}: ${stateName(fleet, state.id)}`,
+      title: stateName(fleet, state.id),
       "data-state": state.id,
       style: {
         ...stateStyle(fleet, state.id),
@@ -199,7 +200,7 @@ export function machineSection(fleet) {
   return section(
     "machine",
     "Changes of state",
-    "Where the fleet goes when it leaves a state. Thicker arrows are taken more often. Choose a state to see only its exits.",
+    "Where the fleet goes when it leaves a state; faint arrows are rare. Choose a state to see only its exits.",
     html(
       "div.panel",
       figure("machine", width => drawMachine(fleet, changes, order, choice, width)),

@@ -10,7 +10,7 @@ import { machineSection } from "./machine.js";
 import { nowSection } from "./now.js";
 import { timelineSection } from "./timeline.js";
 import { treeSection } from "./tree.js";
-import { MINUTE, clock, count, duration, known } from "./words.js";
+import { DAY, MINUTE, clock, count, duration, known } from "./words.js";
 
 const byId = id => document.getElementById(id);
 const report = JSON.parse(byId("data").textContent);
@@ -29,7 +29,8 @@ function render() {
   const fleet = fleets[byId("fleet").selectedIndex],
     view = views[byId("fleet").selectedIndex];
   clock.local = byId("zone").value === "local";
-  clock.seconds = fleet.step < MINUTE;
+  clock.seconds = fleet.step % MINUTE !== 0;
+  clock.years = view.whole > 180 * DAY;
   document.title = `${titleOf(fleet)} \u2013 fleetstate`;
   put(byId("title"), titleOf(fleet));
   put(

@@ -2,9 +2,21 @@
 import { figure, figures, html } from "./dom.js";
 import { objectiveText, recordText, riskText, stateLabel, stateName, stateOf } from "./fleet.js";
 import { riskChart, riskLegend } from "./risk.js";
-import { MINUTE, chance, count, duration, fullMoment, known, moment, number, percent } from "./words.js";
+import {
+  MINUTE,
+  chance,
+  count,
+  duration,
+  fullMoment,
+  hourText,
+  known,
+  limitText,
+  moment,
+  percent,
+  valueText,
+} from "./words.js";
 
-const RECENT_STEPS = 144,
+const RECENT_STEPS = 72,
   MOST_CAUSES = 3,
   MOST_NAMES = 3;
 
@@ -49,12 +61,12 @@ function situation(fleet, slo) {
   const where = slo.host ? ` on ${slo.host}` : "";
   const side = isPast(slo, slo) ? ["above", "below"][Number(slo.minimum)] : "within";
   const limit = known(slo.limit)
-    ? `, ${side} its limit of ${number(slo.limit)}`
+    ? `, ${side} its limit of ${limitText(slo.limit)}`
     : ", and its limit is not known yet";
   const parts = [
     known(slo.value)
-      ? `${slo.metric}${where} is ${number(slo.value)}${limit}.`
-      : `${slo.metric}${where} has no value in the last step.`,
+      ? `${slo.metric}${where} is ${valueText(slo.value, slo.limit)}${limit}.`
+      : `${slo.metric}${where} has no value in the last step${slo.condition === "OKAY" ? "" : ", so its alert stays open"}.`,
   ];
   if (slo.condition !== "FAILURE" && known(slo.probability)) {
     parts.push(
@@ -86,10 +98,10 @@ function sloVerdict(fleet) {
     look,
     headline:
       slos.length > 1
-        ? `The SLOs ${nameList(slos.map(slo => slo.name))} ${several}`
+        ? `${slos.length} SLOs ${several}: ${nameList(slos.map(slo => slo.name))}`
         : `The ${slos[0].name} SLO ${one}${where}`,
     detail: situation(fleet, slos[0]),
-    causes: presentCauses(fleet, slos[0]),
+    aside: causesAside(fleet, slos[0]) || lastAlertAside(fleet),
   };
 }
 
@@ -110,6 +122,10 @@ function stateVerdict(fleet) {
 function verdict(fleet) {
   if (!known(fleet.time)) return { look: "unsure", headline: "No values have arrived yet" };
   const found = fleet.slos.length ? sloVerdict(fleet) : stateVerdict(fleet);
+  if (!fleet.reporting && !fleet.slos.some(slo => known(slo.value)) && found.look !== "failure") {
+    found.look = fleet.silent ? "warning" : "unsure";
+    found.headline = "No host is reporting";
+  }
   if (!fleet.stale) return found;
   return {
     look: "unsure",
@@ -120,13 +136,52 @@ function verdict(fleet) {
 
 // Those of the last notification, if the SLO's alert is open.
 function presentCauses(fleet, slo) {
+  if (slo.condition === "OKAY") return null;
   const notice = fleet.notices
     .filter(each => each.slo === slo.name && (!each.host || each.host === slo.host))
     .pop();
-  if (slo.condition === "OKAY") return [];
-  if (notice && notice.causes.length) return notice.causes.slice(0, MOST_CAUSES).map(cause => cause.text);
+  if (notice && notice.causes.length) {
+    return { time: notice.time, texts: notice.causes.slice(0, MOST_CAUSES).map(cause => cause.text) };
+  }
   const open = slo.review && slo.review.alerts.find(each => !each.cleared && each.host === slo.host);
-  return open ? open.causes : [];
+  return open && open.causes.length ? { time: open.raised, texts: open.causes } : null;
+}
+
+function causesAside(fleet, slo) {
+  const causes = presentCauses(fleet, slo);
+  return (
+    causes &&
+    html(
+      "div.causes",
+      html("span.label", `Look first at (as of ${hourText(causes.time)})`),
+      html(
+        "ol",
+        causes.texts.map(text => html("li", text)),
+      ),
+    )
+  );
+}
+
+// An alert may be over by the time that its reader is awake.
+function lastAlertAside(fleet) {
+  const alerts = fleet.slos
+    .filter(slo => slo.review)
+    .flatMap(slo => slo.review.alerts.map(alert => ({ ...alert, slo })));
+  const last = alerts.sort((a, b) => b.cleared - a.cleared)[0];
+  if (!last || fleet.slos.some(slo => slo.condition !== "OKAY") || !last.cleared) return null;
+  const subject = [fleet.slos.length > 1 && last.slo.name, last.host].filter(Boolean).join(" on ");
+  const ended =
+    fleet.time > last.cleared ? `${duration(fleet.time - last.cleared)} earlier` : "in the last step";
+  return html(
+    "div.causes",
+    html("span.label", `The last alert ended ${ended}`),
+    html(
+      "p",
+      subject && `${subject}: `,
+      `${last.failed ? "A failure" : "A warning"}, raised ${moment(last.raised)}.`,
+      last.causes.length > 0 && ` Likely cause: ${last.causes[0]}.`,
+    ),
+  );
 }
 
 function sloTile(fleet, slo) {
@@ -136,7 +191,7 @@ function sloTile(fleet, slo) {
     from: Math.max(review.from, review.until - RECENT_STEPS * slo.series.width),
     to: review.until,
   };
-  const causes = fleet.slos.length > 1 ? presentCauses(fleet, slo) : [];
+
   return html(
     "article.panel.slo",
     html(
@@ -145,14 +200,14 @@ function sloTile(fleet, slo) {
       html(`span.badge.${fleet.stale ? "unsure" : look}`, badge),
     ),
     figures(
-      [slo.host ? `Value on ${slo.host}` : "Value", number(slo.value)],
+      [slo.host ? `Value on ${slo.host}` : "Value", valueText(slo.value, slo.limit)],
       [riskText(slo), chance(slo.probability)],
       known(slo.budget_left) && [
         "Error budget",
         slo.budget_left > 0 ? `${Math.round(slo.budget_left)}% left` : "spent",
       ],
     ),
-    causes.length > 0 && html("p", `Look first at ${causes.join("; ")}.`),
+    fleet.slos.length > 1 && causesAside(fleet, slo),
     slo.waiting && html("p.note", `No forecast yet. Waiting for: ${slo.waiting}.`),
     review && [
       figure("recent", width => riskChart(fleet, slo, width, { period })),
@@ -218,7 +273,7 @@ function whenText(fleet) {
 }
 
 export function nowSection(fleet) {
-  const { look, headline, detail, causes = [] } = verdict(fleet);
+  const { look, headline, detail, aside } = verdict(fleet);
   const until = known(fleet.silenced_until) ? ` until ${moment(fleet.silenced_until)}` : "";
   return html(
     "section",
@@ -227,21 +282,13 @@ export function nowSection(fleet) {
       `div.verdict.${look}`,
       html(
         "div",
-        html("p.quiet", whenText(fleet)),
+        html("p.label", whenText(fleet)),
         html("h2", headline),
         detail && html("p.detail", detail),
         fleet.maintenance &&
           html("p.detail", `The fleet is under maintenance${until}, so no alert is raised.`),
       ),
-      causes.length > 0 &&
-        html(
-          "div.causes",
-          html("span.label", "Look first at"),
-          html(
-            "ol",
-            causes.map(cause => html("li", cause)),
-          ),
-        ),
+      aside,
     ),
     html(
       "div.tiles",

@@ -3,7 +3,7 @@ import { timeAxis, timeChart, timeScale } from "./axis.js";
 import { html, svg } from "./dom.js";
 import { bisect, riskText, runAt, stateLabel } from "./fleet.js";
 import { marksPath, stateStrip } from "./timeline.js";
-import { chance, clamp, known, moment, number } from "./words.js";
+import { chance, clamp, known, limitText, moment, number, valueText } from "./words.js";
 
 const GUTTER = 48,
   HEADING = 30;
@@ -62,7 +62,8 @@ function valueRange(slo, values, limits) {
   const low = least > 0 && least < most / 2 ? 0 : least;
   const reach = highLimit + 3 * Math.max(highLimit - low, Math.abs(highLimit));
   const cut = !slo.minimum && known(lowLimit) && reach > low && most > reach;
-  return { low, high: cut ? reach : Math.max(most, low + Math.abs(low) * 1e-3) || 1, cut };
+  const room = 0.06 * (most - low) || 0.1 * Math.abs(most) || 1;
+  return { low: low && low - room, high: cut ? reach : most + room, cut };
 }
 
 function valueTicks({ low, high }, height) {
@@ -94,7 +95,7 @@ function valuePanel(slo, scale, top, height) {
   const whose = slo.scope === "host" ? ", worst host" : "";
   return [
     heading(scale, top, `${slo.metric}${whose}${range.cut ? ` (cut off at ${number(range.high)})` : ""}`),
-    valueTicks(range, height).map(value => level(scale, y(value), number(value))),
+    valueTicks(range, height).map(value => level(scale, y(value), number(value, 6))),
     svg("path.value", { d: rangePath(values, y) }),
     svg("path.limit", { d: limits.map(part => `M${tops(part, y)}`).join("") }),
   ];
@@ -117,7 +118,8 @@ function describeStep(fleet, slo, time) {
   const run = runAt(fleet, time);
   return [
     html("b", moment(series.time[i])),
-    `${slo.metric}: ${number(series.value[i])}, limit ${number(series.limit[i])}${series.violated[i] ? ", missed" : ""}`,
+    `${slo.metric}: ${valueText(series.value[i], series.limit[i])}${series.violated[i] ? ", missed" : ""}`,
+    `Limit: ${limitText(series.limit[i])}`,
     `${riskText(slo)}: ${chance(series.risk[i] === null ? NaN : series.risk[i] / 100)}`,
     ["", "Alert: warning", "Alert: failure"][series.condition[i]],
     run && stateLabel(fleet, run.state),
@@ -144,10 +146,6 @@ export function riskChart(fleet, slo, width, { view, period = view }) {
   if (view && fleet.runs.length)
     lanes.push(["state", (top, height) => stateStrip(fleet, scale, top, height)]);
   const bottom = panelsEnd + (view ? 10 : 0) + 18 * lanes.length;
-  const shade = (top, height) => [
-    marks("alerting.shade", i => alerting(i) && !missed(i))(top, height),
-    marks("missed.shade", missed)(top, height),
-  ];
   return timeChart(
     {
       view,
@@ -158,8 +156,8 @@ export function riskChart(fleet, slo, width, { view, period = view }) {
       describe: time => describeStep(fleet, slo, time),
     },
     timeAxis(scale, bottom),
-    shade(HEADING, valueHeight),
-    shade(riskTop, riskHeight),
+    marks("alerting.shade", i => alerting(i) && !missed(i))(HEADING, valueHeight),
+    marks("missed.shade", missed)(HEADING, valueHeight),
     valuePanel(slo, scale, HEADING, valueHeight),
     riskPanel(slo, scale, riskTop, riskHeight),
     lanes.map(([name, draw], row) => {

@@ -1,7 +1,7 @@
 // The decision tree that tells the states apart.
 import { html, section } from "./dom.js";
 import { stateLabel } from "./fleet.js";
-import { count, known, percent, sum } from "./words.js";
+import { count, known, number, percent, sum } from "./words.js";
 
 function branch(fleet, index, answer) {
   const { tree, features } = fleet.model,
@@ -23,7 +23,12 @@ function branch(fleet, index, answer) {
     html(
       "details",
       { open: "" },
-      html("summary", prefix, html("code", `${features[node.feature].name} > ${node.threshold}`), "\u00a0?"),
+      html(
+        "summary",
+        prefix,
+        html("code", `${features[node.feature].name} > ${number(node.threshold, 9)}`),
+        "\u00a0?",
+      ),
       html("ul", branch(fleet, node.high, "yes"), branch(fleet, node.low, "no")),
     ),
   );

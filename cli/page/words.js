@@ -14,14 +14,30 @@ export function sum(values) {
   return values.reduce((total, value) => total + value, 0);
 }
 
-// Three digits, as in the notifications.
-export function number(value) {
+// By default three digits, as in the notifications.
+export function number(value, digits = 3) {
   if (!known(value)) return "unknown";
   const size = Math.abs(value);
-  if (size >= 999.5e12) return value.toExponential(2);
-  if (size >= 999.5 && size < 9999.5) return value.toFixed(0);
+  if (size >= 999.5e12) return value.toExponential(digits - 1);
   const power = size < 9999.5 ? 0 : Math.floor(Math.log10(size / 0.9995) / 3);
-  return Number((value / 1000 ** power).toPrecision(3)) + ["", "k", "M", "G", "T"][power];
+  const shown = (value / 1000 ** power).toPrecision(!power && size >= 999.5 ? Math.max(digits, 4) : digits);
+  return Number(shown) + ["", "k", "M", "G", "T"][power];
+}
+
+// A limit such as 99.95 keeps its digits.
+function limitDigits(limit) {
+  return [3, 4, 5].find(digits => known(limit) && Number(limit.toPrecision(digits)) === limit) || 3;
+}
+
+export function limitText(limit) {
+  return number(limit, limitDigits(limit));
+}
+
+// With as many digits as the limit, or more if the two would look the same.
+export function valueText(value, limit) {
+  let digits = limitDigits(limit);
+  while (digits < 6 && number(value, digits) === number(limit, digits)) digits++;
+  return number(value, digits);
 }
 
 export function percent(share) {
@@ -45,17 +61,17 @@ export function duration(seconds) {
   if (!known(seconds)) return "unknown";
   if (seconds < 59.5) return `${Number(seconds.toPrecision(2))}\u00a0s`;
   const units = [
-    [DAY, "d"],
+    [DAY, "days"],
     [HOUR, "h"],
     [MINUTE, "min"],
     [1, "s"],
   ];
-  const first = units.findIndex(([size]) => Math.round(seconds) >= size);
+  const first = [2 * DAY, HOUR, MINUTE].findIndex(least => Math.round(seconds) >= least);
   const [[large, name], [small, smallName]] = units.slice(first);
   const rounded = Math.round(seconds / small) * small;
-  const whole = Math.floor(rounded / large),
-    rest = (rounded % large) / small;
-  return `${whole}\u00a0${name}${rest && whole < 10 ? ` ${rest}\u00a0${smallName}` : ""}`;
+  if (rounded >= 10 * large) return `${Math.round(rounded / large)}\u00a0${name}`;
+  const rest = (rounded % large) / small;
+  return `${Math.floor(rounded / large)}\u00a0${name}${rest ? `\u00a0${rest}\u00a0${smallName}` : ""}`;
 }
 
 export function leadText(seconds) {
@@ -63,7 +79,7 @@ export function leadText(seconds) {
 }
 
 // How times are shown.
-export const clock = { local: false, seconds: false };
+export const clock = { local: false, seconds: false, years: false };
 
 export function zoneOffset(time) {
   return clock.local ? -MINUTE * new Date(1000 * time).getTimezoneOffset() : 0;
@@ -86,7 +102,8 @@ export function hourText(time, seconds = clock.seconds) {
 }
 
 export function moment(time) {
-  return `${timeText(time, { weekday: "short" })} ${dayText(time)}, ${hourText(time)}`;
+  const year = clock.years ? ` ${timeText(time, { year: "numeric" })}` : "";
+  return `${timeText(time, { weekday: "short" })} ${dayText(time)}${year}, ${hourText(time)}`;
 }
 
 export function fullMoment(time) {

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 
 from selenium import webdriver
 from selenium.webdriver.chrome.service import Service
+from selenium.webdriver.support.wait import WebDriverWait
 
 
 class Browser(webdriver.Chrome):
@@ -30,6 +31,9 @@ class Browser(webdriver.Chrome):
             ".map(node => node.textContent.replaceAll('\u00a0', ' '))",
             selector,
         )
+
+    def wait_for(self, script):
+        WebDriverWait(self, 60, 0.02).until(lambda _: self.execute_script(script))
 
     def complaints(self):
         """What the console has said since the last call."""
