@@ -26,7 +26,8 @@ unit_tests =
 BUILT_SOURCES =
 CLEANFILES =
 EXTRA_DIST = .clang-format .clang-tidy LICENSE README.md pyproject.toml \
-	bench docs examples scripts tests/fuzz tests/system
+	bench debian docs examples scripts tests/fuzz tests/reference/stored \
+	tests/system
 
 dist-hook:
 	find $(distdir) -name __pycache__ -prune -exec rm -r {} +
@@ -40,6 +41,7 @@ include mk/causes.am
 include mk/graphs.am
 include mk/report.am
 include mk/plugins.am
+include mk/manual.am
 
 LDADD = libsources.la libcore.la $(CMOCKA_LIBS)
 if UNIT_TESTS

@@ -17,6 +17,7 @@ rm() {
 }
 
 AC_PROG_CC
+AM_CONDITIONAL([CROSS_COMPILING], [test "$cross_compiling" = yes])
 AM_PROG_AR
 LT_INIT([disable-static])
 PKG_PROG_PKG_CONFIG

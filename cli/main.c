@@ -4,14 +4,9 @@
 
 #include <string.h>
 
-extern const cli_command cli_status __attribute__((weak)),
-    cli_check __attribute__((weak)), cli_hosts __attribute__((weak)),
-    cli_silence __attribute__((weak)), cli_relearn __attribute__((weak)),
-    cli_config __attribute__((weak)), cli_aggregate __attribute__((weak)),
-    cli_replay __attribute__((weak)), cli_compare __attribute__((weak)),
-    cli_explain __attribute__((weak)), cli_states __attribute__((weak)),
-    cli_stability __attribute__((weak)), cli_report __attribute__((weak)),
-    cli_graph __attribute__((weak)), cli_feed __attribute__((weak));
+extern const cli_command cli_status, cli_check, cli_hosts, cli_silence,
+    cli_relearn, cli_config, cli_aggregate, cli_replay, cli_compare,
+    cli_explain, cli_states, cli_stability, cli_report, cli_graph, cli_feed;
 
 static const cli_command *const commands[] = {
     &cli_status,    &cli_check,     &cli_hosts,   &cli_silence, &cli_relearn,
@@ -21,8 +16,7 @@ static const cli_command *const commands[] = {
 static void print_commands(FILE *file) {
   fputs("usage: fleetstate COMMAND [options]\n\n", file);
   for (size_t i = 0; i < FST_COUNT(commands); i++)
-    if (commands[i])
-      fprintf(file, "  %-10s %s\n", commands[i]->name, commands[i]->summary);
+    fprintf(file, "  %-10s %s\n", commands[i]->name, commands[i]->summary);
   fputs("\n\"fleetstate COMMAND --help\" shows its options and an example.\n",
         file);
 }
@@ -39,8 +33,6 @@ static int dispatch(int argc, char **argv, const cli_command **chosen,
   }
   fst_nearest nearest = {.wanted = argv[0]};
   for (size_t i = 0; i < FST_COUNT(commands); i++) {
-    if (!commands[i])
-      continue;
     if (strcmp(argv[0], commands[i]->name) == 0) {
       *chosen = commands[i];
       int status = cli_run(commands[i], argc, argv, error);
