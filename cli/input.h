@@ -41,7 +41,7 @@ int cli_input_empty(const cli_input *input, fst_error *error);
 int cli_input_lacks(const cli_input *input, const char *wanted,
                     const fst_names *metrics, fst_error *error);
 
-/* Reads a flag's time: epoch, ISO 8601 or "-2h". Leaves `*time` alone if the
+/* Reads a flag's time: epoch, ISO 8601 or "-2h". Leaves `*moment` alone if the
  * flag was not given. */
-int cli_time(const cli_args *args, const char *flag, fst_time *time,
+int cli_time(const cli_args *args, const char *flag, fst_time *moment,
              fst_error *error);

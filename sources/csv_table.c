@@ -236,7 +236,7 @@ static int survey(fst_table *table, fst_table_shape *shape, fst_error *error) {
   fst_row row;
   while (status >= 0 &&
          (status = next_row(table, "checking", &row, error)) > 0) {
-    fst_time time;
+    fst_time time = 0;
     if (has_no_news(table, &row) ||
         (status = survey_row(table, &row, &time, error)) <= 0)
       continue;

@@ -35,7 +35,7 @@ static int find_strand(walker *walk, const fst_tree_format *format,
                     listing->strands[0].path, walk->path);
   listing->format = format;
   *strand = listing->count ? &listing->strands[listing->count - 1] : NULL;
-  if (*strand && strncmp((*strand)->path, walk->path, length) == 0 &&
+  if (listing->count && strncmp((*strand)->path, walk->path, length) == 0 &&
       !(*strand)->path[length])
     return 0;
   if (listing->count == MOST_STRANDS)

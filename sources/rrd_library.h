@@ -7,14 +7,12 @@
 #include <rrd.h>
 #include <rrd_client.h>
 
+/* clang-format off */
 #define FST_RRD_FUNCTIONS(X)                                                   \
-  X(rrd_info_r)                                                                \
-  X(rrd_info_free)                                                             \
-  X(rrd_fetch_r)                                                               \
-  X(rrd_freemem)                                                               \
-  X(rrd_get_error)                                                             \
-  X(rrd_clear_error) X(rrdc_is_any_connected) X(rrdc_connect) X(rrdc_flush)    \
-      X(rrdc_disconnect)
+  X(rrd_info_r) X(rrd_info_free) X(rrd_fetch_r) X(rrd_freemem)                 \
+  X(rrd_get_error) X(rrd_clear_error)                                          \
+  X(rrdc_is_any_connected) X(rrdc_connect) X(rrdc_flush) X(rrdc_disconnect)
+/* clang-format on */
 
 #define FST_RRD_MEMBER(name) __typeof__(name) *(name);
 

@@ -1,11 +1,10 @@
 """`aggregate` on 10 million simulated CSV rows: 1,000 hosts with 4 metrics, for 10,000 steps.
 
-Both sides read the file and write each step's count, mean and deviation as CSV. pandas' time leaves out Python's
-start and the import; its memory includes them. It groups by time alone, which is right only because each host
-has one row a step.
+Both sides read the file and write each step's count, mean and deviation as CSV. pandas' time leaves out
+Python's start and the import; its memory includes them. It groups by time alone, which is right only because
+each host has one row a step.
 """
 
-import io
 import sys
 from collections.abc import Iterator
 
@@ -21,7 +20,8 @@ import pandas as pd
 start = time.process_time()
 steps = pd.read_csv("fleet.csv").drop(columns="host").rename_axis(columns="metric").groupby("time")
 figures = {"hosts": steps.count(), "mean": steps.mean(), "deviation": steps.std(ddof=0)}
-pd.DataFrame({name: table.stack() for name, table in figures.items()}).to_csv("pandas.csv", float_format="%.10g")
+rows = pd.DataFrame({name: table.stack() for name, table in figures.items()})
+rows.to_csv("pandas.csv", float_format="%.10g")
 print("seconds", time.process_time() - start)
 """
 
@@ -43,10 +43,9 @@ def write_fleet(bench: Bench) -> None:
             file.write(patterns[step % PATTERNS].replace("@", str(1_767_225_600 + 10 * step)))
 
 
-def numbers(text: str) -> np.ndarray:
-    return np.loadtxt(
-        io.StringIO("\n".join(sorted(text.splitlines()[1:]))), delimiter=",", usecols=(0, 2, 3, 4)
-    )
+def numbers(text: str) -> list[list[float]]:
+    rows = (line.split(",") for line in sorted(text.splitlines()[1:]))
+    return [[float(time), *map(float, figures)] for time, _, *figures in rows]
 
 
 def measure(bench: Bench) -> Iterator[Row]:
