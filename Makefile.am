@@ -42,6 +42,7 @@ include mk/graphs.am
 include mk/report.am
 include mk/plugins.am
 include mk/manual.am
+include mk/ganglia.am
 
 LDADD = libsources.la libcore.la $(CMOCKA_LIBS)
 if UNIT_TESTS

@@ -35,6 +35,7 @@ FST_REQUIRE_LIBRARY([SVM], [svm], [libsvm/svm.h], [svm_train], [libsvm-dev])
 FST_REQUIRE_LIBRARY([CSV], [csv], [csv.h], [csv_parse], [libcsv-dev])
 
 FST_COLLECTD
+FST_GANGLIA
 
 AC_ARG_ENABLE([unit-tests],
   [AS_HELP_STRING([--disable-unit-tests], [leave "make check" empty])])
@@ -52,5 +53,6 @@ AC_MSG_RESULT([
   prefix:            $prefix
   compiler:          $CC $CFLAGS
   collectd plugins:  $collectd_plugindir
+  gmond module:      $ganglia_summary
   unit tests:        $unit_tests
 ])

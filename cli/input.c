@@ -37,6 +37,7 @@ const cli_flag cli_input_flags[] = {
     {"counters", "FORM", "csv tree: raw or rates", 0},
     {"types-db", "FILE", "csv tree: types beside collectd's stock ones", 0},
     {"rrdcached", "ADDRESS", "RRD tree: flush this daemon first", 0},
+    {"for", "D", "ganglia://HOST:PORT: poll this long, not just once", 0},
     {0}};
 
 const cli_flag cli_range_flags[] = {
@@ -267,6 +268,16 @@ static int read_range(const cli_args *args, fst_source_options *options,
   return 0;
 }
 
+static int read_ganglia_flags(const cli_input *input, const cli_args *args,
+                              fst_ganglia_options *options, fst_error *error) {
+  options->period = fst_fleet_config_poll_interval(input->fleet);
+  options->clusters = &input->fleet->clusters;
+  if (cli_value(args, "for") && !fst_source_is_live(input->path))
+    return fst_fail(error, CLI_USAGE,
+                    "--for needs an INPUT such as ganglia://head1:8649");
+  return cli_duration(args, "for", &options->span, error);
+}
+
 static void choose_rows(const fst_fleet_config *fleet,
                         fst_source_options *options) {
   bool only_members = !fleet->merge.count;
@@ -290,6 +301,7 @@ static int open_source(cli_input *input, const cli_args *args, bool bounded,
                                 .progress = cli_progress_show,
                                 .progress_context = &input->progress};
   if (read_csv_flags(args, &options.csv, error) < 0 ||
+      read_ganglia_flags(input, args, &options.ganglia, error) < 0 ||
       (bounded && read_range(args, &options, error) < 0))
     return CLI_USAGE;
   input->bounded =

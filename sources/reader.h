@@ -21,6 +21,8 @@ struct fst_source {
 
 int fst_csv_open(fst_source *source, fst_error *error);
 int fst_tree_open(fst_source *source, fst_error *error);
+bool fst_ganglia_claims(const char *path);
+int fst_ganglia_open(fst_source *source, fst_error *error);
 
 /* A batch should stay in the processor's cache, but each costs the engine a
  * pass over all names. */

@@ -1,5 +1,6 @@
 /* One RRD file of collectd or gmetad as a strand. Each stretch of time comes
  * from the best archive that holds it. Times here are in seconds. */
+#include "sources/ganglia_dump.h"
 #include "sources/rrd_library.h"
 #include "sources/strand.h"
 
@@ -178,7 +179,8 @@ static int name_strand(rrd_tree *tree, const header *found, fst_strand *strand,
   bool is_ganglia =
       found->width == 1 && strcmp(found->sources[0].key, "ds[sum].type") == 0;
   const char *host = is_ganglia ? parts.parent : parts.grandparent;
-  if (!fst_strand_wanted(tree->source, host))
+  if ((is_ganglia && fst_ganglia_is_ours(parts.file)) ||
+      !fst_strand_wanted(tree->source, host))
     return 0;
   int status =
       fst_strand_name_host(strand, tree->source, host, found->width, error);

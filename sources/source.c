@@ -35,7 +35,9 @@ int fst_source_open(const char *path, const fst_source_options *options,
   opened->options = *options;
   if (!options->to)
     opened->options.to = FST_TIME_MAX;
-  int status = (is_tree(path) ? fst_tree_open : fst_csv_open)(opened, error);
+  int status = is_tree(path)              ? fst_tree_open(opened, error)
+               : fst_ganglia_claims(path) ? fst_ganglia_open(opened, error)
+                                          : fst_csv_open(opened, error);
   if (status < 0) {
     name_failure(opened, status, error);
     fst_source_free(opened);

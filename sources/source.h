@@ -26,6 +26,12 @@ typedef struct {
   const char *time_column, *host_column, *metric_column, *value_column;
 } fst_csv_options;
 
+typedef struct {
+  fst_time span;   /* how long to go on polling; 0 takes one dump */
+  fst_time period; /* worked out unless it is above 0 */
+  const fst_patterns *clusters; /* unless the path names one; may be NULL */
+} fst_ganglia_options;
+
 /* All zero reads everything, and works the rest out. */
 typedef struct {
   fst_time from, to; /* inclusive; 0 is no bound */
@@ -44,6 +50,7 @@ typedef struct {
   const fst_cancel *cancel;
   fst_logger logger;
   fst_csv_options csv;
+  fst_ganglia_options ganglia;
   /* May be NULL. Told often what is being done, and the share done (0 to 1). */
   void (*progress)(void *context, const char *task, double share);
   void *progress_context;
@@ -51,8 +58,12 @@ typedef struct {
 
 typedef struct fst_source fst_source;
 
-/* `path` is a CSV file, "-" for standard input, an RRD file, or a folder of
- * RRD or csv files. `options` is copied, but what it points to is borrowed. */
+/* Whether the path names a server: ganglia://ADDRESS[,ADDRESS][/CLUSTER]. */
+bool fst_source_is_live(const char *path);
+
+/* `path` is a CSV file, "-" for standard input, an RRD file, a folder of
+ * RRD or csv files, a Ganglia server or its saved dump. `options` is copied,
+ * but what it points to is borrowed. */
 int fst_source_open(const char *path, const fst_source_options *options,
                     fst_source **source, fst_error *error);
 void fst_source_free(fst_source *source);

@@ -122,6 +122,11 @@ bool fst_slo_config_is_minimum(const fst_slo_config *slo) {
   return !isnan(slo->min) || slo->percentile < 50;
 }
 
+fst_time fst_fleet_config_poll_interval(const fst_fleet_config *fleet) {
+  return fleet->ganglia_interval < 0 ? FST_MIN(fleet->step, FST_GMETAD_INTERVAL)
+                                     : fleet->ganglia_interval;
+}
+
 int fst_slo_config_check(const fst_slo_config *slo, fst_error *error) {
   if (!slo->metric)
     return fst_fail(
@@ -154,6 +159,8 @@ static int resolve_fleet(fst_fleet_config *fleet, fst_time interval,
                          fst_error *error) {
   if (fleet->step < 0)
     fleet->step = interval;
+  if (fleet->ganglia.count)
+    fleet->ganglia_interval = fst_fleet_config_poll_interval(fleet);
   if (fleet->forget < 0)
     fleet->forget = FST_MAX(FST_HOUR, 12 * fleet->step);
   fst_states_config *states = &fleet->states;

@@ -6,6 +6,7 @@
 
 #include "core/base/duration.h"
 #include "core/base/pattern.h"
+#include "core/config/addresses.h"
 #include "core/config/options.h"
 #include "core/config/tuning.h"
 #include "core/config/windows.h"
@@ -102,6 +103,9 @@ typedef struct {
   fst_patterns exclude;
   fst_patterns publish;
   fst_patterns merge;
+  fst_addresses ganglia;
+  fst_patterns clusters;
+  fst_time ganglia_interval;
   fst_windows maintenance;
   size_t max_hosts, max_metrics, max_series;
   size_t seed;
@@ -124,7 +128,8 @@ typedef struct {
   char *data_dir;
   bool synchronous;
   fst_time save_interval;
-  size_t max_queue; /* values that wait for the engine */
+  size_t max_queue;                  /* values that wait for the engine */
+  char *notify_command, *events_url; /* the gmond module's */
   fst_fleet_config *fleets;
   size_t fleet_count;
   fst_fleet_layout layout;
@@ -153,6 +158,12 @@ fst_fleet_config *fst_config_find_fleet(const fst_config *config,
 
 /* Whether the values below the limit are the violations. */
 bool fst_slo_config_is_minimum(const fst_slo_config *slo);
+
+/* How often gmetad polls unless it is told otherwise. */
+#define FST_GMETAD_INTERVAL (15 * FST_SECOND)
+
+/* The time between two polls of Ganglia; -1 while the fleet has no step. */
+fst_time fst_fleet_config_poll_interval(const fst_fleet_config *fleet);
 
 /* Checks that an SLO has a metric and one limit. */
 int fst_slo_config_check(const fst_slo_config *slo, fst_error *error);

@@ -16,6 +16,10 @@ static const fst_option plugin_options[] = {
      YEARS(1), .help = "how often what was learned is saved"},
     {"MaxQueue", FST_OPTION_COUNT, FIELD(max_queue), "4000000", 1000, 1e9,
      .help = "the most values that may wait for the engine"},
+    {"NotifyCommand", FST_OPTION_STRING, FIELD(notify_command),
+     .help = "in gmond: a program that is run for each notification"},
+    {"EventsURL", FST_OPTION_STRING, FIELD(events_url),
+     .help = "in gmond: the address of ganglia-web's api/events.php"},
     {0}};
 #undef FIELD
 
@@ -44,6 +48,14 @@ static const fst_option fleet_options[] = {
      .help = "times without alerts, labels or budget use"},
     {"Merge", FST_OPTION_PATTERNS, FIELD(merge),
      .help = "other daemons' fleets to take in"},
+    {"Ganglia", FST_OPTION_ADDRESSES, FIELD(ganglia),
+     .help = "host:port of a gmond or gmetad to poll; further ones stand in "
+             "for it"},
+    {"Cluster", FST_OPTION_PATTERNS, FIELD(clusters),
+     .help = "the Ganglia clusters to take; default: all"},
+    {"GangliaInterval", FST_OPTION_DURATION, FIELD(ganglia_interval), NULL,
+     0.01, 86400,
+     .help = "how often Ganglia is polled; default: Step, or 15s if shorter"},
     {"MaxHosts", FST_OPTION_COUNT, FIELD(max_hosts), "200000", 1, 1e8,
      .help = "the most hosts that are followed"},
     {"MaxMetrics", FST_OPTION_COUNT, FIELD(max_metrics), "20000", 1, 1e6,

@@ -24,6 +24,7 @@ typedef enum {
   FST_OPTION_CHOICE,    /* an enumeration, in the order of `choices` */
   FST_OPTION_PATTERNS,  /* fst_patterns; may repeat */
   FST_OPTION_WINDOWS,   /* fst_windows; may repeat */
+  FST_OPTION_ADDRESSES, /* fst_addresses; may repeat */
   FST_OPTION_STATISTIC, /* fst_statistic */
   FST_OPTION_STATE_NAME /* fst_state_names; may repeat */
 } fst_option_type;

@@ -138,6 +138,8 @@ static int set_one(const fst_option *option, void *field, const char *text,
     return fst_patterns_add(field, text, error);
   case FST_OPTION_WINDOWS:
     return fst_windows_add(field, text, error);
+  case FST_OPTION_ADDRESSES:
+    return fst_addresses_add(field, text, strlen(text), error);
   case FST_OPTION_STATISTIC:
     return set_statistic(field, text, error);
   default:
@@ -152,7 +154,8 @@ int fst_option_set(const fst_option *option, void *settings,
     return add_state_name(field, values, count, error);
   if (count == 0)
     return fst_fail(error, -EINVAL, "the value is missing: %s", option->help);
-  if (count > 1 && option->type != FST_OPTION_PATTERNS)
+  if (count > 1 && option->type != FST_OPTION_PATTERNS &&
+      option->type != FST_OPTION_ADDRESSES)
     return fst_fail(error, -EINVAL,
                     "it takes one value; put text with spaces in quotes");
   int status = 0;
@@ -190,6 +193,8 @@ void fst_settings_release(fst_block block, void *settings) {
       fst_patterns_release(field);
     else if (row->type == FST_OPTION_WINDOWS)
       fst_windows_release(field);
+    else if (row->type == FST_OPTION_ADDRESSES)
+      fst_addresses_release(field);
     else if (row->type == FST_OPTION_STATE_NAME)
       release_state_names(field);
   }
@@ -217,6 +222,11 @@ static bool append_item(const fst_option *option, const void *field,
     const fst_windows *windows = field;
     return index < windows->count &&
            append_quoted(windows->items[index].text, buffer, size);
+  }
+  if (option->type == FST_OPTION_ADDRESSES) {
+    const fst_addresses *addresses = field;
+    return index < addresses->count &&
+           append_quoted(addresses->items[index].text, buffer, size);
   }
   const fst_state_names *names = field;
   if (index >= names->count)

@@ -13,7 +13,10 @@ struct fst_runtime {
   const fst_config *config;
   fst_logger logger;
   fst_intake *intake;
+  fst_pollers *pollers;
   fst_outbox *outbox;
+  const fst_receiver *receiver;
+  fst_worker courier;
   fst_bell bell;
   fst_cancel stop;
   pthread_t thread;
@@ -53,15 +56,41 @@ static void note_training(fst_runtime *runtime, int status) {
   runtime->keeper.models_stale = runtime->keeper.status_stale = true;
 }
 
+/* The daemon's own hosts join a Ganglia fleet only if a line asks for some. */
+static bool takes_daemon_values(const fst_fleet_config *fleet) {
+  bool asked = fleet->hosts.count || fleet->merge.count;
+  for (size_t i = 0; i < fleet->slo_count; i++)
+    asked |= fleet->slos[i].hosts.count > 0;
+  return asked || !fleet->ganglia.count;
+}
+
 static void add_batch(void *context, const fst_batch *batch) {
   fst_runtime *runtime = context;
   for (size_t i = 0; i < runtime->config->fleet_count; i++)
-    fst_watch_add(&runtime->watches[i], batch);
+    if (takes_daemon_values(&runtime->config->fleets[i]))
+      fst_watch_add(&runtime->watches[i], batch);
+}
+
+static void add_polled(void *watch, const fst_batch *batch) {
+  fst_watch_add(watch, batch);
+}
+
+/* Returns how many values were refused since the start. */
+static uint64_t collect(fst_runtime *runtime) {
+  fst_intake_collect(runtime->intake, add_batch, runtime);
+  uint64_t refused = fst_intake_dropped(runtime->intake);
+  for (size_t i = 0; i < runtime->config->fleet_count; i++) {
+    fst_intake *polled = fst_pollers_intake(runtime->pollers, i);
+    if (!polled)
+      continue;
+    fst_intake_collect(polled, add_polled, &runtime->watches[i]);
+    refused += fst_intake_dropped(polled);
+  }
+  return refused;
 }
 
 static void take_in(fst_runtime *runtime) {
-  fst_intake_collect(runtime->intake, add_batch, runtime);
-  uint64_t refused = fst_intake_dropped(runtime->intake);
+  uint64_t refused = collect(runtime);
   if (refused && !runtime->overload_logged)
     fst_log(&runtime->logger, FST_LOG_WARNING,
             "values come faster than they can be taken in, and those past "
@@ -161,12 +190,20 @@ static void *run(void *context) {
   return NULL;
 }
 
+static void *deliver(void *context) {
+  fst_runtime *runtime = context;
+  while (fst_worker_rest(&runtime->courier, fst_runtime_tick(runtime)))
+    fst_outbox_drain(runtime->outbox, runtime->receiver);
+  return NULL;
+}
+
 static void free_runtime(fst_runtime *runtime) {
   for (size_t i = 0; runtime->watches && i < runtime->config->fleet_count; i++)
     fst_watch_release(&runtime->watches[i]);
   free(runtime->watches);
   fst_store_close(runtime->store);
   fst_outbox_free(runtime->outbox);
+  fst_pollers_free(runtime->pollers);
   fst_intake_free(runtime->intake);
   fst_bell_release(&runtime->bell);
   free(runtime);
@@ -176,9 +213,12 @@ static int prepare(fst_runtime *runtime, const fst_services *services,
                    fst_error *error) {
   const fst_config *config = runtime->config;
   runtime->intake = fst_intake_new(config, &runtime->bell);
+  runtime->pollers = fst_pollers_new(config, services->poller, runtime->logger,
+                                     &runtime->bell);
   runtime->outbox = fst_outbox_new(config);
   runtime->watches = FST_ARRAY(fst_watch, config->fleet_count);
-  if (!runtime->intake || !runtime->outbox || !runtime->watches)
+  if (!runtime->intake || !runtime->pollers || !runtime->outbox ||
+      !runtime->watches)
     return fst_fail_memory(error);
   int status =
       fst_store_open(config->data_dir, runtime->logger, &runtime->store, error);
@@ -208,32 +248,50 @@ static int start_threads(fst_runtime *runtime, fst_error *error) {
   return fst_fail(error, -EAGAIN, "cannot start a thread");
 }
 
+/* These come after the engine, which they may have to wait for. */
+static int start_helpers(fst_runtime *runtime) {
+  int status = fst_pollers_start(runtime->pollers);
+  if (status < 0 || !runtime->receiver)
+    return status;
+  return fst_worker_start(&runtime->courier, "fleetstate-send", deliver,
+                          runtime);
+}
+
 int fst_runtime_start(const fst_config *config, const fst_services *services,
                       fst_runtime **runtime, fst_error *error) {
   fst_runtime *made = malloc(sizeof *made);
   if (!made)
     return fst_fail_memory(error);
-  *made = (fst_runtime){.config = config, .logger = services->logger};
+  *made = (fst_runtime){.config = config,
+                        .logger = services->logger,
+                        .receiver = services->receiver};
   fst_bell_init(&made->bell);
   int status = prepare(made, services, error);
   if (status == 0)
     status = start_threads(made, error);
-  if (status < 0)
+  if (status < 0) {
     free_runtime(made);
-  else
-    *runtime = made;
-  return status;
+    return status;
+  }
+  if (start_helpers(made) < 0) {
+    fst_runtime_stop(made);
+    return fst_fail(error, -EAGAIN, "cannot start a thread");
+  }
+  *runtime = made;
+  return 0;
 }
 
 void fst_runtime_stop(fst_runtime *runtime) {
   if (!runtime)
     return;
+  fst_pollers_stop(runtime->pollers);
   runtime->stop.requested = true;
   fst_bell_ring(&runtime->bell);
   pthread_join(runtime->thread, NULL);
+  fst_worker_stop(&runtime->courier);
   fst_trainer_stop(runtime->trainer);
   /* No step is closed, as nobody would publish it: the next start does that. */
-  fst_intake_collect(runtime->intake, add_batch, runtime);
+  collect(runtime);
   fst_keeper_finish(&runtime->keeper);
   free_runtime(runtime);
 }

@@ -4,6 +4,7 @@
 #include "core/engine/history.h"
 #include "core/runtime/intake.h"
 #include "core/runtime/outbox.h"
+#include "core/runtime/pollers.h"
 
 typedef struct fst_runtime fst_runtime;
 
@@ -11,6 +12,10 @@ typedef struct fst_runtime fst_runtime;
 typedef struct {
   fst_logger logger;
   fst_history_reader read_history;
+  fst_poller poller; /* needed if a fleet has Ganglia lines */
+  /* For a daemon with no thread to spare: the runtime then drains the outbox
+   * into this, on a thread of its own. Borrowed; may be NULL. */
+  const fst_receiver *receiver;
 } fst_services;
 
 /* Loads what was saved and starts the threads, so call it after the daemon has

@@ -6,6 +6,7 @@
 #include "plugins/collectd/dispatch.h"
 #include "plugins/collectd/joint.h"
 #include "plugins/collectd/settings.h"
+#include "sources/ganglia_poller.h"
 #include "sources/history_reader.h"
 
 /* collectd gives these callbacks no context. */
@@ -41,7 +42,9 @@ static int start(void) {
   if (plugin.status == 0)
     plugin.status = fst_config_resolve(
         plugin.config, CDTIME_T_TO_MS(plugin_get_interval()), &plugin.error);
-  fst_services services = {{write_log, NULL}, fst_history_read};
+  fst_services services = {.logger = {write_log, NULL},
+                           .read_history = fst_history_read,
+                           .poller = fst_ganglia_poller(NULL)};
   if (plugin.status == 0)
     plugin.status = fst_runtime_start(plugin.config, &services, &plugin.runtime,
                                       &plugin.error);

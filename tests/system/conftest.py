@@ -4,6 +4,7 @@ import subprocess
 import tempfile
 from contextlib import ExitStack
 
+import ganglia
 import pytest
 from daemons import BUILD, SOURCE, Collectd
 
@@ -40,3 +41,23 @@ def collectd():
             return daemon
 
         yield make
+
+
+@pytest.fixture
+def server():
+    """Makes ganglia.Server objects, and stops them after the test."""
+    with ExitStack() as stack:
+
+        def make(*answers):
+            made = ganglia.Server(*answers)
+            stack.callback(made.stop)
+            return made
+
+        yield make
+
+
+@pytest.fixture
+def site():
+    """A ganglia.Site. The test runs in its private network."""
+    with ganglia.site() as made:
+        yield made

@@ -1,0 +1,27 @@
+#include "core/runtime/worker.h"
+
+int fst_worker_start(fst_worker *worker, const char *name,
+                     void *(*run)(void *context), void *context) {
+  fst_bell_init(&worker->bell);
+  int status = fst_thread_start(&worker->thread, name, run, context);
+  worker->started = status == 0;
+  if (status < 0)
+    fst_bell_release(&worker->bell);
+  return status;
+}
+
+bool fst_worker_rest(fst_worker *worker, fst_time duration) {
+  if (!fst_cancelled(&worker->stop))
+    fst_bell_wait(&worker->bell, duration);
+  return !fst_cancelled(&worker->stop);
+}
+
+void fst_worker_stop(fst_worker *worker) {
+  if (!worker->started)
+    return;
+  worker->stop.requested = true;
+  fst_bell_ring(&worker->bell);
+  pthread_join(worker->thread, NULL);
+  fst_bell_release(&worker->bell);
+  worker->started = false;
+}

@@ -1,0 +1,202 @@
+"""The module inside a real gmond."""
+
+import json
+import re
+import subprocess
+import time
+from urllib.parse import parse_qs
+
+import pytest
+from daemons import host_environment
+from ganglia import START, cluster, dump, host, metric, shop
+
+NODES = ("web1", "web2", "web3")
+LEARNING = """
+    Step 1
+    <SLO "checkout">
+      Metric "latency"
+      Max 0.3
+      Horizon 5
+    </SLO>
+    <States>
+      Step 1
+    </States>
+"""
+
+
+def test_risk_and_state_reach_gmetads_files(site, fleetstate):
+    gmond = site.gmond(f'History "{site.folder}/gmetad8651/rrds/shop"' + LEARNING)
+    gmetad = site.gmetad({"shop": gmond})
+    now = int(time.time())
+    for node in NODES:
+        for name in shop(0, node):
+            past = [(when, shop(when, node)[name]) for when in range(now - 900, now)]
+            gmetad.backfill(f"shop/{node}/{name}", past)
+    gmond.start()
+    gmetad.start()
+
+    def hold(phase):
+        for node in NODES:
+            for name, value in shop(phase, node).items():
+                gmond.gmetric(node, name, value, units="s" if name == "latency" else "")
+
+    def stored(name):
+        return gmetad.stored(f"shop/collector/fleetstate.{name}") or [-1]
+
+    hold(20)
+    gmetad.wait_for(lambda: 0 <= stored("slo_checkout.risk")[-1] < 20, "a low risk")
+    gmetad.wait_for(lambda: stored("all.states.state")[-1] in range(1, 9), "a state")
+    calm = stored("all.states.state")[-1]
+    assert stored("all.mean.load_one")[-1] == pytest.approx(sum(shop(20, n)["load_one"] for n in NODES) / 3)
+    hold(55)
+    gmetad.wait_for(lambda: stored("slo_checkout.risk")[-1] > 80, "a high risk")
+    gmetad.wait_for(lambda: stored("all.states.state")[-1] in set(range(1, 9)) - {calm}, "another state")
+    gmond.wait_for(lambda: "FAILURE checkout" in gmond.log(), "the failure")
+    gmetad.wait_for(lambda: stored("slo_checkout.warning")[-1] == 1, "the warning")
+
+    ours = {name: facts for (node, name), facts in gmond.metrics().items() if node == "collector"}
+    assert all(facts["TITLE"] and facts["DESC"] and "fleetstate" in facts["GROUP"] for facts in ours.values())
+    assert ours["fleetstate.slo_checkout.risk"]["UNITS"] == "%"
+    assert ours["fleetstate.all.deviation.latency"]["UNITS"] == "s"
+    assert gmond.value("running") == 1 and gmond.value("all.hosts.reporting") == 3
+
+    assert "checkout" in fleetstate("status", "--data-dir", gmond.data).stdout
+    assert "checkout" in fleetstate("check", "--data-dir", gmond.data, status=2).stdout
+    assert "checkout" in fleetstate("report", "--data-dir", gmond.data, "-o", "-").stdout
+    assert gmond.stop() == 0
+    assert (gmond.data / "models").owner() == "nobody"
+    # What we published is no input, to the next warm start either.
+    frames = fleetstate("aggregate", gmetad.rrds).stdout.splitlines()[1:]
+    assert {line.split(",")[1] for line in frames} == set(shop(0, "web1"))
+
+
+def replayed(server, seconds, values=shop):
+    """A server with a dump for each second, and the settings that take them as fast as they come."""
+    dumps = [
+        dump(cluster("shop", *(host(node, **values(when, node)) for node in NODES), when=when))
+        for when in range(START, START + seconds)
+    ]
+    return f'Synchronous true\nGanglia "{server(*dumps).address}"\nGangliaInterval 0.01\nLateness 2\n'
+
+
+def test_collectd_and_ganglia_give_the_same_answers(site, server, collectd):
+    seconds = 473
+    settings = LEARNING + 'Publish "load_one"\n'
+    gmond = site.gmond(replayed(server, seconds) + settings).start()
+    polling = collectd(replayed(server, seconds) + settings, interval=1).start()
+    # The same metrics, as collectd names them.
+    native = collectd("Synchronous true\n" + re.sub('"(latency|load_one)"', r'"x/gauge-\1"', settings))
+    native.start().put(
+        [
+            (f"{node}/x/gauge-{name}", when, value)
+            for when in range(START, START + seconds)
+            for node in NODES
+            for name, value in shop(when, node).items()
+        ],
+        interval=1,
+    )
+    polling.wait_until(START + seconds)
+    native.wait_until(START + seconds)
+    for name in ("slo_checkout/percent-risk", "slo_checkout/bool-warning", "states/gauge-state"):
+        wanted = native.values(f"fleet-all/fleetstate-{name}")
+        assert len(set(wanted.values())) > 1
+        assert polling.values(f"fleet-all/fleetstate-{name}") == wanted
+        last = pytest.approx(wanted[START + seconds], abs=1e-6)
+        ours = re.sub("/.*-", ".", name).replace("states", "all.states")
+        gmond.wait_for(lambda ours=ours, last=last: gmond.value(ours) == last, f"the last {ours}")
+
+    told = [f"{each.severity} {each.message}" for each in polling.notifications()]
+    gmond.wait_for(lambda: told[-1] in gmond.log(), "the last notification")
+    assert re.findall(r"fleetstate: ((?:OKAY|WARNING|FAILURE) .*)", gmond.log()) == told
+    assert [each.severity for each in native.notifications()] == [line.split()[0] for line in told]
+
+
+def outage(when, node):
+    return {"latency": 9 if node == "web2" and START + 5 <= when < START + 12 else 0.1}
+
+
+def slo(name="checkout", extra=""):
+    return f'Step 1\n<SLO "{name}">\nMetric "latency"\nMax 1\n{extra}\n</SLO>\n'
+
+
+def test_a_notification_reaches_syslog_a_command_and_ganglia_web(site, server):
+    program, heard = site.folder / "page me; now", site.folder / "heard"
+    program.write_text(f"#!/bin/sh\nenv | grep ^FLEETSTATE_ >>{heard}\necho >>{heard}\nexit 3\n")
+    program.chmod(0o755)
+    heard.touch()
+    heard.chmod(0o666)
+    events = []
+
+    def take_event(connection):
+        request = connection.recv(65536).decode()
+        assert request.startswith("POST /api/events.php?token=t HTTP/1.0\r\n")
+        events.append({name: value for name, (value,) in parse_qs(request.split("\r\n\r\n")[1]).items()})
+        verdict = {"status": "error", "message": "Events are readonly"} if events[1:] else {"status": "ok"}
+        connection.sendall(b"HTTP/1.0 200 OK\r\n\r\n" + json.dumps(verdict, separators=",:").encode())
+
+    name = "$(a):b&c"
+    url = f"http://{server(take_event).address}/api/events.php?token=t"
+    settings = f'NotifyCommand "{program}"\nEventsURL "{url}"\n' + replayed(server, 30, outage) + slo(name)
+    gmond = site.gmond(settings).start()
+    gmond.wait_for(lambda: "took no event" in gmond.log(), "the second event")
+
+    failure, okay = (
+        dict(line.removeprefix("FLEETSTATE_").split("=", 1) for line in call.splitlines())
+        for call in heard.read_text().split("\n\n")[:2]
+    )
+    assert (failure["SEVERITY"], okay["SEVERITY"]) == ("FAILURE", "OKAY")
+    assert (failure["SLO"], failure["HOST"], failure["LIMIT"]) == (name, "fleet-all", "1")
+    assert f"NotifyCommand: {program} exited with status 3" in gmond.log()
+    daemon_error = 27
+    assert any(
+        line.startswith(f"<{daemon_error}>") and line.endswith(f"FAILURE {failure['MESSAGE']}")
+        for line in gmond.syslog
+    )
+    assert events[0] == {
+        "action": "add",
+        "start_time": failure["TIME"],
+        "summary": "  a  b c FAILURE",
+        "description": failure["MESSAGE"],
+        "host_regex": r"fleetstate\.|\/shop\/",
+    }
+    assert gmond.log().count("took no event") == 1 and "Events are readonly" in gmond.log()
+
+
+def test_odd_names_stay_apart_and_hosts_have_their_own_answers(site, server):
+    names = ["disk r/s", "disk r_s", "<b>", "größe", "grüße", "x" * 600]
+
+    def at(when):
+        metrics = [metric(name, number, units="a&b") for number, name in enumerate(names)]
+        return dump(cluster("shop", host("a b", *metrics, latency=9), host("a_b", latency=0), when=when))
+
+    polled = server(*map(at, range(START, START + 9)))
+    settings = f'Ganglia "{polled.address}"\nGangliaInterval 0.01\n' + slo(extra='Scope "host"')
+    gmond = site.gmond(settings).start()
+    gmond.wait_for(lambda: gmond.value("all.health.dropped_overload") == 0, "the first step")
+    ours = {name: float(facts["VAL"]) for (_, name), facts in gmond.metrics().items()}
+    assert all(re.fullmatch(r"[\w.-]{1,200}", name, re.ASCII) for name in ours)
+    assert sorted(value for name, value in ours.items() if ".mean." in name) == [0, 1, 2, 3, 4, 4.5, 5]
+    assert sorted(value for name, value in ours.items() if ".violated.a_b" in name) == [0, 1]
+
+
+@pytest.mark.parametrize(
+    ("settings", "overall", "cause"),
+    [
+        ("Stepp 5", "", "line 2: unknown option Stepp; did you mean Step?"),
+        ('Ganglia "a:99999"', "", 'line 2: Ganglia: "a:99999" is not an address'),
+        ('EventsURL "https://localhost/"', "", "EventsURL must look like"),
+        ("", "mute = yes", 'gmond needs "mute = no"'),
+    ],
+)
+def test_a_fault_turns_off_the_module_and_not_gmond(site, settings, overall, cause):
+    gmond = site.gmond(settings, overall=overall).start()
+    assert cause in gmond.log() and "The module is off" in gmond.log()
+    if not overall:
+        gmond.wait_for(lambda: gmond.value("running") == 0, "the module's own metric")
+
+
+def test_listing_the_metrics_starts_nothing(site):
+    gmond = site.gmond("")
+    command = ["/usr/sbin/gmond", "-m", "-c", gmond.config]
+    listing = subprocess.run(command, capture_output=True, text=True, check=True, env=host_environment())
+    assert "fleetstate.running" in listing.stdout and not any(gmond.data.iterdir())
