@@ -1,5 +1,6 @@
 #include "cli/states_text.h"
 
+#include "cli/palette.h"
 #include "core/base/duration.h"
 
 #include <math.h>
@@ -130,13 +131,14 @@ static void print_dot_state(yajl_val state) {
   print_dot_text(fst_json_get_string(state, "name"));
   printf("\\n%.1f%% of the time\", tooltip=\"", percent(state, "probability"));
   print_dot_text(fst_json_get_string(state, "rule"));
-  printf("\"%s];\n", id > 0 ? "" : ", style=dashed");
+  printf("\", fillcolor=\"%s\", fontcolor=\"%s\"];\n",
+         cli_state_colour(id).text, cli_state_ink(id).text);
 }
 
 void cli_states_print_dot(yajl_val model) {
   yajl_val states = fst_json_get(model, "states");
   yajl_val transitions = fst_json_get(model, "transitions");
-  puts("digraph states {\n  node [shape=box, style=rounded];");
+  puts("digraph states {\n  node [shape=box, style=\"rounded,filled\"];");
   for (size_t i = 0; i < fst_json_length(states); i++)
     print_dot_state(fst_json_at(states, i));
   if (percent(fst_json_get(model, "unknown"), "probability") > 0)

@@ -46,16 +46,15 @@ static int embed(building *build) {
 static int cluster(building *build) {
   const fst_build_options *options = build->options;
   fst_grouping *grouping = &build->model->grouping;
-  int status = fst_islands_find(build->points, build->history->rows,
-                                build->clusters, grouping, options->cancel);
-  if (status < 0)
-    return status;
   uint8_t *earlier =
       options->last ? fst_follow_history(options->last, build->history) : NULL;
   if (options->last && !earlier)
     return -ENOMEM;
-  status = fst_clouds_divide(&build->features, earlier, options->seed,
-                             build->clusters, grouping, options->cancel);
+  int status = fst_islands_find(build->points, build->history->rows, earlier,
+                                build->clusters, grouping, options->cancel);
+  if (status >= 0)
+    status = fst_clouds_divide(&build->features, earlier, options->seed,
+                               build->clusters, grouping, options->cancel);
   free(earlier);
   return status;
 }
@@ -180,7 +179,7 @@ static void summarise(building *build) {
   fst_machine_count(model, history, &build->features.raw);
   for (size_t slot = 1; slot <= model->state_count; slot++)
     model->states[slot].id = slot;
-  fst_name_states(model, &build->features, build->slots);
+  fst_name_states(model, &build->features, build->slots, build->options->last);
 }
 
 static int run_stages(building *build) {

@@ -19,6 +19,8 @@ static const double least_width = 0.2;
 /* Of the island's variance, for one more part to be worth having. Low, medium
  * and high are easy to keep in mind, so the first three states come cheaper. */
 static const double least_gain = 0.13, least_early_gain = 0.03;
+/* Beside an island with this share of the steps, the others do not count. */
+static const double main_share = 0.75;
 static const double least_kappa = 0.35;
 /* The share of all steps that may be noise: about the paper's. */
 static const double noise_budget = 0.235;
@@ -143,6 +145,7 @@ static int choose_division(const dividing *work, division *best,
   *best = (division){.parts = 1};
   refine(work, best);
   double whole = best->loss, before = whole;
+  bool is_main = work->member_count >= main_share * work->features->ranked.rows;
   for (size_t parts = 2; parts <= most; parts++) {
     division trial = {.parts = parts};
     fst_matrix centres = centres_of(&trial, work);
@@ -151,7 +154,7 @@ static int choose_division(const dividing *work, division *best,
     if (fst_kmeans_fit(&work->sample, work->seed, &centres) < 0)
       return -ENOMEM;
     refine(work, &trial);
-    bool easy = work->clusters + parts - 1 <= EASY_STATES;
+    bool easy = parts - 1 + (is_main ? 1 : work->clusters) <= EASY_STATES;
     if (before - trial.loss < whole * (easy ? least_early_gain : least_gain))
       break;
     before = trial.loss;
@@ -163,7 +166,7 @@ static int choose_division(const dividing *work, division *best,
   double extra = (double)known.parts - best->parts;
   if (known.parts > 1 && known.parts <= most && extra >= 0 &&
       known.loss <
-          best->loss + whole * (least_early_gain - extra * least_gain) &&
+          best->loss + whole * (least_early_gain - extra * least_gain / 2) &&
       parts_last(work, &known))
     *best = known;
   return 0;

@@ -15,26 +15,39 @@ void fst_lineage_release(fst_lineage *lineage) {
     fst_state_model_free(lineage->models[--lineage->model_count]);
 }
 
-/* Pairs the unnumbered states with earlier ones, the best overlap first. */
-static void inherit_ids(fst_state_model *model, const fst_state_model *earlier,
-                        const fst_confusion *confusion, double least_overlap) {
+/* Pairs the states with earlier ones, the best overlap first. A state of the
+ * last model needs less than one that was gone. */
+static void inherit_ids(const fst_lineage *lineage, fst_state_model *model,
+                        const fst_confusion *confusions) {
   for (;;) {
-    size_t heir = 0, forebear = 0;
-    double most = least_overlap;
-    for (size_t old = 1; old <= earlier->state_count; old++)
-      for (size_t slot = 1; slot <= model->state_count; slot++) {
-        double overlap = fst_confusion_overlap(confusion, old, slot);
-        if (overlap > most && !model->states[slot].id &&
-            !fst_state_model_slot(model, earlier->states[old].id)) {
-          most = overlap;
-          heir = slot;
-          forebear = old;
+    size_t heir = 0;
+    uint32_t id = 0;
+    double most = 0.15;
+    for (size_t age = 0; age < lineage->model_count; age++) {
+      const fst_state_model *earlier = lineage->models[age];
+      for (size_t old = 1; old <= earlier->state_count; old++)
+        for (size_t slot = 1; slot <= model->state_count; slot++) {
+          double overlap = fst_confusion_overlap(&confusions[age], old, slot) -
+                           (age ? 0.2 : 0);
+          if (overlap > most && !model->states[slot].id &&
+              !fst_state_model_slot(model, earlier->states[old].id)) {
+            most = overlap;
+            heir = slot;
+            id = earlier->states[old].id;
+          }
         }
-      }
+    }
     if (!heir)
       return;
-    model->states[heir].id = earlier->states[forebear].id;
+    model->states[heir].id = id;
   }
+}
+
+/* While the history still grows fast, every rebuild has much to learn. */
+static bool is_comparable(const fst_state_model *last,
+                          const fst_state_model *model) {
+  return !last->provisional &&
+         last->to - last->from >= (model->to - model->from) / 8 * 7;
 }
 
 static void give_new_ids(const fst_lineage *lineage, fst_state_model *model) {
@@ -62,19 +75,20 @@ int fst_lineage_match(const fst_lineage *lineage, fst_state_model *model,
   *succession = (fst_succession){model->to, NAN, lineage->usual, 0};
   for (size_t slot = 1; slot <= model->state_count; slot++)
     model->states[slot].id = 0;
+  fst_confusion confusions[FST_LINEAGE_MODELS];
   for (size_t age = 0; age < lineage->model_count; age++) {
     const fst_state_model *earlier = lineage->models[age];
     uint8_t *slots = fst_follow_history(earlier, history);
     if (!slots)
       return -ENOMEM;
-    fst_confusion confusion = fst_confusion_of(slots, clusters, history->rows);
-    inherit_ids(model, earlier, &confusion, age ? 0.5 : 0.2);
-    if (!age && !earlier->provisional) {
-      succession->agreement = fst_agreement_of(&confusion).fowlkes_mallows;
+    confusions[age] = fst_confusion_of(slots, clusters, history->rows);
+    if (!age && is_comparable(earlier, model)) {
+      succession->agreement = fst_agreement_of(confusions).s;
       succession->unknown = unknown_share(history, slots, earlier->to);
     }
     free(slots);
   }
+  inherit_ids(lineage, model, confusions);
   give_new_ids(lineage, model);
   return 0;
 }

@@ -5,12 +5,12 @@
 #include "core/codec/json.h"
 #include "core/states/model.h"
 
-#define FST_LINEAGE_MODELS 5
+#define FST_LINEAGE_MODELS 8
 #define FST_LINEAGE_CHANGES 8
 
 typedef struct {
   fst_time time;
-  double agreement; /* the paper's F, by Fowlkes and Mallows */
+  double agreement; /* the paper's F, as S: a split state costs little */
   double usual;
   double unknown; /* the share of new steps that were like no known state */
 } fst_succession;

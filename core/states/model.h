@@ -70,7 +70,7 @@ typedef struct {
   size_t islands; /* dense groups; 1 if density gave no split */
   size_t divided; /* how many of them k-means then divided */
   size_t min_points;
-  double radius; /* NaN if density gave no split */
+  double radius; /* the least at which an island stood; NaN without a split */
   double noise;  /* the share of steps left out of the tree's training */
 } fst_grouping;
 

@@ -13,15 +13,12 @@ typedef enum { LOW, MEDIUM, HIGH, LEVELS } level;
 typedef struct {
   fst_moments values[FST_SLOTS];
   level levels[FST_SLOTS];
-  double appeal; /* to a reader */
+  double appeal[LEVELS];
 } profile;
 
 static profile profile_of(const fst_state_model *model, const fst_matrix *data,
                           const uint8_t *slots, size_t f) {
-  profile seen = {
-      .appeal =
-          (fst_state_model_tests(model, f) ? 1.3 : 1) *
-          (model->features[f].measure == FST_MEASURE_DEVIATION ? 0.8 : 1)};
+  profile seen = {0};
   for (size_t row = 0; row < data->rows; row++)
     if (!isnan(fst_matrix_row(data, row)[f]))
       fst_moments_add(&seen.values[slots[row]], fst_matrix_row(data, row)[f]);
@@ -61,6 +58,13 @@ static bool has_word(const char *text, const char *word, size_t length) {
 static void shorten(const char *metric, char label[LABEL_SIZE]) {
   const char *slash = strchr(metric, '/');
   bool identifier = slash && strlen(slash) > 2 && !strchr(metric, ' ');
+  static const char gauge[] = "/gauge-";
+  /* Such a plugin only carries the value. */
+  if (identifier && strncmp(slash, gauge, strlen(gauge)) == 0 &&
+      !memchr(metric, '-', slash - metric) && slash[strlen(gauge)]) {
+    metric = slash + strlen(gauge);
+    identifier = false;
+  }
   for (const char *at = metric; identifier && *at;) {
     size_t length = strcspn(at, "/-_:");
     if (length && !has_word(label, at, length) &&
@@ -88,6 +92,22 @@ static void append_phrase(char *name, const fst_feature *feature, level at) {
                   *label ? " " : "", label);
 }
 
+/* A reader likes the rules' own features, means, extremes, and known words. */
+static double appeal_of(const fst_state_model *model, size_t f, level at,
+                        const fst_state_model *last) {
+  static const double plainness[FST_MEASURE_COUNT][LEVELS] = {
+      [FST_MEASURE_MEAN] = {1, 0.75, 1},
+      [FST_MEASURE_DEVIATION] = {0.55, 0.4, 0.7},
+      [FST_MEASURE_HOSTS] = {1, 0.75, 0.75}};
+  char phrase[FST_STATE_NAME_SIZE] = "";
+  append_phrase(phrase, &model->features[f], at);
+  bool known = false;
+  for (size_t slot = 1; last && slot <= last->state_count; slot++)
+    known |= strstr(last->states[slot].name, phrase) != NULL;
+  return plainness[model->features[f].measure][at] *
+         (fst_state_model_tests(model, f) ? 1.15 : 1) * (known ? 1.3 : 1);
+}
+
 static void name_state(fst_state_model *model, profile *profiles, size_t count,
                        size_t slot) {
   double alike[FST_SLOTS] = {0};
@@ -101,8 +121,7 @@ static void name_state(fst_state_model *model, profile *profiles, size_t count,
       double gain = 0;
       for (size_t other = 1; other <= model->state_count; other++)
         gain += alike[other] * contrast(&profiles[f], slot, other);
-      gain *=
-          profiles[f].appeal * (profiles[f].levels[slot] == MEDIUM ? 0.6 : 1);
+      gain *= profiles[f].appeal[profiles[f].levels[slot]];
       if (!said[f] && gain > most) {
         most = gain;
         best = f;
@@ -119,11 +138,14 @@ static void name_state(fst_state_model *model, profile *profiles, size_t count,
 }
 
 void fst_name_states(fst_state_model *model, const fst_features *features,
-                     const uint8_t *slots) {
+                     const uint8_t *slots, const fst_state_model *last) {
   profile profiles[FST_MOST_FEATURES];
   size_t count = features->squashed.columns;
-  for (size_t f = 0; f < count; f++)
+  for (size_t f = 0; f < count; f++) {
     profiles[f] = profile_of(model, &features->squashed, slots, f);
+    for (level at = LOW; at < LEVELS; at++)
+      profiles[f].appeal[at] = appeal_of(model, f, at, last);
+  }
   for (size_t slot = 1; slot <= model->state_count; slot++) {
     char *name = model->states[slot].name;
     name_state(model, profiles, count, slot);

@@ -61,6 +61,18 @@ static conjunction narrowed(conjunction path, const fst_tree_node *test,
   return path;
 }
 
+/* All its digits, with M, G or T from a million up. */
+static fst_word threshold_text(double value) {
+  const char *prefix = "";
+  if (fabs(value) >= 1e6 && fabs(value) < 1e15) {
+    prefix = fabs(value) < 1e9 ? "M" : fabs(value) < 1e12 ? "G" : "T";
+    value /= *prefix == 'M' ? 1e6 : *prefix == 'G' ? 1e9 : 1e12;
+  }
+  fst_word word;
+  snprintf(word.text, sizeof word.text, "%.9g%s", value, prefix);
+  return word;
+}
+
 static void print_conjunction(FILE *file, const fst_state_model *model,
                               const conjunction *path) {
   if (!path->count)
@@ -69,12 +81,12 @@ static void print_conjunction(FILE *file, const fst_state_model *model,
     const interval *bounds = &path->intervals[i];
     fputs(i ? " and " : "", file);
     if (isfinite(bounds->above) && isfinite(bounds->at_most))
-      fprintf(file, "%.9g < ", bounds->above);
+      fprintf(file, "%s < ", threshold_text(bounds->above).text);
     print_feature(file, &model->features[bounds->feature]);
     if (isfinite(bounds->at_most))
-      fprintf(file, " <= %.9g", bounds->at_most);
+      fprintf(file, " <= %s", threshold_text(bounds->at_most).text);
     else
-      fprintf(file, " > %.9g", bounds->above);
+      fprintf(file, " > %s", threshold_text(bounds->above).text);
   }
 }
 

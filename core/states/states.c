@@ -291,11 +291,10 @@ fst_states_health fst_states_get_health(const fst_states *states) {
       fst_chronicle_closed(states->young ? states->young : states->history);
   if (ripe_history(states))
     fst_text_append(health.waiting, sizeof health.waiting,
-                    "the first model is being built");
+                    "the first model, which is being built");
   else
     fst_text_append(health.waiting, sizeof health.waiting,
-                    "the first model needs %d steps, and has %zu", FIRST_ROWS,
-                    rows);
+                    "%d steps of history (%zu so far)", FIRST_ROWS, rows);
   return health;
 }
 
