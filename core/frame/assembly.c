@@ -101,7 +101,8 @@ static void count_site(fst_frame *frame, const fst_sender *sender,
 }
 
 static fst_host take_host(fst_assembly *assembly, fst_sender *sender,
-                          fst_cell *cells, const fst_settling *settling) {
+                          const fst_sender *next, fst_cell *cells,
+                          const fst_settling *settling) {
   const fst_meaning *meanings = settling->catalog->meanings;
   fst_series *series = sender->series.items;
   size_t total = sender->series.count;
@@ -113,6 +114,8 @@ static fst_host take_host(fst_assembly *assembly, fst_sender *sender,
     for (end = first + 1;
          end < total && meanings[series[end].meaning].metric == metric;)
       end++;
+    for (size_t i = first; i < end; i++)
+      fst_series_foresee(&next->series, i);
     fst_cell cell =
         take_metric(assembly, sender, &series[first], end - first, settling);
     if (!isnan(cell.value))
@@ -120,13 +123,17 @@ static fst_host take_host(fst_assembly *assembly, fst_sender *sender,
   }
 
   bool live = false;
+  fst_time latest = assembly->held_until;
+  fst_time earliest = assembly->first_expiry;
   for (size_t i = 0; i < total; i++) {
     fst_time expiry = fst_series_expiry(&series[i]);
     live |= fst_series_is_live(&series[i], settling->start, settling->step);
-    assembly->held_until = FST_MAX(assembly->held_until, expiry);
-    assembly->first_expiry = FST_MIN(assembly->first_expiry, expiry);
+    latest = FST_MAX(latest, expiry);
+    earliest = FST_MIN(earliest, expiry);
     series[i].count = 0;
   }
+  assembly->held_until = latest;
+  assembly->first_expiry = earliest;
   sender->silent = !live;
   if (sender->role == FST_SITE)
     count_site(&assembly->frame, sender, settling->catalog);
@@ -168,8 +175,9 @@ int fst_assemble(fst_assembly *assembly, fst_roster *roster,
 
   fst_cell *cells = assembly->cells;
   for (size_t i = 0; i < frame->host_count; i++) {
+    fst_sender *next = assembly->senders[(i + 1) % frame->host_count];
     assembly->hosts[i] =
-        take_host(assembly, assembly->senders[i], cells, settling);
+        take_host(assembly, assembly->senders[i], next, cells, settling);
     cells += assembly->hosts[i].cell_count;
   }
   for (size_t i = 0; i < frame->metric_count; i++) {

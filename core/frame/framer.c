@@ -62,12 +62,12 @@ static fst_time open_step(const fst_framer *framer) {
       continue;
     fst_queue *queue = &roster->senders[i]->queue;
     fst_queue_sort(queue);
-    size_t at = queue->head;
-    while (at < queue->end &&
-           (fst_time)queue->items[at].time < roster->closed_until)
+    size_t at = 0;
+    while (at < queue->length &&
+           (fst_time)fst_queue_at(queue, at)->time < roster->closed_until)
       at++;
-    if (at < queue->end)
-      earliest = FST_MIN(earliest, (fst_time)queue->items[at].time);
+    if (at < queue->length)
+      earliest = FST_MIN(earliest, (fst_time)fst_queue_at(queue, at)->time);
   }
   return earliest == INT64_MAX ? -1 : fst_time_floor(earliest, step);
 }
@@ -94,9 +94,13 @@ static void settle(fst_framer *framer, const fst_settling *settling,
   fst_roster *roster = &framer->roster;
   for (size_t i = 0; i < fst_roster_end(roster); i++) {
     fst_sender *sender = roster->senders[i];
-    if (sender)
-      roster->queued -=
-          fst_series_settle(&sender->series, &sender->queue, settling, until);
+    if (!sender)
+      continue;
+    const fst_sender *next = roster->senders[(i + 1) % fst_roster_end(roster)];
+    next = next ? next : sender;
+    roster->queued -=
+        fst_series_settle(&sender->series, &sender->queue, settling, until,
+                          (fst_upcoming){&next->series, &next->queue});
   }
 }
 
@@ -108,7 +112,7 @@ static void forget(fst_framer *framer, fst_time start) {
     fst_sender *sender = roster->senders[i];
     if (sender && any_expired)
       fst_series_forget(&sender->series, &roster->catalog, before);
-    if (!sender || sender->series.count || fst_queue_length(&sender->queue))
+    if (!sender || sender->series.count || sender->queue.length)
       continue;
     /* By the odometer, which also tells of a host whose clock is ahead. */
     bool gone =

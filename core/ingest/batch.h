@@ -67,6 +67,12 @@ int fst_batch_series(fst_batch *batch, const char *name,
 static inline int fst_batch_add(fst_batch *batch, fst_sample sample) {
   if (FST_RESERVE(batch->samples, batch->capacity, batch->count + 1) < 0)
     return -ENOMEM;
-  batch->samples[batch->count++] = sample;
+  /* Field by field: a wide copy of narrow stores stalls the processor. */
+  fst_sample *added = &batch->samples[batch->count++];
+  added->time = sample.time;
+  added->value = sample.value;
+  added->host = sample.host;
+  added->series = sample.series;
+  added->interval = sample.interval;
   return 0;
 }

@@ -7,16 +7,37 @@
  * sort, which keeps a push cheap. */
 enum { FARTHEST_INSERTION = 64 };
 
+/* Spare room on every host adds up, so it comes in small portions. */
+enum { GROWTH_DIVISOR = 8, LEAST_GROWTH = 8 };
+
+static int resize(fst_queue *queue, size_t capacity) {
+  fst_queued *items = reallocarray(NULL, capacity, sizeof *items);
+  if (!items)
+    return -ENOMEM;
+  for (size_t i = 0; i < queue->length; i++)
+    items[i] = *fst_queue_at(queue, i);
+  free(queue->items);
+  queue->items = items;
+  queue->head = 0;
+  queue->capacity = capacity;
+  return 0;
+}
+
+int fst_queue_grow(fst_queue *queue) {
+  return resize(queue,
+                queue->length + queue->length / GROWTH_DIVISOR + LEAST_GROWTH);
+}
+
 void fst_queue_place_last(fst_queue *queue) {
   if (queue->unsorted)
     return;
-  size_t at = queue->end - 1;
-  size_t stop = at - FST_MIN(at - queue->head, FARTHEST_INSERTION);
-  fst_queued sample = queue->items[at];
-  for (; at > stop && queue->items[at - 1].time > sample.time; at--)
-    queue->items[at] = queue->items[at - 1];
-  queue->items[at] = sample;
-  queue->unsorted = at > queue->head && queue->items[at - 1].time > sample.time;
+  size_t at = queue->length - 1;
+  size_t stop = at - FST_MIN(at, FARTHEST_INSERTION);
+  fst_queued sample = *fst_queue_at(queue, at);
+  for (; at > stop && fst_queue_at(queue, at - 1)->time > sample.time; at--)
+    *fst_queue_at(queue, at) = *fst_queue_at(queue, at - 1);
+  *fst_queue_at(queue, at) = sample;
+  queue->unsorted = at && fst_queue_at(queue, at - 1)->time > sample.time;
 }
 
 static int compare_times(const void *left, const void *right) {
@@ -24,40 +45,56 @@ static int compare_times(const void *left, const void *right) {
                      ((const fst_queued *)right)->time);
 }
 
+static void reverse(fst_queued *items, size_t count) {
+  for (size_t i = 0; i < count / 2; i++) {
+    fst_queued kept = items[i];
+    items[i] = items[count - 1 - i];
+    items[count - 1 - i] = kept;
+  }
+}
+
+/* Puts the samples in one piece, in their order and without more memory. */
+static void unwrap(fst_queue *queue) {
+  size_t older = queue->capacity - queue->head;
+  if (queue->length <= older)
+    return;
+  size_t newer = queue->length - older;
+  memmove(queue->items + newer, queue->items + queue->head,
+          older * sizeof *queue->items);
+  reverse(queue->items, newer);
+  reverse(queue->items + newer, older);
+  reverse(queue->items, queue->length);
+  queue->head = 0;
+}
+
 void fst_queue_sort(fst_queue *queue) {
-  if (queue->unsorted)
-    qsort(queue->items + queue->head, fst_queue_length(queue),
-          sizeof *queue->items, compare_times);
+  if (!queue->unsorted)
+    return;
+  unwrap(queue);
+  qsort(queue->items + queue->head, queue->length, sizeof *queue->items,
+        compare_times);
   queue->unsorted = false;
 }
 
 void fst_queue_pop(fst_queue *queue, size_t count) {
-  size_t used = queue->end;
-  queue->head += count;
-  size_t length = fst_queue_length(queue);
-  /* Moving a long backlog at every step would take quadratic time. */
-  if (!count || queue->head * 4 < length)
+  if (!count)
     return;
-  memmove(queue->items, queue->items + queue->head,
-          length * sizeof *queue->items);
-  queue->head = 0;
-  queue->end = length;
-  if (queue->capacity > 4 * used + 16) {
-    fst_queued *smaller = realloc(queue->items, 2 * used * sizeof *smaller);
-    if (smaller) {
-      queue->items = smaller;
-      queue->capacity = 2 * used;
-    }
-  }
+  size_t used = queue->length;
+  queue->head = fst_queue_at(queue, count) - queue->items;
+  queue->length -= count;
+  /* Without memory it stays as large as it is. */
+  if (queue->capacity > 4 * used + 16)
+    resize(queue, 2 * used);
 }
 
 size_t fst_queue_cut(fst_queue *queue, fst_time time) {
   fst_queue_sort(queue);
-  size_t before = queue->end;
-  while (queue->end > queue->head &&
-         (fst_time)queue->items[queue->end - 1].time > time)
-    queue->end--;
-  return before - queue->end;
+  size_t before = queue->length;
+  while (queue->length &&
+         (fst_time)fst_queue_at(queue, queue->length - 1)->time > time)
+    queue->length--;
+  queue->latest = FST_MIN(queue->latest, time);
+  return before - queue->length;
 }
 
 void fst_queue_release(fst_queue *queue) {

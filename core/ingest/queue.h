@@ -3,7 +3,7 @@
 
 #include "core/ingest/catalog.h"
 
-/* Packed, as there are up to three for each series. */
+/* Packed, as there are up to four for each series. */
 #pragma pack(push, 4)
 typedef struct {
   uint64_t time : 64 - FST_MEANING_BITS;
@@ -13,16 +13,35 @@ typedef struct {
 } fst_queued;
 #pragma pack(pop)
 
-/* Start it at zero. */
+/* About as many as a packet brings. */
+enum { FST_QUEUE_FORESEEN = 24 };
+
+/* A ring. Start it at zero. */
 typedef struct {
   fst_queued *items;
   size_t head; /* the oldest */
-  size_t end;
+  size_t length;
   size_t capacity;
+  fst_time latest; /* no sample is later than this */
   bool unsorted;
 } fst_queue;
 
-/* Moves the last sample, which is older than the one before it, into place. */
+/* `index` counts from the oldest, and is at most the capacity. */
+static inline fst_queued *fst_queue_at(const fst_queue *queue, size_t index) {
+  size_t place = queue->head + index;
+  return &queue->items[place < queue->capacity ? place
+                                               : place - queue->capacity];
+}
+
+/* Tells the processor that this place will be used soon. */
+static inline void fst_queue_foresee(const fst_queue *queue, size_t index) {
+  if (index < queue->capacity)
+    __builtin_prefetch(fst_queue_at(queue, index));
+}
+
+int fst_queue_grow(fst_queue *queue);
+
+/* Moves the last sample into place. */
 void fst_queue_place_last(fst_queue *queue);
 
 /* Takes the fields one by one: a struct that is built in narrow pieces and then
@@ -30,17 +49,16 @@ void fst_queue_place_last(fst_queue *queue);
 static inline int fst_queue_push(fst_queue *queue, fst_time time,
                                  size_t meaning, fst_value value,
                                  uint32_t interval) {
-  if (FST_RESERVE(queue->items, queue->capacity, queue->end + 1) < 0)
+  if (queue->length == queue->capacity && fst_queue_grow(queue) < 0)
     return -ENOMEM;
-  size_t last = queue->end++;
-  queue->items[last] = (fst_queued){time, meaning, value, interval};
-  if (last > queue->head && (fst_time)queue->items[last - 1].time > time)
+  fst_queue_foresee(queue, queue->length + FST_QUEUE_FORESEEN);
+  *fst_queue_at(queue, queue->length++) =
+      (fst_queued){time, meaning, value, interval};
+  if (time >= queue->latest)
+    queue->latest = time;
+  else
     fst_queue_place_last(queue);
   return 0;
-}
-
-static inline size_t fst_queue_length(const fst_queue *queue) {
-  return queue->end - queue->head;
 }
 
 /* Call this before reading the items. */

@@ -5,10 +5,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_COMPLAINTS = 20 };
+enum { MOST_COMPLAINTS = 20, SENDERS_IN_BLOCK = 128 };
 
 /* A step waits for about three samples of each series. */
 enum { QUEUED_PER_SERIES = 4, FEWEST_QUEUED = 1 << 23 };
+
+/* Samples that are fetched ahead, as another processor wrote them. */
+enum { FORESEEN = 48 };
 
 /* In `known`: not looked up yet. Other negative numbers are errors. */
 enum { UNRESOLVED = -1 };
@@ -27,6 +30,9 @@ void fst_roster_release(fst_roster *roster) {
   for (size_t number = 0; number < roster->sender_capacity; number++)
     if (roster->senders[number])
       fst_roster_remove(roster, number);
+  for (size_t i = 0; i < roster->block_capacity; i++)
+    free(roster->blocks[i]);
+  free(roster->blocks);
   free(roster->senders);
   free(roster->known);
   fst_names_free(roster->names);
@@ -48,6 +54,18 @@ static fst_role role_of(const fst_fleet_config *config, const char *name) {
   return FST_OUTSIDER;
 }
 
+/* Senders lie side by side, as each vote and step goes through them all. */
+static int make_room(fst_roster *roster) {
+  size_t end = fst_roster_end(roster);
+  size_t block = end / SENDERS_IN_BLOCK;
+  if (FST_RESERVE(roster->senders, roster->sender_capacity, end + 1) < 0 ||
+      FST_RESERVE(roster->blocks, roster->block_capacity, block + 1) < 0)
+    return -ENOMEM;
+  if (!roster->blocks[block])
+    roster->blocks[block] = FST_ARRAY(fst_sender, SENDERS_IN_BLOCK);
+  return roster->blocks[block] ? 0 : -ENOMEM;
+}
+
 static int add_sender(fst_roster *roster, const char *name) {
   fst_role role = role_of(roster->config, name);
   size_t peers = role == FST_OUTSIDER
@@ -55,18 +73,15 @@ static int add_sender(fst_roster *roster, const char *name) {
                      : fst_names_count(roster->names) - roster->outsiders;
   if (peers >= roster->config->max_hosts)
     return role == FST_OUTSIDER ? -ENOENT : -ENOSPC;
-  if (FST_RESERVE(roster->senders, roster->sender_capacity,
-                  fst_roster_end(roster) + 1) < 0)
-    return -ENOMEM;
-  fst_sender *sender = calloc(1, sizeof *sender);
-  int number = sender ? fst_names_add(roster->names, name) : -ENOMEM;
-  if (number < 0) {
-    free(sender);
+  int number =
+      make_room(roster) < 0 ? -ENOMEM : fst_names_add(roster->names, name);
+  if (number < 0)
     return number;
-  }
-  sender->name = fst_names_get(roster->names, number);
-  sender->role = role;
-  sender->odometer = roster->clock.odometer;
+  fst_sender *sender =
+      &roster->blocks[number / SENDERS_IN_BLOCK][number % SENDERS_IN_BLOCK];
+  *sender = (fst_sender){.name = fst_names_get(roster->names, number),
+                         .role = role,
+                         .odometer = roster->clock.odometer};
   roster->senders[number] = sender;
   roster->outsiders += role == FST_OUTSIDER;
   return number;
@@ -87,10 +102,9 @@ void fst_roster_remove(fst_roster *roster, size_t number) {
   fst_sender *sender = roster->senders[number];
   fst_series_forget(&sender->series, &roster->catalog, INT64_MAX);
   free(sender->series.items);
-  roster->queued -= fst_queue_length(&sender->queue);
+  roster->queued -= sender->queue.length;
   fst_queue_release(&sender->queue);
   roster->outsiders -= sender->role == FST_OUTSIDER;
-  free(sender);
   roster->senders[number] = NULL;
   fst_names_remove(roster->names, number);
 }
@@ -227,6 +241,7 @@ void fst_roster_add(fst_roster *roster, const fst_batch *batch) {
 
   for (size_t i = 0; i < batch->count; i++) {
     const fst_sample *sample = &batch->samples[i];
+    __builtin_prefetch(&batch->samples[FST_MIN(i + FORESEEN, batch->count)]);
     int *meaning = &roster->known[host_count + sample->series];
     int *host = &roster->known[sample->host];
     if (*meaning == UNRESOLVED)

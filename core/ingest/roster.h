@@ -14,6 +14,8 @@ typedef struct {
   fst_names *names;
   fst_sender **senders; /* by name; NULL where a number is not in use */
   size_t sender_capacity;
+  fst_sender **blocks; /* their memory */
+  size_t block_capacity;
   size_t outsiders;
   size_t queued;         /* samples, in all queues */
   size_t complaints;     /* lines logged about single hosts */

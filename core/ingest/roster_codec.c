@@ -114,12 +114,12 @@ static void code_sender(fst_roster *roster, fst_codec *codec,
   if (codec->loading && sender)
     fst_series_sort(&sender->series, &roster->catalog);
 
-  count = codec->loading ? 0 : fst_queue_length(&sender->queue);
+  count = codec->loading ? 0 : sender->queue.length;
   fst_codec_count(codec, &count);
   for (size_t i = 0; i < count && !codec->status; i++) {
     fst_queued sample = {0};
     if (!codec->loading)
-      sample = sender->queue.items[sender->queue.head + i];
+      sample = *fst_queue_at(&sender->queue, i);
     if (code_stamp(roster, codec, saved, sender, &sample) < 0)
       continue;
     codec->status = fst_queue_push(&sender->queue, sample.time, sample.meaning,

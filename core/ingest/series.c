@@ -35,8 +35,8 @@ static fst_series *append(fst_series_list *list, const fst_settling *settling,
 static double rate_of(const fst_series *series, const fst_series_type *type,
                       const fst_queued *sample) {
   fst_time elapsed = (fst_time)sample->time - (fst_time)series->time;
-  bool follows = series->interval &&
-                 elapsed <= FST_LONGEST_RATE_INTERVALS * (fst_time)sample->interval;
+  bool follows = series->interval && elapsed <= FST_LONGEST_RATE_INTERVALS *
+                                                    (fst_time)sample->interval;
   if (!follows)
     return NAN;
   return fst_rate(type,
@@ -67,14 +67,19 @@ static void take(fst_series *series, const fst_queued *sample,
 }
 
 size_t fst_series_settle(fst_series_list *list, fst_queue *queue,
-                         const fst_settling *settling, fst_time until) {
+                         const fst_settling *settling, fst_time until,
+                         fst_upcoming next) {
   fst_queue_sort(queue);
   size_t known = list->count;
-  size_t at = queue->head;
-  for (; at < queue->end && (fst_time)queue->items[at].time < until; at++) {
-    const fst_queued *sample = &queue->items[at];
-    if (at == queue->head)
+  size_t at = 0;
+  for (; at < queue->length; at++) {
+    const fst_queued *sample = fst_queue_at(queue, at);
+    if ((fst_time)sample->time >= until)
+      break;
+    if (at == 0)
       index_series(list, settling->slots);
+    fst_series_foresee(next.list, at);
+    fst_queue_foresee(next.queue, at);
     if (sample->meaning == FST_NO_MEANING)
       continue;
     fst_series *series = find(list, settling->slots, sample->meaning);
@@ -91,9 +96,8 @@ size_t fst_series_settle(fst_series_list *list, fst_queue *queue,
   }
   if (list->count > known)
     fst_series_sort(list, settling->catalog);
-  size_t taken = at - queue->head;
-  fst_queue_pop(queue, taken);
-  return taken;
+  fst_queue_pop(queue, at);
+  return at;
 }
 
 bool fst_series_moved_past(const fst_series_list *list, fst_queue *queue,
@@ -105,8 +109,8 @@ bool fst_series_moved_past(const fst_series_list *list, fst_queue *queue,
   for (size_t i = 0; i < list->count; i++)
     unbroken[i] = list->items[i].time;
 
-  for (size_t at = queue->head; at < queue->end; at++) {
-    const fst_queued *sample = &queue->items[at];
+  for (size_t at = 0; at < queue->length; at++) {
+    const fst_queued *sample = fst_queue_at(queue, at);
     fst_time time = sample->time;
     fst_time reach = sample->interval + sample->interval / 2;
     if (time > end + 2 * settling->step)

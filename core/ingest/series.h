@@ -48,9 +48,24 @@ static inline bool fst_series_is_live(const fst_series *series, fst_time start,
          fst_series_expiry(series) >= start + step;
 }
 
-/* Takes in the samples before `until`, and says how many they were. */
+/* Tells the processor that this series will be used soon. A large fleet's do
+ * not fit its cache, so each host fetches the next one's while it works. */
+static inline void fst_series_foresee(const fst_series_list *list,
+                                      size_t index) {
+  if (index < list->count)
+    __builtin_prefetch(&list->items[index]);
+}
+
+typedef struct {
+  const fst_series_list *list;
+  const fst_queue *queue;
+} fst_upcoming;
+
+/* Takes in the samples before `until`, and says how many they were. `next` is
+ * only foreseen. */
 size_t fst_series_settle(fst_series_list *list, fst_queue *queue,
-                         const fst_settling *settling, fst_time until);
+                         const fst_settling *settling, fst_time until,
+                         fst_upcoming next);
 
 /* Whether the queue shows that no live series has more to send for the open
  * step. A missing sample in between may still be on its way, and says no. */

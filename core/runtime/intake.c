@@ -1,49 +1,38 @@
+/* One lock serves all threads: it is held for nanoseconds, and collectd passes
+ * every value through two locks of its own first. */
 #include "core/runtime/intake.h"
 
-#include <stdalign.h>
+#include <sched.h>
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <string.h>
 
-enum { SHARDS = 16, CACHE_LINE = 64 };
+/* Samples that are worth waking the engine for. */
+enum { PLENTY = 131072 };
 
-/* Samples in one shard that are worth waking the engine for. */
-enum { PLENTY = 8192 };
-
-typedef struct {
-  alignas(CACHE_LINE) pthread_mutex_t lock;
-  fst_batch *filling;
-  fst_batch *spare; /* the engine's */
-  size_t counted;   /* the part of `filling` that `waiting` includes */
-} shard;
-
-/* A shard tells `waiting` of this many samples at once, so that the threads do
- * not fight over it. */
-enum { COUNTED_TOGETHER = 32 };
+/* The engine was the last to touch a batch's memory, so it is fetched early. */
+enum { FETCHED_AHEAD = 16 };
 
 struct fst_intake {
-  shard shards[SHARDS];
+  atomic_bool locked;
+  fst_batch *filling;
+  fst_batch *spare; /* the engine's */
   const fst_config *config;
   fst_bell *engine;
   fst_bell room;
-  atomic_size_t waiting;
   _Atomic uint64_t dropped;
+  fst_memo hosts, series; /* their numbers in `filling` */
 };
 
 fst_intake *fst_intake_new(const fst_config *config, fst_bell *engine) {
-  fst_intake *intake = aligned_alloc(CACHE_LINE, sizeof *intake);
+  fst_intake *intake = calloc(1, sizeof *intake);
   if (!intake)
     return NULL;
-  *intake = (fst_intake){.config = config, .engine = engine};
+  intake->config = config;
+  intake->engine = engine;
   fst_bell_init(&intake->room);
-  bool made = true;
-  for (shard *part = intake->shards; part < intake->shards + SHARDS; part++) {
-    pthread_mutex_init(&part->lock, NULL);
-    part->filling = fst_batch_new();
-    part->spare = fst_batch_new();
-    made &= part->filling && part->spare;
-  }
-  if (made)
+  intake->filling = fst_batch_new();
+  intake->spare = fst_batch_new();
+  if (intake->filling && intake->spare)
     return intake;
   fst_intake_free(intake);
   return NULL;
@@ -52,61 +41,82 @@ fst_intake *fst_intake_new(const fst_config *config, fst_bell *engine) {
 void fst_intake_free(fst_intake *intake) {
   if (!intake)
     return;
-  for (shard *part = intake->shards; part < intake->shards + SHARDS; part++) {
-    pthread_mutex_destroy(&part->lock);
-    fst_batch_free(part->filling);
-    fst_batch_free(part->spare);
-  }
+  fst_batch_free(intake->filling);
+  fst_batch_free(intake->spare);
   fst_bell_release(&intake->room);
   free(intake);
 }
 
-static bool has_room(fst_intake *intake) {
-  while (atomic_load_explicit(&intake->waiting, memory_order_relaxed) >=
-         intake->config->max_queue) {
-    if (!intake->config->synchronous)
-      return false;
-    fst_bell_ring(intake->engine);
-    fst_bell_wait(&intake->room, FST_SECOND / 10);
-  }
-  return true;
+/* One atomic exchange, where a mutex takes two and costs as much as the rest of
+ * the work. */
+static void lock(fst_intake *intake) {
+  while (atomic_exchange_explicit(&intake->locked, true, memory_order_acquire))
+    sched_yield();
 }
 
-static int append(fst_batch *batch, const fst_arrival *arrival) {
-  int host = fst_batch_host(batch, arrival->host);
-  int series = fst_batch_series(batch, arrival->series, &arrival->type);
-  if (host < 0 || series < 0)
-    return -ENOMEM;
-  fst_time interval = FST_MAX(FST_MIN(arrival->interval, UINT32_MAX), 1);
-  return fst_batch_add(batch, (fst_sample){arrival->time, arrival->value, host,
-                                           series, interval});
+static void unlock(fst_intake *intake) {
+  atomic_store_explicit(&intake->locked, false, memory_order_release);
 }
 
-void fst_intake_add(fst_intake *intake, const fst_arrival *arrival) {
-  if (!has_room(intake)) {
-    intake->dropped++;
-    return;
-  }
-  /* The table of names goes by the hash's other end. */
-  uint32_t hash = fst_hash(arrival->host, strlen(arrival->host));
-  shard *part = &intake->shards[(hash >> 24) % SHARDS];
-  pthread_mutex_lock(&part->lock);
-  int status = append(part->filling, arrival);
-  size_t count = part->filling->count;
-  if (count - part->counted == COUNTED_TOGETHER) {
-    part->counted = count;
-    intake->waiting += COUNTED_TOGETHER;
-  }
-  pthread_mutex_unlock(&part->lock);
-  if (status < 0)
+static bool is_full(const fst_intake *intake) {
+  return intake->filling->count >= intake->config->max_queue;
+}
+
+/* Ends the lock. */
+static inline void append(fst_intake *intake, int host, int series,
+                          fst_time time, fst_time interval, fst_value value) {
+  fst_batch *batch = intake->filling;
+  interval = FST_MAX(FST_MIN(interval, UINT32_MAX), 1);
+  bool added = host >= 0 && series >= 0 &&
+               fst_batch_add(batch, (fst_sample){time, value, host, series,
+                                                 interval}) == 0;
+  size_t count = batch->count;
+  if (count + FETCHED_AHEAD < batch->capacity)
+    __builtin_prefetch(&batch->samples[count + FETCHED_AHEAD], 1);
+  unlock(intake);
+  if (!added)
     intake->dropped++;
   else if (count == PLENTY)
     fst_bell_ring(intake->engine);
 }
 
+void fst_intake_add(fst_intake *intake, const fst_arrival *arrival) {
+  for (lock(intake); is_full(intake); lock(intake)) {
+    unlock(intake);
+    if (!intake->config->synchronous) {
+      intake->dropped++;
+      return;
+    }
+    fst_bell_ring(intake->engine);
+    fst_bell_wait(&intake->room, FST_SECOND / 10);
+  }
+  int host = fst_batch_host(intake->filling, arrival->host);
+  int series =
+      fst_batch_series(intake->filling, arrival->series, &arrival->type);
+  if (arrival->keys && host >= 0 && series >= 0) {
+    fst_memo_keep(&intake->hosts, &arrival->keys->host, host);
+    fst_memo_keep(&intake->series, &arrival->keys->series, series);
+  }
+  append(intake, host, series, arrival->time, arrival->interval,
+         arrival->value);
+}
+
+bool fst_intake_add_known(fst_intake *intake, const fst_keys *keys,
+                          fst_time time, fst_time interval, fst_value value) {
+  lock(intake);
+  int host = fst_memo_find(&intake->hosts, &keys->host);
+  int series = fst_memo_find(&intake->series, &keys->series);
+  if (host < 0 || series < 0 || is_full(intake)) {
+    unlock(intake);
+    return false;
+  }
+  append(intake, host, series, time, interval, value);
+  return true;
+}
+
 /* The memory that a burst needed is given back once it is over. */
 static void recycle(fst_batch **batch) {
-  bool roomy = (*batch)->capacity > 8 * FST_MAX((*batch)->count, PLENTY);
+  bool roomy = (*batch)->capacity > 2 * FST_MAX((*batch)->count, PLENTY);
   fst_batch *small = roomy ? fst_batch_new() : NULL;
   if (small) {
     fst_batch_free(*batch);
@@ -118,25 +128,18 @@ static void recycle(fst_batch **batch) {
 void fst_intake_collect(fst_intake *intake,
                         void (*take)(void *context, const fst_batch *batch),
                         void *context) {
-  shard *end = intake->shards + SHARDS;
-  /* All at one instant, or in a backfill some hosts would seem to run ahead. */
-  for (shard *part = intake->shards; part < end; part++)
-    pthread_mutex_lock(&part->lock);
-  intake->waiting = 0;
-  for (shard *part = intake->shards; part < end; part++) {
-    fst_batch *full = part->filling;
-    part->filling = part->spare;
-    part->spare = full;
-    part->counted = 0;
-    pthread_mutex_unlock(&part->lock);
-  }
+  lock(intake);
+  fst_batch *full = intake->filling;
+  intake->filling = intake->spare;
+  fst_memo_clear(&intake->hosts);
+  fst_memo_clear(&intake->series);
+  unlock(intake);
+  intake->spare = full;
   fst_bell_ring(&intake->room);
 
-  for (shard *part = intake->shards; part < end; part++) {
-    if (part->spare->count)
-      take(context, part->spare);
-    recycle(&part->spare);
-  }
+  if (full->count)
+    take(context, full);
+  recycle(&intake->spare);
 }
 
 uint64_t fst_intake_dropped(const fst_intake *intake) {

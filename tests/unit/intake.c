@@ -1,0 +1,104 @@
+/* The quick ways of a value into the engine give what the plain ones do. */
+#include "tests/unit/check.h"
+
+#include "core/base/random.h"
+#include "core/ingest/queue.h"
+#include "core/runtime/intake.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { FIELD = 128, HOSTS = 30000, SERIES = 300 };
+
+/* collectd leaves what it finds behind the final zero. */
+static void make_key(fst_key *key, char *field, size_t number,
+                     fst_random *random) {
+  for (size_t i = 0; i < FIELD; i++)
+    field[i] = (char)fst_random_next(random);
+  snprintf(field, FIELD, "%0*zu", (int)(number % FIELD), number);
+  fst_key_begin(key);
+  fst_key_add_field(key, field);
+}
+
+static void check_names(void *count, const fst_batch *batch) {
+  for (size_t i = 0; i < batch->count; i++) {
+    const fst_sample *sample = &batch->samples[i];
+    const char *host = fst_names_get(batch->hosts, sample->host);
+    const char *series = fst_names_get(batch->series, sample->series);
+    assert_int_equal(strtol(host, NULL, 10), sample->time);
+    assert_int_equal(strtol(series, NULL, 10), sample->value.derive);
+  }
+  *(size_t *)count += batch->count;
+}
+
+static void keys_lead_to_their_names(void **unused __attribute__((unused))) {
+  enum { SAMPLES = 60000, IN_BATCH = 25000 };
+  fst_bell engine;
+  fst_bell_init(&engine);
+  fst_config config = {.max_queue = SAMPLES};
+  fst_intake *intake = fst_intake_new(&config, &engine);
+  fst_random random = {1};
+  size_t known = 0, collected = 0;
+  for (size_t i = 1; i <= SAMPLES; i++) {
+    /* Some hosts often, and more of them than the memo holds. */
+    size_t host = fst_random_below(&random, i % 2 ? HOSTS : 20);
+    size_t series = fst_random_below(&random, SERIES);
+    char host_name[FIELD], series_name[FIELD];
+    fst_keys keys;
+    make_key(&keys.host, host_name, host, &random);
+    make_key(&keys.series, series_name, series, &random);
+    fst_value value = {.counter = series};
+    if (fst_intake_add_known(intake, &keys, (fst_time)host, 1, value))
+      known++;
+    else
+      fst_intake_add(intake,
+                     &(fst_arrival){host_name, series_name, FST_PLAIN_GAUGE,
+                                    (fst_time)host, 1, value, &keys});
+    if (i % IN_BATCH == 0 || i == SAMPLES)
+      fst_intake_collect(intake, check_names, &collected);
+  }
+  assert_int_equal(collected, SAMPLES);
+  assert_in_range(known, SAMPLES * 45 / 100, SAMPLES * 60 / 100);
+  fst_intake_free(intake);
+  fst_bell_release(&engine);
+}
+
+/* Wherever the ring wraps, as it grows, shrinks and is sorted. */
+static void a_queue_stays_in_order(void **unused __attribute__((unused))) {
+  enum { TIMES = 500 };
+  size_t waiting[TIMES] = {0};
+  fst_queue queue = {0};
+  fst_random random = {2};
+  for (int round = 0; round < 400; round++) {
+    for (size_t n = fst_random_below(&random, round % 50 < 5 ? 900 : 40);
+         n--;) {
+      size_t time = fst_random_below(&random, TIMES);
+      assert_int_equal(fst_queue_push(&queue, (fst_time)time, 0,
+                                      (fst_value){.counter = time}, 1),
+                       0);
+      waiting[time]++;
+    }
+    if (round % 7 == 0) {
+      assert_int_equal(fst_queue_cut(&queue, TIMES - 2), waiting[TIMES - 1]);
+      waiting[TIMES - 1] = 0;
+    }
+    fst_queue_sort(&queue);
+    size_t popped = fst_random_below(&random, queue.length + 1);
+    size_t at = 0;
+    for (size_t time = 0; time < TIMES; time++)
+      for (size_t n = waiting[time]; n--; at++) {
+        assert_int_equal(fst_queue_at(&queue, at)->time, time);
+        assert_int_equal(fst_queue_at(&queue, at)->value.counter, time);
+        waiting[time] -= at < popped;
+      }
+    assert_int_equal(at, queue.length);
+    fst_queue_pop(&queue, popped);
+  }
+  fst_queue_release(&queue);
+}
+
+int main(void) {
+  const struct CMUnitTest tests[] = {cmocka_unit_test(keys_lead_to_their_names),
+                                     cmocka_unit_test(a_queue_stays_in_order)};
+  return cmocka_run_group_tests(tests, NULL, NULL);
+}
