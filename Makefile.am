@@ -43,6 +43,7 @@ include mk/report.am
 include mk/plugins.am
 include mk/manual.am
 include mk/ganglia.am
+include mk/bench.am
 
 LDADD = libsources.la libcore.la $(CMOCKA_LIBS)
 if UNIT_TESTS
