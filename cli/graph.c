@@ -1,4 +1,5 @@
 /* fleetstate graph: pictures of what the daemon published into RRD files. */
+#include "cli/daemon.h"
 #include "cli/graph_index.h"
 #include "cli/graph_scene.h"
 #include "cli/input.h"
@@ -13,7 +14,6 @@
 enum {
   DEFAULT_SECONDS = 7 * 86400,
   STALE_SECONDS = 900,
-  MOST_STATUS_BYTES = 1 << 28,
   /* librrd takes smaller numbers for something other than a time. */
   EARLIEST = 3600 * 24 * 3653
 };
@@ -25,20 +25,17 @@ static const cli_flag flags[] = {
     {"to", "T", "the end (default: the latest value)", 0},
     {"format", "F", "png (default) or svg", 0},
     {"width", "N", "of the plots, in pixels (default: 900)", 0},
-    {"fleet", "NAME", "only this fleet", 0},
     {"metric", "PATTERN", "only these metrics: a name or /regex/; may repeat",
      0},
     {"host", "PATTERN",
      "the hosts of an SLO with host scope (default: the worst five)", 0},
-    {"data-dir", "DIR",
-     "where the daemon keeps names (default: " FST_DATA_DIR ")", 0},
     {0}};
 
 typedef struct {
   graph_scene scene;
   graph_name *hosts; /* fleet-NAME of each fleet */
   size_t count;
-  yajl_val status;
+  cli_daemon daemon;
   char warning[128];
 } graphing;
 
@@ -70,22 +67,11 @@ static int read_flags(const cli_args *args, graph_scene *scene,
                     : read_patterns(args, "host", &scene->hosts, error);
 }
 
-/* The names are an ornament, unless the user asked for them. */
+/* Only names come from the daemon, so it may be absent unless it was named. */
 static int read_status(const cli_args *args, graphing *task, fst_error *error) {
-  const char *folder = cli_value(args, "data-dir");
-  char path[FST_PATH_SIZE] = "";
-  fst_text_append(path, sizeof path, "%s/status.json",
-                  folder ? folder : FST_DATA_DIR);
-  char *text;
-  size_t size;
   fst_error fault;
-  int status = fst_file_read(path, MOST_STATUS_BYTES, &text, &size, &fault);
-  if (status == 0) {
-    if ((status = fst_json_parse(text, &task->status, &fault)) < 0)
-      fst_error_prefix(&fault, "%s", path);
-    free(text);
-  }
-  if (status == 0 || !folder)
+  int status = cli_daemon_read(args, FST_STORED_STATUS, &task->daemon, &fault);
+  if (status == 0 || !cli_value(args, "data-dir"))
     return 0;
   *error = fault;
   return status;
@@ -198,7 +184,7 @@ static void draw_fleet(graphing *task, const char *host) {
   scene->host = host;
   scene->fleet = host + strlen("fleet-");
   scene->status =
-      graph_named(fst_json_get(task->status, "fleets"), scene->fleet);
+      graph_named(fst_json_get(task->daemon.tree, "fleets"), scene->fleet);
   graph_index_heading(scene->index, scene->fleet, "states and SLOs");
   graph_states(scene);
   graph_slos(scene);
@@ -219,11 +205,16 @@ static int draw_all(graphing *task, int64_t latest, fst_error *error) {
     draw_fleet(task, task->hosts[i].text);
   int status = fclose(scene->index) ? fst_fail_memory(error) : scene->failure;
   if (status == 0 && !scene->pictures)
-    status = fst_fail(error, -ENODATA,
-                      "there are no values from %s to %s; the latest is of %s",
-                      graph_time_text(scene->span.from).text,
-                      graph_time_text(scene->span.to).text,
-                      graph_time_text(latest).text);
+    status = fst_fail(
+        error, -ENODATA,
+        "there are no values from %s to %s; the last update was at %s",
+        graph_time_text(scene->span.from).text,
+        graph_time_text(scene->span.to).text, graph_time_text(latest).text);
+  if (status == -ENODATA && latest > scene->span.from &&
+      latest <= scene->span.to)
+    fst_text_append(
+        error->message, sizeof error->message,
+        "; collectd may still hold them in its cache (see collectdctl flush)");
   char path[FST_PATH_SIZE] = "";
   fst_text_append(path, sizeof path, "%s/index.html", scene->folder);
   if (status == 0)
@@ -234,6 +225,12 @@ static int draw_all(graphing *task, int64_t latest, fst_error *error) {
   puts(path);
   if (*task->warning)
     fst_log(&scene->logger, FST_LOG_WARNING, "%s", task->warning);
+  if (scene->metrics.count && !scene->metric_matched)
+    fst_log(&scene->logger, FST_LOG_WARNING,
+            "--metric matches no published metric");
+  if (scene->hosts.count && !scene->host_matched)
+    fst_log(&scene->logger, FST_LOG_WARNING,
+            "--host matches no host of an SLO with Scope \"host\"");
   if (scene->unreadable)
     return fst_fail(error, -EIO, "the graphs lack what could not be read");
   return 0;
@@ -265,7 +262,7 @@ static int run(const cli_args *args, fst_error *error) {
   int status = graph(args, &task, error);
   fst_patterns_release(&task.scene.hosts);
   fst_patterns_release(&task.scene.metrics);
-  yajl_tree_free(task.status);
+  cli_daemon_release(&task.daemon);
   free(task.hosts);
   return status;
 }
@@ -278,7 +275,8 @@ const cli_command cli_graph = {
     .summary = "Draw the states, SLOs, metrics and health from RRD files",
     .details = "RRD_TREE is the DataDir of collectd's rrdtool plugin. Prints "
                "the files that it wrote; the last, index.html, shows them all. "
-               "The time axis is in UTC unless TZ is set.",
+               "Names of states come from --data-dir. The time axis is in UTC "
+               "unless TZ is set.",
     .example = "graph /var/lib/collectd/rrd -o graphs --from -6h",
-    .flags = {flags},
+    .flags = {flags, cli_daemon_flags},
     .run = run};

@@ -11,7 +11,12 @@
 #include <string.h>
 
 /* Text is cut to what librrd's legend holds and what the picture shows. */
-enum { MOST_MARKUP = 170, PIXELS_PER_LETTER = 8, NAME_LETTERS = 44 };
+enum {
+  MOST_MARKUP = 170,
+  PIXELS_PER_LETTER = 8,
+  NAME_LETTERS = 40,
+  FIGURE_LETTERS = 40
+};
 
 typedef struct {
   char text[MOST_MARKUP + 16];
@@ -93,6 +98,7 @@ static const char *time_grid(const graph_layout *layout) {
     const char *grid;
   } grids[] = {{10, "SECOND:10:SECOND:10:SECOND:10:0:%H:%M:%S"},
                {60, "MINUTE:1:MINUTE:1:MINUTE:1:0:%H:%M"},
+               {120, "MINUTE:1:MINUTE:2:MINUTE:2:0:%H:%M"},
                {300, "MINUTE:1:MINUTE:5:MINUTE:5:0:%H:%M"},
                {900, "MINUTE:5:MINUTE:15:MINUTE:15:0:%H:%M"},
                {1800, "MINUTE:10:MINUTE:30:MINUTE:30:0:%H:%M"},
@@ -152,8 +158,13 @@ static void add_axes(graph_canvas *canvas) {
       unit_in_format(layout->unit));
   add(canvas, "--vertical-label=%s", marked_up(layout->label, 40, 0).text);
   add(canvas, "--x-grid=%s", time_grid(layout));
-  if (!layout->right_label)
+  if (!layout->right_label) {
+    add(canvas, "--right-axis=1:0");
+    add(canvas, "--right-axis-format=%%.5lg%s%s", left.prefix,
+        unit_in_format(layout->unit));
+    add(canvas, "--right-axis-label= ");
     return;
+  }
   magnitude right = magnitude_of(layout->right);
   double slope = layout->right.step / right.scale / step;
   add(canvas, "--right-axis=%.17g:%.17g", slope,
@@ -187,6 +198,7 @@ void graph_canvas_begin(graph_canvas *canvas, const graph_layout *layout) {
                                       "--font=UNIT:9:DejaVu Sans",
                                       "--font=LEGEND:9:DejaVu Sans Mono"};
   *canvas = (graph_canvas){.layout = *layout};
+  fst_text_append(canvas->words, sizeof canvas->words, "%s", layout->title);
   for (size_t i = 0; i < FST_COUNT(fixed); i++)
     add(canvas, "%s", fixed[i]);
   add(canvas, "--start=%lld", (long long)layout->span->from);
@@ -207,6 +219,15 @@ graph_values graph_canvas_on_right(const graph_canvas *canvas,
                                            layout->right.step *
                                            layout->axis.step;
   return heights;
+}
+
+graph_values graph_canvas_within(const graph_canvas *canvas,
+                                 const graph_values *values) {
+  double top = graph_axis_top(canvas->layout.axis);
+  graph_values kept = {{0}};
+  for (size_t i = 0; i < canvas->layout.span->count; i++)
+    kept.at[i] = values->at[i] > top ? top : values->at[i];
+  return kept;
 }
 
 /* Returns the number of the variable that holds the values, kept within the
@@ -242,8 +263,21 @@ void graph_canvas_band(graph_canvas *canvas, const graph_values *low,
 
 void graph_canvas_line(graph_canvas *canvas, const graph_values *values,
                        const char *colour, bool dashed) {
-  add(canvas, "LINE1.3:v%zu%s%s", define(canvas, values, NAN), colour,
+  graph_values kept = graph_canvas_within(canvas, values);
+  add(canvas, "LINE1.3:v%zu%s%s", define(canvas, &kept, NAN), colour,
       dashed ? "::dashes=6,4" : "");
+  /* A value between two gaps would be a line too short to see. */
+  size_t count = canvas->layout.span->count;
+  graph_values lone;
+  bool any = false;
+  for (size_t i = 0; i < count; i++) {
+    bool is_lone = !isnan(kept.at[i]) && (i < 2 || isnan(kept.at[i - 2])) &&
+                   (i + 2 >= count || isnan(kept.at[i + 2]));
+    lone.at[i] = is_lone ? kept.at[i] : NAN;
+    any |= is_lone;
+  }
+  if (any)
+    add(canvas, "LINE3.5:v%zu%s", define(canvas, &lone, NAN), colour);
 }
 
 void graph_canvas_key(graph_canvas *canvas, const char *colour,
@@ -253,9 +287,12 @@ void graph_canvas_key(graph_canvas *canvas, const char *colour,
   va_start(arguments, format);
   vsnprintf(figures, sizeof figures, format, arguments);
   va_end(arguments);
+  fst_text_append(canvas->words, sizeof canvas->words, "; %s %s",
+                  colour ? name : "", figures);
   size_t room = canvas->layout.width / PIXELS_PER_LETTER + 8;
   if (colour) {
-    size_t letters = FST_MIN(NAME_LETTERS, room / 2);
+    size_t letters = canvas->layout.name_letters;
+    letters = FST_MIN(FST_MAX(letters, NAME_LETTERS), room - FIGURE_LETTERS);
     graph_values nothing;
     for (size_t i = 0; i < FST_COUNT(nothing.at); i++)
       nothing.at[i] = NAN;

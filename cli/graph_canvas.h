@@ -27,6 +27,7 @@ typedef struct {
   graph_axis axis;
   const char *label, *unit; /* beside the axis, and after its numbers */
   double headroom;          /* above the axis, as a part of its length */
+  size_t name_letters;      /* the widest name in the legend, if over 40 */
   /* A second axis, with as many steps, if it has a label. */
   graph_axis right;
   const char *right_label, *right_unit;
@@ -34,6 +35,7 @@ typedef struct {
 
 typedef struct {
   graph_layout layout;
+  char words[4096]; /* the title and the legend, as text */
   double scale;
   char **arguments;
   size_t argument_count, argument_capacity;
@@ -49,9 +51,15 @@ void graph_canvas_release(graph_canvas *canvas);
 graph_values graph_canvas_on_right(const graph_canvas *canvas,
                                    const graph_values *values);
 
+/* The values, cut at the top of the axis. */
+graph_values graph_canvas_within(const graph_canvas *canvas,
+                                 const graph_values *values);
+
 /* Later ones cover earlier ones. A NULL bound is the plot's edge. */
 void graph_canvas_band(graph_canvas *canvas, const graph_values *low,
                        const graph_values *high, const char *colour);
+
+/* What exceeds the axis runs along its top. */
 void graph_canvas_line(graph_canvas *canvas, const graph_values *values,
                        const char *colour, bool dashed);
 

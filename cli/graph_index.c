@@ -7,7 +7,7 @@
 #include <string.h>
 
 static void put_text(FILE *page, const char *text) {
-  char clean[1024] = "";
+  char clean[4096] = "";
   fst_text_append(clean, sizeof clean, "%s", text);
   fst_text_clean(clean);
   for (const char *at = clean; *at; at++)
@@ -21,7 +21,7 @@ void graph_index_begin(FILE *page, const char *warning) {
   fputs("<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
         "<title>fleetstate graphs</title>\n"
         "<style>body { font-family: sans-serif; background: white } "
-        "img { display: block; margin-bottom: 1em } "
+        "img { display: block; max-width: 100%; margin-bottom: 1em } "
         "p { color: " CLI_VIOLATION_COLOUR "; font-weight: bold }</style>\n",
         page);
   if (*warning) {
@@ -37,7 +37,7 @@ void graph_index_heading(FILE *page, const char *fleet, const char *subject) {
   fprintf(page, ": %s</h2>\n", subject);
 }
 
-void graph_index_picture(FILE *page, const char *path, const char *title) {
+void graph_index_picture(FILE *page, const char *path, const char *words) {
   fputs("<img src=\"", page);
   for (const unsigned char *at = (const unsigned char *)path; *at; at++)
     if (isalnum(*at) || strchr("/-_.", *at))
@@ -45,6 +45,6 @@ void graph_index_picture(FILE *page, const char *path, const char *title) {
     else
       fprintf(page, "%%%02X", *at);
   fputs("\" alt=\"", page);
-  put_text(page, title);
+  put_text(page, words);
   fputs("\">\n", page);
 }

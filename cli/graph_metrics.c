@@ -39,6 +39,7 @@ static void draw(graph_scene *scene, const char *encoded, const char *metric) {
   snprintf(name, sizeof name, "mean of %.0f host%s", hosts.last,
            hosts.last < 1.5 ? "" : "s");
   graph_key_range(&canvas, GRAPH_INK, name, &mean, "");
+  graph_key_extremes(&canvas, &mean);
   if (deviation.highest > 0)
     graph_key_range(&canvas, DEVIATION_FILL, "± deviation between hosts",
                     &deviation, "");
@@ -52,8 +53,10 @@ void graph_metrics(graph_scene *scene) {
     graph_name encoded = graph_path_part(files.gl_pathv[i], 0, "fleet_metric-");
     char metric[FST_IDENTIFIER_SIZE];
     fst_identifier_decode(encoded.text, metric);
-    if (fst_patterns_select(&scene->metrics, metric))
-      draw(scene, encoded.text, metric);
+    if (!fst_patterns_select(&scene->metrics, metric))
+      continue;
+    scene->metric_matched = true;
+    draw(scene, encoded.text, metric);
   }
   globfree(&files);
 }

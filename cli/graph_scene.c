@@ -79,7 +79,8 @@ bool graph_read(graph_scene *scene, graph_series *series, const char *source,
     scene->unreadable++;
     graph_series_clear(series, &scene->span);
   }
-  scene->row = FST_MAX(scene->row, series->row);
+  if (series->grain.coarsest > scene->grain.coarsest)
+    scene->grain = series->grain;
   return series->known_seconds > 0;
 }
 
@@ -89,6 +90,14 @@ fst_word graph_time_text(int64_t time) {
   if (localtime_r(&(time_t){time}, &parts))
     strftime(word.text, sizeof word.text, "%a %Y-%m-%d %H:%M %Z", &parts);
   return word;
+}
+
+fst_word graph_clock_text(int64_t time) {
+  fst_word word = graph_time_text(time);
+  fst_word clock;
+  snprintf(clock.text, sizeof clock.text, "%.4s%.5s", word.text,
+           word.text + strlen("Sun 2026-03-01 "));
+  return clock;
 }
 
 fst_word graph_seconds_text(double seconds) {
@@ -111,15 +120,31 @@ yajl_val graph_named(yajl_val array, const char *name) {
 
 void graph_key_range(graph_canvas *canvas, const char *colour, const char *name,
                      const graph_series *series, const char *unit) {
+  const graph_span *span = canvas->layout.span;
   fst_word last = fst_number_text(series->last);
   if (isnan(series->last))
     graph_canvas_key(canvas, colour, name, "not known");
+  else if (series->last_time < span->to - 3 * series->grain.finest)
+    graph_canvas_key(canvas, colour, name, "%s%s on %s, from %s to %s%s",
+                     last.text, unit, graph_clock_text(series->last_time).text,
+                     fst_number_text(series->lowest).text,
+                     fst_number_text(series->highest).text, unit);
   else if (series->lowest == series->highest)
     graph_canvas_key(canvas, colour, name, "%s%s throughout", last.text, unit);
   else
     graph_canvas_key(canvas, colour, name, "latest %s%s, from %s to %s%s",
                      last.text, unit, fst_number_text(series->lowest).text,
                      fst_number_text(series->highest).text, unit);
+}
+
+void graph_key_extremes(graph_canvas *canvas, const graph_series *series) {
+  double thin = canvas->layout.axis.step / 10;
+  for (size_t i = 0; i < canvas->layout.span->count; i++)
+    if (series->most.at[i] - series->least.at[i] > thin) {
+      graph_canvas_key(canvas, GRAPH_RANGE_FILL, "its extremes within a step",
+                       " ");
+      return;
+    }
 }
 
 void graph_begin(graph_scene *scene, graph_canvas *canvas,
@@ -129,14 +154,23 @@ void graph_begin(graph_scene *scene, graph_canvas *canvas,
   graph_canvas_begin(canvas, &layout);
 }
 
+static void key_time(const graph_scene *scene, graph_canvas *canvas) {
+  const graph_grain *grain = &scene->grain;
+  graph_canvas_key(canvas, NULL, NULL, "%s to %s, in steps of %s",
+                   graph_time_text(scene->span.from).text,
+                   graph_time_text(scene->span.to).text,
+                   graph_seconds_text(grain->finest).text);
+  if (grain->coarse_until)
+    graph_canvas_key(canvas, NULL, NULL,
+                     "Before %s, RRD has only coarser steps, of up to %s",
+                     graph_time_text(grain->coarse_until).text,
+                     graph_seconds_text(grain->coarsest).text);
+}
+
 void graph_finish(graph_scene *scene, graph_canvas *canvas, const char *format,
                   ...) {
-  const graph_span *span = &scene->span;
-  graph_canvas_key(canvas, NULL, NULL, "%s to %s, resolution %s",
-                   graph_time_text(span->from).text,
-                   graph_time_text(span->to).text,
-                   graph_seconds_text(FST_MAX(scene->row, span->column)).text);
-  scene->row = 0;
+  key_time(scene, canvas);
+  scene->grain = (graph_grain){0};
   char name[FST_PATH_SIZE];
   va_list arguments;
   va_start(arguments, format);
@@ -155,5 +189,5 @@ void graph_finish(graph_scene *scene, graph_canvas *canvas, const char *format,
   scene->pictures++;
   puts(path);
   graph_index_picture(scene->index, path + strlen(scene->folder) + 1,
-                      canvas->layout.title);
+                      canvas->words);
 }

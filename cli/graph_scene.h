@@ -21,14 +21,15 @@ typedef struct {
   size_t width;
   graph_span span;
   fst_patterns hosts, metrics;
+  bool host_matched, metric_matched;
   const char *host;  /* fleet-NAME */
   const char *fleet; /* NAME */
   yajl_val status;   /* the fleet in status.json, or NULL */
   FILE *index;       /* the page that shows all pictures */
   size_t pictures, unreadable;
   bool unflushed;
-  int64_t row; /* the longest average in the picture being drawn */
-  int failure; /* the first failure to write; nothing is drawn after it */
+  graph_grain grain; /* the coarsest of the picture being drawn */
+  int failure;       /* the first failure to write; nothing is drawn after it */
   fst_error *error;
   fst_logger logger;
 } graph_scene;
@@ -65,11 +66,15 @@ void graph_finish(graph_scene *scene, graph_canvas *canvas, const char *format,
 void graph_key_range(graph_canvas *canvas, const char *colour, const char *name,
                      const graph_series *series, const char *unit);
 
+/* A row for the band from `least` to `most`, if that has any width. */
+void graph_key_extremes(graph_canvas *canvas, const graph_series *series);
+
 /* The element of a JSON array that has this "name", or NULL. */
 yajl_val graph_named(yajl_val array, const char *name);
 
 /* In the zone of the time axis. */
 fst_word graph_time_text(int64_t time);
+fst_word graph_clock_text(int64_t time); /* "Sun 02:15" */
 
 /* "3h20m" */
 fst_word graph_seconds_text(double seconds);

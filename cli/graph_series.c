@@ -126,6 +126,15 @@ static void add_row(graph_series *series, const graph_span *span, function kind,
   }
 }
 
+/* Rows come finest first. */
+static void note_grain(graph_grain *grain, int64_t row, int64_t end) {
+  if (!grain->finest)
+    grain->finest = row;
+  grain->coarsest = FST_MAX(grain->coarsest, row);
+  if (row > grain->finest)
+    grain->coarse_until = FST_MAX(grain->coarse_until, end);
+}
+
 static int add_rows(graph_series *series, const graph_span *span,
                     const rrd_file *file, const archive *from_archive,
                     int64_t from, int64_t to, fst_error *error) {
@@ -153,7 +162,7 @@ static int add_rows(graph_series *series, const graph_span *span,
     if (!isfinite(values[i]) || row_from >= row_to)
       continue;
     add_row(series, span, from_archive->kind, row_from, row_to, values[i]);
-    series->row = FST_MAX(series->row, (int64_t)row);
+    note_grain(&series->grain, FST_MAX((int64_t)row, span->column), row_to);
   }
   rrd_freemem(values);
   if (wanted == width)

@@ -31,6 +31,12 @@ typedef struct {
   double at[GRAPH_MOST_COLUMNS]; /* NaN is unknown */
 } graph_values;
 
+/* The lengths of the rows that went in; none counts as less than a column. */
+typedef struct {
+  int64_t finest, coarsest;
+  int64_t coarse_until; /* the end of the rows that are not the finest, or 0 */
+} graph_grain;
+
 typedef struct {
   graph_values mean, least, most;
   graph_values seconds; /* for how long the value is known */
@@ -38,7 +44,7 @@ typedef struct {
   double lowest, highest, last;
   double known_seconds, integral;
   int64_t first_time, last_time; /* of what is known, or 0 */
-  int64_t row;                   /* the longest average that went in */
+  graph_grain grain;
 } graph_series;
 
 /* Makes it unknown throughout. */

@@ -8,7 +8,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define RISK_FILL GRAPH_BLUE "55"
+#define RISK_COLOUR "#4499e0"
+#define BUDGET_FILL GRAPH_BLUE "55"
+#define LEARNING_COLOUR "#dddddd"
 #define STRIP 0.05 /* of the axis */
 
 enum { HOSTS_SHOWN = 5 };
@@ -22,7 +24,7 @@ typedef struct {
 } subject;
 
 typedef struct {
-  graph_series value, limit, risk, warning, violated;
+  graph_series value, limit, risk, warning, violated, ready;
 } outcome;
 
 static bool read_value(graph_scene *scene, const subject *about,
@@ -47,36 +49,57 @@ static graph_axis value_axis(const outcome *seen) {
   double low = fmin(0, fmin(seen->value.lowest, seen->limit.lowest));
   double high = seen->value.highest;
   double usual = seen->value.integral / seen->value.known_seconds;
-  if (seen->limit.highest > 0)
-    high = fmax(fmin(high, fmax(3 * seen->limit.highest, 2 * usual)),
-                1.1 * seen->limit.highest);
+  double limit =
+      fmax(seen->limit.last, seen->limit.integral / seen->limit.known_seconds);
+  if (limit > 0)
+    high = fmin(high, fmax(5 * limit, 2 * usual));
+  high = fmax(high, limit + 0.1 * fabs(limit));
   return graph_axis_around(low, high, 0);
 }
 
-/* A tint over the plot, and a strip above it for those who cannot tell tints
- * apart. The strip marks any occurrence; the tint, at least half the time. */
-static void draw_flag(graph_canvas *canvas, const graph_series *flag,
-                      const char *colour, unsigned lane) {
+/* Above the plot, wherever `marks` is above 0. */
+static void draw_strip(graph_canvas *canvas, const graph_values *marks,
+                       const char *colour, unsigned lane) {
   const graph_layout *layout = &canvas->layout;
   double top = graph_axis_top(layout->axis);
   double strip = STRIP * (top - layout->axis.low);
-  graph_values low, high, tint;
+  graph_values low, high;
   for (size_t i = 0; i < layout->span->count; i++) {
     low.at[i] = top + strip * (lane + 0.2);
-    high.at[i] = low.at[i] + (flag->most.at[i] > 0 ? 0.8 * strip : 0);
-    tint.at[i] = flag->mean.at[i] >= 0.5 ? top : layout->axis.low;
+    high.at[i] = low.at[i] + (marks->at[i] > 0 ? 0.8 * strip : 0);
   }
-  char pale[16];
-  snprintf(pale, sizeof pale, "%s48", colour);
-  graph_canvas_band(canvas, NULL, &tint, pale);
   graph_canvas_band(canvas, &low, &high, colour);
+}
+
+/* A strip marks any occurrence in its column. A tint needs half the time, or a
+ * long range would look like one long incident. */
+static void draw_alarms(graph_canvas *canvas, const outcome *seen) {
+  double top = graph_axis_top(canvas->layout.axis);
+  graph_values learning, warned, violated;
+  for (size_t i = 0; i < canvas->layout.span->count; i++) {
+    bool mostly_violated = seen->violated.mean.at[i] >= 0.5;
+    learning.at[i] = seen->ready.mean.at[i] < 0.5;
+    violated.at[i] = mostly_violated ? top : NAN;
+    warned.at[i] =
+        seen->warning.mean.at[i] >= 0.5 && !mostly_violated ? top : NAN;
+  }
+  graph_canvas_band(canvas, NULL, &warned, CLI_WARNING_COLOUR "50");
+  graph_canvas_band(canvas, NULL, &violated, CLI_VIOLATION_COLOUR "38");
+  draw_strip(canvas, &learning, LEARNING_COLOUR, 0);
+  draw_strip(canvas, &seen->warning.most, CLI_WARNING_COLOUR, 0);
+  draw_strip(canvas, &seen->violated.most, CLI_VIOLATION_COLOUR, 1);
+}
+
+static void draw_risk(graph_canvas *canvas, const graph_series *risk) {
+  graph_values heights = graph_canvas_on_right(canvas, &risk->most);
+  graph_canvas_line(canvas, &heights, RISK_COLOUR, false);
 }
 
 static void key_flag(graph_canvas *canvas, const graph_series *flag,
                      const char *colour, const char *name) {
   if (flag->integral > 0)
     graph_canvas_key(
-        canvas, colour, name, "for %s, %s of the time",
+        canvas, colour, name, "for %s, %s of the time judged",
         graph_seconds_text(flag->integral).text,
         graph_share_text(flag->integral / flag->known_seconds).text);
   else
@@ -93,19 +116,22 @@ static void key_risk(graph_canvas *canvas, const subject *about,
     fst_text_append(name, sizeof name, " within %s",
                     graph_seconds_text(horizon).text);
   if (isnan(risk->highest))
-    graph_canvas_key(canvas, RISK_FILL, name, "not known: still learning");
+    graph_canvas_key(canvas, RISK_COLOUR, name, "not known");
   else
-    graph_canvas_key(canvas, RISK_FILL, name, "latest %.0f%%, highest %.0f%%",
+    graph_canvas_key(canvas, RISK_COLOUR, name, "latest %.0f%%, highest %.0f%%",
                      risk->last, risk->highest);
 }
 
-static const char *latest_words(const outcome *seen) {
+static void append_latest(char *title, size_t size, const outcome *seen) {
   int64_t end = FST_MAX(seen->warning.last_time, seen->violated.last_time);
+  const char *condition = "okay";
   if (seen->violated.last_time == end && seen->violated.last >= 0.5)
-    return "ends in violation";
-  if (seen->warning.last_time == end && seen->warning.last >= 0.5)
-    return "ends in warning";
-  return end ? "ends okay" : "is not judged";
+    condition = "VIOLATED";
+  else if (seen->warning.last_time == end && seen->warning.last >= 0.5)
+    condition = "WARNING";
+  if (end)
+    fst_text_append(title, size, ": %s as of %s", condition,
+                    graph_clock_text(end).text);
 }
 
 static void draw_outcome(graph_scene *scene, const subject *about) {
@@ -115,11 +141,12 @@ static void draw_outcome(graph_scene *scene, const subject *about) {
   any |= read_value(scene, about, "bool-warning", &seen.warning);
   read_value(scene, about, "gauge-limit", &seen.limit);
   read_value(scene, about, "bool-violated", &seen.violated);
+  read_value(scene, about, "bool-ready", &seen.ready);
   if (!any)
     return;
   char title[600] = "";
-  fst_text_append(title, sizeof title, "SLO %s %s", about->title,
-                  latest_words(&seen));
+  fst_text_append(title, sizeof title, "SLO %s", about->title);
+  append_latest(title, sizeof title, &seen);
   const char *metric = fst_json_get_string(about->status, "metric");
   metric = *metric ? metric : "the SLO's metric";
   graph_axis axis = value_axis(&seen);
@@ -129,26 +156,32 @@ static void draw_outcome(graph_scene *scene, const subject *about) {
                              .height = 240,
                              .axis = axis,
                              .label = metric,
-                             .headroom = 2 * STRIP,
+                             .headroom = 2.4 * STRIP,
                              .right = {0, 100.0 / axis.steps, axis.steps},
-                             .right_label = "risk",
+                             .right_label = "risk (blue)",
                              .right_unit = "%"});
-  draw_flag(&canvas, &seen.warning, CLI_WARNING_COLOUR, 0);
-  draw_flag(&canvas, &seen.violated, CLI_VIOLATION_COLOUR, 1);
-  graph_values risk = graph_canvas_on_right(&canvas, &seen.risk.most);
-  graph_canvas_band(&canvas, NULL, &risk, RISK_FILL);
-  graph_canvas_band(&canvas, &seen.value.least, &seen.value.most,
-                    GRAPH_RANGE_FILL);
+  draw_alarms(&canvas, &seen);
+  draw_risk(&canvas, &seen.risk);
+  graph_values least = graph_canvas_within(&canvas, &seen.value.least);
+  graph_values most = graph_canvas_within(&canvas, &seen.value.most);
+  graph_canvas_band(&canvas, &least, &most, GRAPH_RANGE_FILL);
   graph_canvas_line(&canvas, &seen.limit.mean, CLI_VIOLATION_COLOUR, true);
   graph_canvas_line(&canvas, &seen.value.mean, GRAPH_INK, false);
 
   graph_key_range(&canvas, GRAPH_INK, metric, &seen.value, "");
+  graph_key_extremes(&canvas, &seen.value);
   graph_key_range(&canvas, CLI_VIOLATION_COLOUR, "its limit (dashed)",
                   &seen.limit, "");
   key_risk(&canvas, about, &seen.risk, "");
-  key_flag(&canvas, &seen.warning, CLI_WARNING_COLOUR, "warning (lower strip)");
+  key_flag(&canvas, &seen.warning, CLI_WARNING_COLOUR,
+           "warning or failure (lower strip)");
   key_flag(&canvas, &seen.violated, CLI_VIOLATION_COLOUR,
            "violation (upper strip)");
+  if (seen.ready.lowest < 0.5)
+    graph_canvas_key(
+        &canvas, LEARNING_COLOUR, "still learning: no early warning", "for %s",
+        graph_seconds_text(seen.ready.known_seconds - seen.ready.integral)
+            .text);
   graph_finish(scene, &canvas, "slo-%s", about->file);
 }
 
@@ -179,17 +212,16 @@ static void draw_budget(graph_scene *scene, const subject *about) {
     credit.at[i] = fmax(left.mean.at[i], 0);
     debt.at[i] = fmin(left.mean.at[i], 0);
   }
-  graph_canvas_band(&canvas, &zero, &credit, RISK_FILL);
+  graph_canvas_band(&canvas, &zero, &credit, BUDGET_FILL);
   graph_canvas_band(&canvas, &debt, &zero, CLI_VIOLATION_COLOUR "80");
   graph_values rate = graph_canvas_on_right(&canvas, &burn.most);
   graph_canvas_line(&canvas, &rate, GRAPH_INK, false);
-  graph_canvas_key(&canvas, RISK_FILL, "budget left",
+  graph_canvas_key(&canvas, BUDGET_FILL, "budget left",
                    "latest %.0f%%, lowest %.0f%%", left.last, left.lowest);
   if (left.lowest < 0)
     graph_canvas_key(&canvas, CLI_VIOLATION_COLOUR "80", "overspent", " ");
   graph_canvas_key(&canvas, GRAPH_INK, "burn rate (1× lasts just the period)",
-                   "latest %s×, highest %s×", fst_number_text(burn.last).text,
-                   fst_number_text(burn.highest).text);
+                   "latest %.1f×, highest %.1f×", burn.last, burn.highest);
   graph_finish(scene, &canvas, "budget-%s", about->file);
 }
 
@@ -240,7 +272,7 @@ static void add_host(graph_scene *scene, crowd *all, const char *slo,
   }
   all->risk.highest = fmax(all->risk.highest, risk.highest);
   /* A host that has left has no say in the latest figures. */
-  int64_t recent = scene->span.to - 2 * warning.row;
+  int64_t recent = scene->span.to - 2 * warning.grain.finest;
   if (risk.last_time >= recent)
     all->risk.last = fmax(all->risk.last, risk.last);
   bool alarmed = warning.last >= 0.5 && warning.last_time >= recent;
@@ -258,9 +290,9 @@ static void draw_crowd(graph_scene *scene, const crowd *all, const char *slo) {
   }
   subject about = subject_of(scene, slo, NULL);
   char title[600] = "";
-  fst_text_append(title, sizeof title,
-                  "SLO %s ends with %zu of %zu hosts in warning", slo,
-                  all->alarmed, all->count);
+  fst_text_append(
+      title, sizeof title, "SLO %s: %zu of %zu hosts in warning as of %s", slo,
+      all->alarmed, all->count, graph_clock_text(scene->span.to).text);
   graph_canvas canvas;
   double most = fmax(1, fmax(most_warned, most_violating));
   graph_begin(scene, &canvas,
@@ -269,16 +301,15 @@ static void draw_crowd(graph_scene *scene, const crowd *all, const char *slo) {
                              .axis = {0, ceil(most / 4), 4},
                              .label = "hosts",
                              .right = {0, 25, 4},
-                             .right_label = "risk",
+                             .right_label = "risk (blue)",
                              .right_unit = "%"});
-  graph_values risk = graph_canvas_on_right(&canvas, &all->risk.most);
-  graph_canvas_band(&canvas, NULL, &risk, RISK_FILL);
-  graph_canvas_band(&canvas, NULL, &all->warned, CLI_WARNING_COLOUR);
-  graph_canvas_line(&canvas, &all->violating, CLI_VIOLATION_COLOUR, false);
+  graph_canvas_band(&canvas, NULL, &all->warned, CLI_WARNING_COLOUR "a0");
+  graph_canvas_band(&canvas, NULL, &all->violating, CLI_VIOLATION_COLOUR);
+  draw_risk(&canvas, &all->risk);
   key_risk(&canvas, &about, &all->risk, "worst ");
   graph_canvas_key(&canvas, CLI_WARNING_COLOUR, "hosts in warning",
                    "at most %.0f", ceil(most_warned));
-  graph_canvas_key(&canvas, CLI_VIOLATION_COLOUR, "hosts in violation (line)",
+  graph_canvas_key(&canvas, CLI_VIOLATION_COLOUR, "hosts in violation",
                    "at most %.0f", ceil(most_violating));
   graph_finish(scene, &canvas, "slo-%s", slo);
 }
@@ -303,11 +334,14 @@ static void draw_hosts(graph_scene *scene, const char *slo,
   else
     draw_subject(scene, slo, NULL);
   qsort(all.hosts, all.count, sizeof *all.hosts, compare_hosts);
-  for (size_t i = 0; i < all.count; i++)
-    if (scene->hosts.count
-            ? fst_patterns_match(&scene->hosts, all.hosts[i].name.text)
-            : i < HOSTS_SHOWN)
-      draw_subject(scene, slo, all.hosts[i].name.text);
+  for (size_t i = 0; i < all.count; i++) {
+    const char *host = all.hosts[i].name.text;
+    if (scene->hosts.count ? !fst_patterns_match(&scene->hosts, host)
+                           : i >= HOSTS_SHOWN)
+      continue;
+    scene->host_matched = true;
+    draw_subject(scene, slo, host);
+  }
   free(all.hosts);
 }
 

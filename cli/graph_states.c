@@ -73,13 +73,18 @@ static graph_name name_of(const graph_scene *scene, unsigned number) {
 static void draw(graph_scene *scene, const timeline *line) {
   char title[512] = "";
   fst_text_append(title, sizeof title, "States of fleet %s", scene->fleet);
+  size_t widest = 0;
+  for (size_t s = 0; s < line->count; s++)
+    widest =
+        FST_MAX(widest, strlen(name_of(scene, line->states[s].number).text));
   graph_canvas canvas;
   graph_begin(scene, &canvas,
               (graph_layout){.title = title,
                              .height = 90,
                              .axis = {0, 50, 2},
                              .label = "of the time",
-                             .unit = "%"});
+                             .unit = "%",
+                             .name_letters = widest});
   graph_values low = {{0}};
   for (size_t s = 0; s < line->count; s++) {
     const state_time *state = &line->states[s];
@@ -98,6 +103,10 @@ static void draw(graph_scene *scene, const timeline *line) {
                      state->last_time == line->last_time ? "  ◀ latest" : "");
     low = high;
   }
+  double blank = (double)(scene->span.to - scene->span.from) - line->total;
+  if (blank > 0.01 * line->total && blank > 2.0 * (double)scene->grain.coarsest)
+    graph_canvas_key(&canvas, "#ffffff", "no model yet, or no data", "%12s",
+                     graph_seconds_text(blank).text);
   graph_finish(scene, &canvas, "states");
 }
 
