@@ -14,8 +14,8 @@
 enum {
   DEFAULT_SECONDS = 7 * 86400,
   STALE_SECONDS = 900,
-  /* librrd takes smaller numbers for something other than a time. */
-  EARLIEST = 3600 * 24 * 3653
+  /* 1981. librrd draws from 1980 on, and a first column may start early. */
+  EARLIEST = 4018 * 86400
 };
 
 static const cli_flag flags[] = {
@@ -162,8 +162,8 @@ static int settle_span(const cli_args *args, graphing *task, int64_t latest,
     return status;
   bool open_end = !cli_value(args, "to");
   int64_t end = to / FST_SECOND;
-  if (end <= EARLIEST + DEFAULT_SECONDS)
-    return fst_fail(error, -ERANGE, "librrd cannot draw times before 1980");
+  if (end <= EARLIEST)
+    return fst_fail(error, -ERANGE, "librrd cannot draw times before 1981");
   int64_t start =
       from < 0 ? first_value(task, end) : FST_MAX(from / FST_SECOND, EARLIEST);
   if (start >= end && open_end)
@@ -250,6 +250,15 @@ static int graph(const cli_args *args, graphing *task, fst_error *error) {
   return status < 0 ? status : draw_all(task, latest, error);
 }
 
+/* Out of the environment, or librrd would ask it for the canvas's columns. */
+static int take_rrdcached(graph_scene *scene, fst_error *error) {
+  const char *address = getenv("RRDCACHED_ADDRESS");
+  if (address && *address && !(scene->rrdcached = strdup(address)))
+    return fst_fail_memory(error);
+  unsetenv("RRDCACHED_ADDRESS");
+  return 0;
+}
+
 static int run(const cli_args *args, fst_error *error) {
   /* UTC, like the other commands and the times in notifications. */
   setenv("TZ", "UTC", 0);
@@ -259,7 +268,10 @@ static int run(const cli_args *args, fst_error *error) {
                              .width = 900,
                              .error = error,
                              .logger = cli_logger()}};
-  int status = graph(args, &task, error);
+  int status = take_rrdcached(&task.scene, error);
+  if (status == 0)
+    status = graph(args, &task, error);
+  free(task.scene.rrdcached);
   fst_patterns_release(&task.scene.hosts);
   fst_patterns_release(&task.scene.metrics);
   cli_daemon_release(&task.daemon);

@@ -201,7 +201,7 @@ void graph_canvas_begin(graph_canvas *canvas, const graph_layout *layout) {
   fst_text_append(canvas->words, sizeof canvas->words, "%s", layout->title);
   for (size_t i = 0; i < FST_COUNT(fixed); i++)
     add(canvas, "%s", fixed[i]);
-  add(canvas, "--start=%lld", (long long)layout->span->from);
+  add(canvas, "--start=%lld", (long long)layout->span->start);
   add(canvas, "--end=%lld", (long long)layout->span->to);
   add(canvas, "--width=%zu", layout->width);
   add(canvas, "--height=%zu", layout->height);
@@ -256,9 +256,11 @@ void graph_canvas_band(graph_canvas *canvas, const graph_values *low,
                        const graph_values *high, const char *colour) {
   size_t base = define(canvas, low, -INFINITY);
   size_t top = define(canvas, high, INFINITY);
-  add(canvas, "CDEF:h%zu=v%zu,v%zu,-", top, top, base);
+  /* Not by a CDEF, which needs columns that are aligned to the epoch. */
+  for (size_t i = 0; !canvas->failed && i < canvas->layout.span->count; i++)
+    canvas->plots[top].at[i] -= canvas->plots[base].at[i];
   add(canvas, "LINE0:v%zu", base);
-  add(canvas, "AREA:h%zu%s::STACK", top, colour);
+  add(canvas, "AREA:v%zu%s::STACK", top, colour);
 }
 
 void graph_canvas_line(graph_canvas *canvas, const graph_values *values,
@@ -268,7 +270,7 @@ void graph_canvas_line(graph_canvas *canvas, const graph_values *values,
       dashed ? "::dashes=6,4" : "");
   /* A value between two gaps would be a line too short to see. */
   size_t count = canvas->layout.span->count;
-  graph_values lone;
+  graph_values lone = {{0}};
   bool any = false;
   for (size_t i = 0; i < count; i++) {
     bool is_lone = !isnan(kept.at[i]) && (i < 2 || isnan(kept.at[i - 2])) &&
@@ -309,7 +311,7 @@ static int fetch_plot(const char *name, unsigned function, time_t *start,
   (void)function;
   const graph_span *span = being_drawn->layout.span;
   size_t number = strtoul(name + strcspn(name, "0123456789"), NULL, 10);
-  /* One more at the end, which librrd looks at. */
+  /* One more at the end, which librrd may look at. */
   double *copy = FST_ARRAY(double, span->count + 1);
   char **names = FST_ARRAY(char *, 1);
   if (!copy || !names || !(names[0] = strdup("value"))) {

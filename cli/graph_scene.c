@@ -50,8 +50,11 @@ graph_name graph_path_part(const char *path, unsigned depth,
 /* Over the network, a name must be relative to the daemon's folder. */
 void graph_flush(graph_scene *scene, const char *path) {
   rrd_clear_error();
-  if (scene->unflushed || rrdc_flush_if_daemon(NULL, path) == 0 ||
-      rrdc_flush_if_daemon(NULL, path + strlen(scene->tree) + 1) == 0)
+  if (!scene->rrdcached || scene->unflushed)
+    return;
+  if (rrdc_connect(scene->rrdcached) == 0 &&
+      (rrdc_flush(path) == 0 ||
+       rrdc_flush(path + strlen(scene->tree) + 1) == 0))
     return;
   scene->unflushed = true;
   fst_log(&scene->logger, FST_LOG_WARNING,

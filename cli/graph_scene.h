@@ -27,6 +27,7 @@ typedef struct {
   yajl_val status;   /* the fleet in status.json, or NULL */
   FILE *index;       /* the page that shows all pictures */
   size_t pictures, unreadable;
+  char *rrdcached; /* its address, or NULL */
   bool unflushed;
   graph_grain grain; /* the coarsest of the picture being drawn */
   int failure;       /* the first failure to write; nothing is drawn after it */
@@ -47,7 +48,7 @@ typedef struct {
 graph_name graph_path_part(const char *path, unsigned depth,
                            const char *prefix);
 
-/* Asks the rrdcached that the environment names to write the file out. */
+/* Asks rrdcached to write the file out. */
 void graph_flush(graph_scene *scene, const char *path);
 
 /* Reads a source of the file TREE/`format`.rrd. Returns whether anything is

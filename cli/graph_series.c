@@ -27,13 +27,13 @@ typedef struct {
 
 graph_span graph_span_make(int64_t from, int64_t to, size_t pixels) {
   int64_t column = (to - from - 1) / (int64_t)pixels + 1;
-  int64_t start = from - from % column;
-  return (graph_span){from, to, start, column, (to - start - 1) / column + 1};
+  int64_t count = (to - from - 1) / column + 1;
+  return (graph_span){from, to, to - count * column, column, count};
 }
 
 double graph_span_seconds(const graph_span *span, size_t column) {
   int64_t start = span->start + (int64_t)column * span->column;
-  return FST_MIN(start + span->column, span->to) - FST_MAX(start, span->from);
+  return start + span->column - FST_MAX(start, span->from);
 }
 
 void graph_series_clear(graph_series *series, const graph_span *span) {

@@ -12,9 +12,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { GRAPH_MOST_PIXELS = 2400, GRAPH_MOST_COLUMNS = GRAPH_MOST_PIXELS + 2 };
+enum { GRAPH_MOST_PIXELS = 2400 };
 
-/* Column i covers `column` seconds from start + i * column. */
+/* Column i covers `column` seconds from start + i * column. The last one ends
+ * at `to`, and the first one holds `from`. */
 typedef struct {
   int64_t from, to;
   int64_t start, column;
@@ -24,11 +25,11 @@ typedef struct {
 /* No column is narrower than a pixel, so each one shows. */
 graph_span graph_span_make(int64_t from, int64_t to, size_t pixels);
 
-/* The seconds of a column that lie between `from` and `to`. */
+/* The seconds of a column that lie after `from`. */
 double graph_span_seconds(const graph_span *span, size_t column);
 
 typedef struct {
-  double at[GRAPH_MOST_COLUMNS]; /* NaN is unknown */
+  double at[GRAPH_MOST_PIXELS]; /* NaN is unknown */
 } graph_values;
 
 /* The lengths of the rows that went in; none counts as less than a column. */

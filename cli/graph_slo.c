@@ -64,9 +64,15 @@ static void draw_strip(graph_canvas *canvas, const graph_values *marks,
   double top = graph_axis_top(layout->axis);
   double strip = STRIP * (top - layout->axis.low);
   graph_values low, high;
-  for (size_t i = 0; i < layout->span->count; i++) {
+  size_t count = layout->span->count;
+  /* A mark of one pixel is easily missed. */
+  bool widen = count > layout->width / 2;
+  for (size_t i = 0; i < count; i++) {
+    bool marked = marks->at[i] > 0 ||
+                  (widen && ((i && marks->at[i - 1] > 0) ||
+                             (i + 1 < count && marks->at[i + 1] > 0)));
     low.at[i] = top + strip * (lane + 0.2);
-    high.at[i] = low.at[i] + (marks->at[i] > 0 ? 0.8 * strip : 0);
+    high.at[i] = low.at[i] + (marked ? 0.8 * strip : 0);
   }
   graph_canvas_band(canvas, &low, &high, colour);
 }
@@ -75,7 +81,8 @@ static void draw_strip(graph_canvas *canvas, const graph_values *marks,
  * long range would look like one long incident. */
 static void draw_alarms(graph_canvas *canvas, const outcome *seen) {
   double top = graph_axis_top(canvas->layout.axis);
-  graph_values learning, warned, violated;
+  graph_values learning = {{0}};
+  graph_values warned, violated;
   for (size_t i = 0; i < canvas->layout.span->count; i++) {
     bool mostly_violated = seen->violated.mean.at[i] >= 0.5;
     learning.at[i] = seen->ready.mean.at[i] < 0.5;
