@@ -6,7 +6,7 @@
 
 #include <stdlib.h>
 
-enum { SORT_MEMORY = 16 << 20, MOST_PAIRS = 10000000 };
+enum { SORT_MEMORY = 16 << 20, MOST_SERIES = 10000000 };
 
 /* The interval is judged from the earliest gaps alone, so that it stays the
  * same when a file grows. */
@@ -20,8 +20,10 @@ typedef struct {
   fst_names *pairs; /* in the long form, each series has its own pace */
   fst_pace *paces;
   size_t pace_capacity;
-  size_t passed; /* records since the start */
-  size_t total;  /* in the sorter */
+  size_t passed;  /* records since the start */
+  size_t total;   /* in the sorter */
+  fst_time now;   /* of the last record */
+  size_t at_once; /* values of that time */
   bool ended;
 } csv_file;
 
@@ -70,8 +72,8 @@ static int find_pace(csv_file *file, fst_pace **pace, fst_error *error) {
   int number = file->shape.is_long
                    ? fst_pair_number(file->pairs, record->host, record->series)
                    : (int)record->host;
-  if (number >= MOST_PAIRS)
-    return fst_fail(error, -EFBIG, "more than %d series", MOST_PAIRS);
+  if (number >= MOST_SERIES)
+    return fst_fail(error, -EFBIG, "more than %d series", MOST_SERIES);
   if (number < 0 ||
       FST_RESERVE(file->paces, file->pace_capacity, number + 1) < 0)
     return fst_fail_memory(error);
@@ -113,6 +115,11 @@ static int add_record(fst_source *source, csv_file *file, fst_error *error) {
   if (record->time < source->options.from)
     return 0;
   size_t count = file->shape.value_count;
+  file->at_once = count + (record->time == file->now ? file->at_once : 0);
+  file->now = record->time;
+  if (file->at_once > MOST_SERIES)
+    return fst_fail(error, -EFBIG, "more than %d values have the time %s",
+                    MOST_SERIES, fst_time_text(file->now).text);
   if (FST_RESERVE(batch->samples, batch->capacity, batch->count + count) < 0)
     return fst_fail_memory(error);
   uint32_t interval = fst_pace_interval(pace, source->interval);
@@ -126,8 +133,7 @@ static int add_record(fst_source *source, csv_file *file, fst_error *error) {
 
 static int read_file(fst_source *source, fst_error *error) {
   csv_file *file = source->reader;
-  size_t wanted = fst_source_batch_size(source);
-  while (!file->ended && source->batch->count < wanted) {
+  while (!file->ended && !fst_source_is_full(source)) {
     int status = next(source, file, error);
     if (status > 0 && file->record->time <= source->options.to)
       status = add_record(source, file, error);

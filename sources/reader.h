@@ -24,12 +24,14 @@ int fst_tree_open(fst_source *source, fst_error *error);
 bool fst_ganglia_claims(const char *path);
 int fst_ganglia_open(fst_source *source, fst_error *error);
 
-/* A batch should stay in the processor's cache, but each costs the engine a
- * pass over all names. */
-static inline size_t fst_source_batch_size(const fst_source *source) {
+/* A batch should stay in the processor's cache. But each costs the engine a
+ * pass over all hosts, so that of a large fleet may hold a whole interval. */
+static inline bool fst_source_is_full(const fst_source *source) {
   const fst_batch *batch = source->batch;
-  return 8192 +
-         4 * (fst_names_end(batch->hosts) + fst_names_end(batch->series));
+  return batch->count >= 8192 &&
+         (batch->count >= 4 * fst_names_end(batch->hosts) ||
+          batch->samples[batch->count - 1].time >=
+              batch->samples[0].time + source->interval);
 }
 
 /* Moves `from` up if only the last part of an input that ends here is wanted.

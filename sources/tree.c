@@ -209,14 +209,13 @@ static int read_tree(fst_source *source, fst_error *error) {
   tree *files = source->reader;
   fst_batch *batch = source->batch;
   fst_heap_key *top = files->heap;
-  size_t wanted = fst_source_batch_size(source);
-  if (FST_RESERVE(batch->samples, batch->capacity, wanted + FST_MOST_SOURCES) <
-      0)
-    return fst_fail_memory(error);
   double share = (top->time - files->first) /
                  (FST_MAX(files->last, top->time) - files->first + 1.0);
   int status = fst_source_tick(source, "reading", share, error);
-  while (status == 0 && files->heap_count && batch->count < wanted) {
+  while (status == 0 && files->heap_count && !fst_source_is_full(source)) {
+    if (FST_RESERVE(batch->samples, batch->capacity,
+                    batch->count + FST_MOST_SOURCES) < 0)
+      return fst_fail_memory(error);
     fst_strand *strand = &files->listing.strands[top->index];
     add_row(source, strand);
     if (strand->next == strand->count)
