@@ -154,7 +154,7 @@ static bool find_start(const fst_head *head, const char *time_name, bool named,
         continue;
       int header = named ? named_header(head, row, column, time_name)
                          : unnamed_header(head, row, column);
-      if (header >= 0 && head->rows[header].width >= 2) {
+      if (header >= 0 && head->rows[header].width > FST_MAX(column, 1)) {
         *start = (fst_head_start){header, row, column};
         return true;
       }

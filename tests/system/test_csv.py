@@ -155,6 +155,7 @@ BROKEN = [
     (PLAIN + f'{START},"web1,1,5\n', "line 10 opens a quote"),
     (PLAIN + "2026-02-30,web1,1,5\n", 'line 10: "2026-02-30"'),
     (PLAIN + "time,host,disk,net\n", "line 10 starts a table"),
+    (f"a,b\nx,y,{START}\n", "found no column with times"),
     (PLAIN + "\0\0\0", "line 10 holds a zero byte"),
     (f"time,latency\n{START},12 ms\n", "without units"),
     (gzip.compress(PLAIN.encode())[:-20], "cut short"),
