@@ -26,7 +26,7 @@ typedef struct {
   fst_dataset all;
   uint8_t *all_labels;
   uint8_t *roles;
-  float *inputs, *margins; /* room for the rows that train */
+  float *inputs; /* room for the rows that train */
   uint8_t *labels;
   double tested[2], alarms[2]; /* by class */
   double squared_errors;
@@ -51,14 +51,13 @@ static int trial_start(trial *t, const compare_task *task) {
                .all_labels = FST_ARRAY(uint8_t, rows),
                .roles = FST_ARRAY(uint8_t, rows),
                .inputs = FST_ARRAY(float, rows * examples->columns),
-               .margins = FST_ARRAY(float, rows),
                .labels = FST_ARRAY(uint8_t, rows)};
   t->all = (fst_dataset){.rows = rows,
                          .columns = examples->columns,
                          .values = examples->inputs,
                          .labels = t->all_labels,
                          .classes = 2};
-  if (!t->all_labels || !t->roles || !t->inputs || !t->margins || !t->labels)
+  if (!t->all_labels || !t->roles || !t->inputs || !t->labels)
     return -ENOMEM;
   for (size_t row = 0; row < rows; row++)
     t->all_labels[row] = examples->outcomes[row] > task->limit;
@@ -73,7 +72,6 @@ static fst_dataset training_rows(trial *t) {
       continue;
     memcpy(t->inputs + chosen.rows * all->columns, fst_dataset_row(all, row),
            all->columns * sizeof *t->inputs);
-    t->margins[chosen.rows] = t->task.examples->outcomes[row] - t->task.limit;
     t->labels[chosen.rows++] = all->labels[row];
   }
   return chosen;
@@ -106,14 +104,12 @@ static int trial_round(trial *t) {
   fst_dataset chosen = training_rows(t);
   if (!chosen.rows || !memchr(t->roles, TESTS, t->all.rows))
     return 0;
-  fst_hints hints = examples->hints;
-  hints.margins = t->margins;
   fst_model *model = NULL;
   double start = cpu_seconds();
   double rate = base_rate(&chosen);
   if (t->task.classifier != COMPARE_MAJORITY &&
-      fst_model_train(t->task.classifier, &chosen, &hints, &examples->training,
-                      &model) < 0)
+      fst_model_train(t->task.classifier, &chosen, &examples->hints,
+                      &examples->training, &model) < 0)
     return -ENOMEM;
   double trained = cpu_seconds();
   test(t, model, rate);
@@ -132,7 +128,6 @@ static compare_score trial_finish(trial *t) {
   free(t->all_labels);
   free(t->roles);
   free(t->inputs);
-  free(t->margins);
   free(t->labels);
   double tested = t->tested[0] + t->tested[1];
   double detection = share(t->alarms[1], t->tested[1]);

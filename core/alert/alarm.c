@@ -10,11 +10,9 @@ enum { UNPREDICTED_STEPS = 60 };
 
 fst_alarm_rules fst_alarm_rules_for(const fst_fleet_config *fleet,
                                     const fst_slo_config *slo) {
-  const fst_tuning *tuning = &fleet->tuning;
-  return (fst_alarm_rules){.tuning = tuning,
-                           .hits = slo->hits,
-                           .trend = fst_trend_test_for(tuning->warning_length,
-                                                       tuning->warning_alpha)};
+  return (fst_alarm_rules){.hits = slo->hits,
+                           .warning = fst_warning_rules_for(
+                               &fleet->tuning, slo->horizon / fleet->step)};
 }
 
 static void count_hits(fst_alarm *alarm, size_t hits, fst_verdict verdict) {
@@ -38,8 +36,8 @@ static void follow_risk(fst_alarm *alarm, const fst_alarm_rules *rules,
     return;
   }
   bool was_on = alarm->warning.on;
-  alarm->smoothed = fst_warning_step(&alarm->warning, rules->tuning,
-                                     rules->trend, outlook->probability);
+  alarm->smoothed =
+      fst_warning_step(&alarm->warning, &rules->warning, outlook->probability);
   /* A host without traffic can be seen to recover. A fleet whose SLO metric
    * went silent cannot, and neither has one that is still violating. */
   bool unseen = outlook->verdict == FST_UNJUDGED && !outlook->host;

@@ -17,9 +17,8 @@ typedef struct {
 
 /* What all the alarms of one SLO share. */
 typedef struct {
-  const fst_tuning *tuning;
   size_t hits;
-  fst_trend_test trend;
+  fst_warning_rules warning;
 } fst_alarm_rules;
 
 fst_alarm_rules fst_alarm_rules_for(const fst_fleet_config *fleet,

@@ -2,8 +2,9 @@
  * and Diagnosing Performance Problems in Component-Based Distributed Systems".
  *
  * Departures: a tie counts as half a reverse arrangement, so that a flat
- * sequence is no trend; the weights fall geometrically; and the warning ends
- * only after WarningHold steps that speak for it. */
+ * sequence is no trend; the weights fall geometrically; a falling trend ends
+ * the warning only below the lower threshold, or a load that hovers at the
+ * limit would make it flap; and under a long horizon the calm must last. */
 #include "core/alert/warning.h"
 
 #include "core/base/array.h"
@@ -15,7 +16,8 @@ enum {
   MOST_PAIRS = FST_MOST_WARNING_LENGTH * (FST_MOST_WARNING_LENGTH - 1) / 2
 };
 
-fst_trend_test fst_trend_test_for(size_t length, double alpha) {
+/* The most arrangements that a two-sided test takes for a rise, or -1. */
+static double critical_arrangements(size_t length, double alpha) {
   /* In a random order, the nth value is below 0 to n - 1 earlier ones, each as
    * likely. */
   double chances[MOST_PAIRS + 1] = {1};
@@ -31,7 +33,18 @@ fst_trend_test fst_trend_test_for(size_t length, double alpha) {
   double tail = chances[0];
   while (tail <= alpha / 2 && 2 * inside + 1 < pairs)
     tail += chances[++inside];
-  return (fst_trend_test){inside - 1.0, pairs - (inside - 1.0)};
+  return inside - 1.0;
+}
+
+fst_warning_rules fst_warning_rules_for(const fst_tuning *tuning,
+                                        size_t horizon) {
+  size_t length = tuning->warning_length;
+  double rising = critical_arrangements(length, tuning->warning_alpha);
+  return (fst_warning_rules){.tuning = tuning,
+                             .rising = rising,
+                             .falling = length * (length - 1) / 2.0 - rising,
+                             .hold = tuning->warning_hold *
+                                     FST_MAX(horizon / 6, 1)};
 }
 
 static void remember(fst_warning *warning, size_t length, double probability) {
@@ -42,8 +55,9 @@ static void remember(fst_warning *warning, size_t length, double probability) {
   warning->count = kept + 1;
 }
 
-double fst_warning_step(fst_warning *warning, const fst_tuning *tuning,
-                        fst_trend_test test, double probability) {
+double fst_warning_step(fst_warning *warning, const fst_warning_rules *rules,
+                        double probability) {
+  const fst_tuning *tuning = rules->tuning;
   remember(warning, tuning->warning_length, probability);
   double recent[FST_MOST_WARNING_LENGTH];
   double sum = 0;
@@ -62,13 +76,13 @@ double fst_warning_step(fst_warning *warning, const fst_tuning *tuning,
     arrangements = fst_reverse_arrangements(recent, warning->count);
 
   if (smoothed >= tuning->warning_upper ||
-      (probability >= tuning->warning_trend && arrangements <= test.rising)) {
+      (probability >= tuning->warning_trend && arrangements <= rules->rising)) {
     warning->on = true;
     warning->calm = 0;
   } else if (smoothed <= tuning->warning_lower ||
-             (probability <= tuning->warning_trend &&
-              arrangements >= test.falling)) {
-    warning->on = warning->on && ++warning->calm < tuning->warning_hold;
+             (probability <= tuning->warning_lower &&
+              arrangements >= rules->falling)) {
+    warning->on = warning->on && ++warning->calm < rules->hold;
   } else {
     warning->calm = 0;
   }

@@ -10,20 +10,24 @@ typedef struct {
   uint16_t recent[FST_MOST_WARNING_LENGTH]; /* probabilities, oldest first */
   uint8_t count;
   bool on;
-  uint16_t calm; /* steps in a row that spoke for ending it */
+  uint32_t calm; /* steps in a row that spoke for ending it */
 } fst_warning;
 
-/* The reverse arrangements test's critical values: of `length` probabilities,
- * at most `rising` arrangements are a rise, and at least `falling` a fall. */
+/* What all the warnings of one SLO share. */
 typedef struct {
+  const fst_tuning *tuning;
+  /* The reverse arrangements test's exact critical values: at most `rising`
+   * arrangements are a rise, and at least `falling` a fall. */
   double rising, falling;
-} fst_trend_test;
+  size_t hold; /* calm steps that end the warning */
+} fst_warning_rules;
 
-/* The exact two-sided test at the significance `alpha`. */
-fst_trend_test fst_trend_test_for(size_t length, double alpha);
+/* `horizon` is in steps. */
+fst_warning_rules fst_warning_rules_for(const fst_tuning *tuning,
+                                        size_t horizon);
 
 /* Takes the next probability, and returns the smoothed one. */
-double fst_warning_step(fst_warning *warning, const fst_tuning *tuning,
-                        fst_trend_test test, double probability);
+double fst_warning_step(fst_warning *warning, const fst_warning_rules *rules,
+                        double probability);
 
 void fst_warning_codec(fst_warning *warning, fst_codec *codec);

@@ -1,134 +1,118 @@
 #include "core/slo/course.h"
 
 #include "core/base/array.h"
+#include "core/slo/average.h"
 
-#include <math.h>
+#include <string.h>
 
-#define DAILY 1
-#define HOURLY 1
-#define CLOCK 1
-#define DAY_PULL 0.3
+enum { FAST, MEDIUM, SLOW, SLOWEST };
+
+/* Longer ago than this many steps is all the same. */
+enum { LONG_AGO = 1000 };
+
+static void begin(fst_course *course, float value) {
+  course->last = course->peak = course->slow_peak = course->trough = value;
+  course->since_violation = LONG_AGO;
+  fst_seasons_start(&course->seasons);
+}
 
 static void follow_value(fst_course *course, float value, const float *pulls) {
-  if (!course->count)
-    course->last = course->peak = course->slow_peak = course->trough = value;
   /* Until a span is full, its level is the plain mean. */
   float first = 1 / ++course->count;
   course->previous = course->last;
   course->last = value;
-  course->spread += FST_MAX(pulls[1], first) *
-                    (fabsf(value - course->previous) - course->spread);
+  course->spread = fst_approach(course->spread, fabsf(value - course->previous),
+                                FST_MAX(pulls[MEDIUM], first));
   for (size_t i = 0; i < FST_COURSE_SPANS; i++)
-    course->levels[i] += FST_MAX(pulls[i], first) * (value - course->levels[i]);
-  course->peak += value > course->peak ? value - course->peak
-                                       : pulls[1] * (value - course->peak);
-  course->slow_peak += value > course->slow_peak
-                           ? value - course->slow_peak
-                           : pulls[2] * (value - course->slow_peak);
-  course->trough += value < course->trough
-                        ? value - course->trough
-                        : pulls[1] * (value - course->trough);
+    course->levels[i] =
+        fst_approach(course->levels[i], value, FST_MAX(pulls[i], first));
+  course->peak =
+      fst_approach(FST_MAX(course->peak, value), value, pulls[MEDIUM]);
+  course->slow_peak =
+      fst_approach(FST_MAX(course->slow_peak, value), value, pulls[SLOW]);
+  course->trough =
+      fst_approach(FST_MIN(course->trough, value), value, pulls[MEDIUM]);
   course->since_value = 0;
 }
 
 static void follow_verdict(fst_course *course, bool violated,
                            const float *pulls) {
+  float first = 1 / (course->count + 1);
   for (size_t i = 0; i < FST_COURSE_SPANS; i++) {
-    float pull = FST_MAX(pulls[i], 1 / (course->count + 1));
-    course->rates[i] += pull * (violated - course->rates[i]);
-    if (course->rates[i] < 1e-6F)
-      course->rates[i] = 0;
+    float rate =
+        fst_approach(course->rates[i], violated, FST_MAX(pulls[i], first));
+    course->rates[i] = rate < 1e-6F ? 0 : rate;
   }
   *(violated ? &course->since_violation : &course->since_met) = 0;
 }
 
-static void seasons(fst_course *course, const fst_course_point *point,
-                    float *inputs) {
-  fst_time part = FST_DAY / FST_DAY_PARTS;
-  size_t now = point->time / part;
-  float pull = DAY_PULL * fmin(1, (double)point->step / part);
-  if (!isnan(point->value)) {
-    float *level = &course->daily_level[now % FST_DAY_PARTS];
-    *level =
-        *level == 0 ? point->value : *level + pull * (point->value - *level);
-    float *hour = &course->hourly[point->time / FST_MINUTE % 60];
-    *hour += 0.1 * fmin(1, (double)point->step / FST_MINUTE) *
-             (point->value - course->levels[2] - *hour);
-  }
-  float most = -INFINITY;
-  size_t last = (point->time + point->horizon * point->step) / part;
-  for (size_t i = FST_MIN(now + 1, last); i <= last && i < now + FST_DAY_PARTS;
-       i++)
-    if (course->daily_level[i % FST_DAY_PARTS] != 0)
-      most = fmaxf(most, course->daily_level[i % FST_DAY_PARTS]);
-  bool known =
-      DAILY && most > -INFINITY && course->count * point->step > FST_DAY / 2;
-  inputs[0] = known ? most : NAN;
-  inputs[1] = known ? most - course->daily_level[now % FST_DAY_PARTS] +
-                          course->levels[0]
-                    : NAN;
-  most = -INFINITY;
-  for (int64_t i = 1; i <= point->horizon; i++)
-    most = fmaxf(
-        most,
-        course->hourly[(point->time + i * point->step) / FST_MINUTE % 60]);
-  inputs[2] = HOURLY && point->step >= 30000 ? most + course->levels[2] : NAN;
-  inputs[3] = CLOCK && course->count * point->step > FST_DAY
-                  ? point->time % FST_DAY
-                  : NAN;
+static void write_inputs(const fst_course *course,
+                         const fst_course_point *point, float *inputs) {
+  const float *levels = course->levels;
+  float room = point->limit - levels[FAST];
+  float trend = levels[FAST] - levels[MEDIUM];
+  float noise = course->spread + 1e-3F * fabsf(room) + 1e-30F;
+  fst_season_outlook usual = fst_seasons_look(
+      &course->seasons, point->time, point->step, point->horizon * point->step);
+  /* Until a season comes round, it would only echo the last few steps. */
+  float watched = course->count * point->step;
+  bool knows_day = watched > FST_DAY / 2;
+  bool knows_hour = watched > 3 * FST_HOUR;
+  const float found[] = {point->value,
+                         course->previous,
+                         levels[FAST],
+                         levels[MEDIUM],
+                         levels[SLOW],
+                         levels[SLOWEST],
+                         course->last - levels[FAST],
+                         trend,
+                         levels[MEDIUM] - levels[SLOW],
+                         levels[FAST] - levels[SLOWEST],
+                         course->spread,
+                         course->peak,
+                         course->slow_peak,
+                         course->trough,
+                         course->last + 2 * trend,
+                         asinhf(room / noise),
+                         point->judged ? point->violated : NAN,
+                         course->rates[FAST],
+                         course->rates[MEDIUM],
+                         course->rates[SLOW],
+                         course->rates[SLOWEST],
+                         logf(1 + FST_MIN(course->since_violation, LONG_AGO)),
+                         logf(1 + FST_MIN(course->since_met, LONG_AGO)),
+                         logf(1 + FST_MIN(course->since_value, LONG_AGO)),
+                         knows_day ? usual.daily_peak : NAN,
+                         knows_day ? levels[FAST] + usual.daily_rise : NAN,
+                         knows_hour ? levels[SLOW] + usual.hourly_lift : NAN};
+  _Static_assert(FST_COUNT(found) == FST_COURSE_INPUTS, "one for each input");
+  memcpy(inputs, found, sizeof found);
 }
 
 void fst_course_step(fst_course *course, const fst_course_point *point,
                      float *inputs) {
-  float stretch = FST_MAX(point->horizon, 6) / 6.0F;
-  float pulls[] = {0.4F / stretch, 0.15F / stretch, 0.04F / stretch,
-                   0.005F / stretch};
-  if (!course->count && !course->since_value)
-    course->since_violation = 1000;
-  course->since_value++;
-  course->since_violation++;
-  course->since_met++;
-  if (!isnan(point->value))
-    follow_value(course, point->value, pulls);
-  if (point->judged)
-    follow_verdict(course, point->violated, pulls);
-  if (!course->count) {
+  bool known = !isnan(point->value);
+  if (!course->count && !known) {
     for (size_t i = 0; i < FST_COURSE_INPUTS; i++)
       inputs[i] = NAN;
     return;
   }
-  const float *levels = course->levels;
-  float room = point->limit - levels[0];
-  float trend = levels[0] - levels[1];
-  float noise = course->spread + 1e-3F * fabsf(room) + 1e-30F;
-  const float found[FST_COURSE_INPUTS] = {
-      point->value,
-      course->previous,
-      levels[0],
-      levels[1],
-      levels[2],
-      levels[3],
-      course->last - levels[0],
-      trend,
-      levels[1] - levels[2],
-      course->spread,
-      course->peak,
-      course->slow_peak,
-      course->trough,
-      course->last + 2 * trend,
-      asinhf(room / noise),
-      point->judged ? point->violated : NAN,
-      course->rates[0],
-      course->rates[1],
-      course->rates[2],
-      course->rates[3],
-      logf(1 + FST_MIN(course->since_violation, 1000)),
-      logf(1 + FST_MIN(course->since_met, 1000)),
-      logf(1 + course->since_value),
-      levels[0] - levels[3]};
-  for (size_t i = 0; i < FST_COURSE_INPUTS; i++)
-    inputs[i] = found[i];
-  seasons(course, point, inputs + 24);
+  if (!course->count)
+    begin(course, point->value);
+  /* The further ahead a forecast looks, the further back it does. */
+  float pace = 6.0F / FST_MAX(point->horizon, 6);
+  float pulls[] = {0.4F * pace, 0.15F * pace, 0.04F * pace, 0.005F * pace};
+  course->since_value++;
+  course->since_violation++;
+  course->since_met++;
+  if (known) {
+    follow_value(course, point->value, pulls);
+    fst_seasons_learn(&course->seasons, point->time, point->step, point->value,
+                      course->levels[SLOW]);
+  }
+  if (point->judged)
+    follow_verdict(course, point->violated, pulls);
+  write_inputs(course, point, inputs);
 }
 
 void fst_course_codec(fst_course *course, fst_codec *codec) {

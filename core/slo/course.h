@@ -2,10 +2,11 @@
 #pragma once
 
 #include "core/codec/codec.h"
+#include "core/slo/seasons.h"
 
-enum { FST_COURSE_SPANS = 4, FST_COURSE_INPUTS = 28, FST_DAY_PARTS = 288 };
+enum { FST_COURSE_SPANS = 4, FST_COURSE_INPUTS = 27 };
 
-/* Plain data that owns nothing. Start it at zero. */
+/* Floats alone. Start it at zero. */
 typedef struct {
   float count; /* of values so far; stops rising at 2^24 */
   float last, previous;
@@ -13,9 +14,7 @@ typedef struct {
   float rates[FST_COURSE_SPANS]; /* of violations */
   float spread, peak, slow_peak, trough;
   float since_violation, since_met, since_value; /* in steps */
-  uint8_t daily[FST_DAY_PARTS];
-  float daily_level[FST_DAY_PARTS];
-  float hourly[60];
+  fst_seasons seasons;
 } fst_course;
 
 /* One step. Values and limits are signed so that larger is worse. */

@@ -1,5 +1,6 @@
 #include "core/slo/example.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -29,12 +30,14 @@ void fst_example_codec(fst_example **example, fst_codec *codec) {
     return;
   fst_codec_time(codec, &it->time);
   fst_codec_time(codec, &it->tick);
+  FST_CODEC(codec, it->wear);
   FST_CODEC(codec, it->weight);
   FST_CODEC(codec, it->value);
   FST_CODEC(codec, it->outcome);
   FST_CODEC(codec, it->probability);
   FST_CODEC_ARRAY(codec, it->votes.log_odds, FST_CANDIDATES);
   FST_CODEC_ARRAY(codec, it->inputs, width);
-  fst_codec_require(codec, it->weight >= 1 && it->weight < 1e30F &&
+  fst_codec_require(codec, isfinite(it->wear) && it->weight >= 1 &&
+                               it->weight < 1e30F &&
                                !(it->probability < 0 || it->probability > 1));
 }

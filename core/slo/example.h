@@ -13,6 +13,7 @@ typedef struct fst_example {
   struct fst_example *next; /* while it waits for its outcome */
   fst_time time;
   int64_t tick;
+  double wear;  /* the history's, when it took the example */
   float weight; /* how many steps it stands for */
   float value;  /* the SLO metric's, or NaN */
   /* The worst value within the horizon; under Horizon 0, `value`. Infinite if

@@ -7,12 +7,14 @@
 #include <math.h>
 #include <stdlib.h>
 
-#define MOST_EXAMPLES 4096
-#define MOST_INPUTS 3000000
-#define AGE_SHARE 0.25
-#define AGE_POWER 1
-#define LEAST_AGE 200
-#define ERROR_APPEAL 1
+/* The history is thinned when it reaches either. */
+enum { MOST_EXAMPLES = 4096, MOST_INPUTS = 3000000 };
+
+/* Within this many steps, age hardly counts. */
+enum { SHORT_SPAN = 200 };
+
+/* After this much wear, an example counts a quarter. */
+#define WEAR 600
 
 void fst_history_release(fst_history *history) {
   for (size_t i = 0; i < history->count; i++)
@@ -47,7 +49,8 @@ double fst_history_freshness(const fst_history *history,
   int64_t newest = history->items[history->count - 1]->tick;
   double span = newest - history->items[0]->tick;
   double age = FST_MAX(newest - example->tick, 0);
-  return pow(1 + age / fmax(AGE_SHARE * span, LEAST_AGE), -AGE_POWER);
+  double worn = 1 + fmax(history->wear - example->wear, 0) / WEAR;
+  return 1 / (1 + age / fmax(span, SHORT_SPAN)) / (worn * worn);
 }
 
 static double error_of(const fst_example *example, float limit) {
@@ -74,7 +77,7 @@ static void share_appeal(fst_history *history, float limit, double *appeals) {
   }
   history->class_appeal[0] = 1 / classes[0];
   history->class_appeal[1] = 1 / classes[1];
-  history->error_appeal = ERROR_APPEAL / errors;
+  history->error_appeal = 1 / errors;
   for (size_t i = 0; i < history->count; i++)
     appeals[i] *= appeal_of(history, history->items[i], limit);
 }
@@ -131,6 +134,7 @@ int fst_history_offer(fst_history *history, const fst_example *example,
   if (!copy)
     return -ENOMEM;
   copy->weight /= chance;
+  copy->wear = history->wear;
   append(history, copy);
   return 0;
 }
@@ -148,6 +152,8 @@ void fst_history_codec(fst_history *history, fst_codec *codec) {
   FST_CODEC(codec, history->random.state);
   FST_CODEC_ARRAY(codec, history->class_appeal, 2);
   FST_CODEC(codec, history->error_appeal);
+  FST_CODEC(codec, history->wear);
+  fst_codec_require(codec, isfinite(history->wear));
   fst_codec_size(codec, &count, 2 * MOST_EXAMPLES);
   if (codec->loading) {
     history->items = FST_ARRAY(fst_example *, count);

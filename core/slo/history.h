@@ -12,6 +12,8 @@ typedef struct {
   size_t count, capacity;
   size_t inputs;     /* of all the examples together */
   float best, worst; /* of their outcomes */
+  /* For the owner to raise: the sum of each step's mean squared error. */
+  double wear;
   /* A new example's chance to be kept, for each unit of its weight: by its
    * class, and for each unit of its error. All 0 while there is room. */
   double class_appeal[2], error_appeal;
@@ -25,7 +27,8 @@ int fst_history_offer(fst_history *history, const fst_example *example,
 
 void fst_history_forget_before(fst_history *history, fst_time time);
 
-/* How much an example counts in a training, from 0 to 1, by its age. */
+/* How much an example counts in a training, from 0 to 1. It fades with
+ * time, and with the errors made since: fast after a change of regime. */
 double fst_history_freshness(const fst_history *history,
                              const fst_example *example);
 

@@ -60,6 +60,9 @@ void fst_learner_predict(const fst_learner *learner, fst_example *example) {
   } else {
     example->probability = fst_model_predict(learner->model, example->inputs);
   }
+  bool violating = learner->config->horizon && example->value > learner->limit;
+  if (learner->near_miss && !violating)
+    example->probability *= learner->near_miss_share;
 }
 
 static void score(fst_learner *learner, const fst_example *example,
@@ -70,6 +73,12 @@ static void score(fst_learner *learner, const fst_example *example,
   learner->fresh_errors += error;
   learner->recent_errors += error;
   learner->recent_weight += example->weight;
+  learner->history.wear += error / FST_MAX(learner->subjects, 1);
+}
+
+static void adapt(fst_learner *learner, const fst_example *example,
+                  bool label) {
+  fst_model_update(learner->model, example->inputs, example->width, label);
   /* Neighbouring steps share most of their horizon, and hosts much of their
    * fate, so an example is worth less than an independent one. */
   double overlap = FST_MAX(learner->config->horizon / learner->fleet->step, 2);
@@ -90,7 +99,8 @@ int fst_learner_learn(fst_learner *learner, const fst_example *example) {
   bool label = example->outcome > learner->limit;
   if (learner->model && !isnan(example->probability)) {
     score(learner, example, label);
-    fst_model_update(learner->model, example->inputs, example->width, label);
+    if (!learner->near_miss)
+      adapt(learner, example, label);
   }
   return fst_history_offer(&learner->history, example, learner->limit);
 }
@@ -99,6 +109,7 @@ void fst_learner_forget_before(fst_learner *learner, fst_time time) {
   fst_history_forget_before(&learner->history, time);
   fst_model_free(learner->model);
   learner->model = NULL;
+  learner->near_miss = false;
   learner->trained = 0;
   learner->job_obsolete = learner->job_out;
   learner->blend = fst_blend_start(learner->config->horizon > 0);
@@ -122,6 +133,7 @@ void fst_learner_describe(const fst_learner *learner, fst_json *json) {
                   fst_classifier_name(learner->config->classifier));
   fst_json_number(json, "examples", history->count);
   fst_json_number(json, "violating_examples", violations);
+  fst_json_bool(json, "from_near_misses", learner->near_miss);
   fst_json_number(json, "inputs", inputs);
   fst_json_number(json, "inputs_offered", fst_learner_width(learner));
   fst_json_array(json, "candidates");
@@ -151,6 +163,10 @@ void fst_learner_codec(fst_learner *learner, fst_codec *codec) {
   for (size_t i = 0; i < FST_COUNT(times); i++)
     fst_codec_time(codec, times[i]);
   FST_CODEC(codec, learner->limit);
+  fst_codec_bool(codec, &learner->near_miss);
+  FST_CODEC(codec, learner->near_miss_share);
+  fst_codec_require(codec, learner->near_miss_share >= 0 &&
+                               learner->near_miss_share <= 1);
   double *sums[] = {&learner->steps,         &learner->fresh_steps,
                     &learner->errors,        &learner->fresh_errors,
                     &learner->recent_errors, &learner->recent_weight};

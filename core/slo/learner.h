@@ -19,6 +19,8 @@ typedef struct {
   fst_model *model;   /* NULL until there is one */
   int64_t model_tick; /* at which its examples were taken */
   fst_time trained;
+  bool near_miss; /* it knows no violation yet: see near_miss.h */
+  double near_miss_share;
 
   /* The last step. The limit is signed like the examples, or NaN. */
   int64_t tick;

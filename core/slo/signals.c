@@ -2,14 +2,16 @@
 
 #include "core/base/array.h"
 #include "core/base/random.h"
+#include "core/slo/average.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-#define FAST 0.25
-#define SLOW 0.03
-#define F4 1
+/* How far a value moves each average. */
+#define FAST_PULL 0.3F
+#define SLOW_PULL 0.04F
+#define SPREAD_PULL 0.1F
 
 enum { WANTED = -1, UNWANTED = -2 };
 
@@ -155,46 +157,43 @@ void fst_signals_rotate(fst_signals *signals, const bool *used,
   }
 }
 
-/* Starts afresh the tracks of slots that were filled since the last reading. */
-static int prepare_tracks(const fst_signals *signals, fst_tracks *tracks) {
-  size_t known = tracks->count;
+/* Starts afresh the traces of slots that were filled since the last reading. */
+static int prepare_traces(const fst_signals *signals, fst_traces *traces) {
+  size_t known = traces->count;
   if (known < signals->count) {
-    fst_track *items = realloc(tracks->items, signals->count * sizeof *items);
+    fst_trace *items = realloc(traces->items, signals->count * sizeof *items);
     if (!items)
       return -ENOMEM;
-    tracks->items = items;
-    tracks->count = signals->count;
+    traces->items = items;
+    traces->count = signals->count;
   }
   for (size_t i = 0; i < signals->count; i++)
-    if (i >= known || signals->slots[i].since > tracks->tick)
-      tracks->items[i] = (fst_track){NAN, NAN, 0};
+    if (i >= known || signals->slots[i].since > traces->tick)
+      traces->items[i] = (fst_trace){NAN, NAN, 0};
   return 0;
 }
 
-static void follow(fst_track *track, float value, float *inputs) {
-  if (isnan(track->fast))
-    track->fast = track->slow = value;
-  float change = value - track->fast;
-  track->fast += (float)FAST * change;
-  track->slow += (float)SLOW * (value - track->slow);
-  track->spread += 0.1F * (fabsf(change) - track->spread);
+static void follow(fst_trace *trace, float value, float *inputs) {
+  if (isnan(trace->fast))
+    trace->fast = trace->slow = value;
+  float change = value - trace->fast;
+  trace->fast = fst_approach(trace->fast, value, FAST_PULL);
+  trace->slow = fst_approach(trace->slow, value, SLOW_PULL);
+  trace->spread = fst_approach(trace->spread, fabsf(change), SPREAD_PULL);
   inputs[0] = value;
-  inputs[1] = track->fast;
+  inputs[1] = trace->fast;
   inputs[2] = change;
-  inputs[3] = F4 == 1   ? track->fast - track->slow
-              : F4 == 2 ? track->spread
-              : F4 == 3 ? (value - track->slow) / (track->spread + 1e-20F)
-              : F4 == 4 ? track->slow
-                        : NAN;
+  inputs[3] = trace->fast - trace->slow;
+  inputs[4] = trace->spread;
 }
 
 int fst_signals_read(const fst_signals *signals, const fst_frame *frame,
-                     const fst_host *host, int64_t tick, fst_tracks *tracks,
+                     const fst_host *host, int64_t tick, fst_traces *traces,
                      float *inputs) {
-  if ((tracks->count < signals->count || signals->changed > tracks->tick) &&
-      prepare_tracks(signals, tracks))
+  if ((traces->count < signals->count || signals->changed > traces->tick) &&
+      prepare_traces(signals, traces))
     return -ENOMEM;
-  tracks->tick = tick;
+  traces->tick = tick;
   for (size_t i = 0; i < signals->count * FST_SIGNAL_INPUTS; i++)
     inputs[i] = NAN;
   int known = 0;
@@ -208,7 +207,7 @@ int fst_signals_read(const fst_signals *signals, const fst_frame *frame,
                                                     : metric->mean;
     if (isnan(value))
       continue;
-    follow(&tracks->items[slot], value, inputs + slot * FST_SIGNAL_INPUTS);
+    follow(&traces->items[slot], value, inputs + slot * FST_SIGNAL_INPUTS);
     known++;
   }
   return known;
@@ -237,10 +236,10 @@ void fst_signals_codec(fst_signals *signals, fst_codec *codec) {
   fst_codec_size(codec, &signals->waiting, SIZE_MAX);
 }
 
-void fst_tracks_codec(fst_tracks *tracks, fst_codec *codec) {
-  fst_codec_size(codec, &tracks->count, FST_MOST_SIGNALS);
-  fst_codec_new_numbers(codec, &tracks->items,
-                        tracks->count * (sizeof(fst_track) / sizeof(float)),
+void fst_traces_codec(fst_traces *traces, fst_codec *codec) {
+  fst_codec_size(codec, &traces->count, FST_MOST_SIGNALS);
+  fst_codec_new_numbers(codec, &traces->items,
+                        traces->count * (sizeof(fst_trace) / sizeof(float)),
                         sizeof(float));
-  fst_codec_time(codec, &tracks->tick);
+  fst_codec_time(codec, &traces->tick);
 }

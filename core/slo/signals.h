@@ -9,7 +9,7 @@
 #include "core/config/config.h"
 #include "core/frame/frame.h"
 
-enum { FST_MOST_SIGNALS = 768, FST_SIGNAL_INPUTS = 4 };
+enum { FST_MOST_SIGNALS = 768, FST_SIGNAL_INPUTS = 5 };
 
 typedef struct {
   char *metric; /* NULL: the slot is empty */
@@ -36,14 +36,14 @@ typedef struct {
 
 typedef struct {
   float fast, slow, spread;
-} fst_track;
+} fst_trace;
 
 /* What one host, or the fleet, remembers of the signals. Start it at zero. */
 typedef struct {
-  fst_track *items;
+  fst_trace *items;
   size_t count;
   int64_t tick; /* of the last reading */
-} fst_tracks;
+} fst_traces;
 
 void fst_signals_release(fst_signals *signals);
 
@@ -61,8 +61,8 @@ void fst_signals_rotate(fst_signals *signals, const bool *used,
  * FST_SIGNAL_INPUTS inputs for each slot. Returns how many signals had a
  * value, or -ENOMEM. */
 int fst_signals_read(const fst_signals *signals, const fst_frame *frame,
-                     const fst_host *host, int64_t tick, fst_tracks *tracks,
+                     const fst_host *host, int64_t tick, fst_traces *traces,
                      float *inputs);
 
 void fst_signals_codec(fst_signals *signals, fst_codec *codec);
-void fst_tracks_codec(fst_tracks *tracks, fst_codec *codec);
+void fst_traces_codec(fst_traces *traces, fst_codec *codec);

@@ -185,7 +185,7 @@ static int read_inputs(fst_slo *slo, fst_subject *subject, const fst_host *host,
   if (slo->horizon)
     fst_course_step(&subject->course, &point, example->inputs);
   int known = fst_signals_read(
-      &slo->learner.signals, frame, host, step->tick, &subject->tracks,
+      &slo->learner.signals, frame, host, step->tick, &subject->traces,
       example->inputs + fst_learner_own_inputs(&slo->learner));
   return known < 0 ? known : known + (slo->horizon && !isnan(outlook->value));
 }

@@ -29,10 +29,12 @@ typedef struct {
 } fst_outlooks;
 
 typedef struct {
-  bool ready;        /* probabilities are being given */
-  char waiting[200]; /* if not: what is lacking, in plain words */
-  fst_time trained;  /* the fleet's time at the last training, or 0 */
-  double brier;      /* of recent probabilities, or NaN */
+  bool ready; /* probabilities are being given */
+  /* What is lacking, in plain words: if it is not ready, or has only near
+   * misses to go by. Otherwise empty. */
+  char waiting[200];
+  fst_time trained; /* the fleet's time at the last training, or 0 */
+  double brier;     /* of recent probabilities, or NaN */
 } fst_slo_health;
 
 typedef struct fst_slo fst_slo;
@@ -75,5 +77,5 @@ typedef struct {
 
 void fst_slo_watch(fst_slo *slo, fst_slo_watcher watcher);
 
-/* What fst_model_train should know about those examples; without margins. */
+/* What fst_model_train should know about those examples. */
 fst_hints fst_slo_hints(const fst_slo *slo);

@@ -15,14 +15,14 @@ void fst_subject_forget_before(fst_subject *subject, fst_time time) {
 
 void fst_subject_release(fst_subject *subject) {
   fst_subject_forget_before(subject, INT64_MAX);
-  free(subject->tracks.items);
+  free(subject->traces.items);
 }
 
 void fst_subject_codec(fst_subject *subject, fst_codec *codec) {
   fst_codec_bool(codec, &subject->has_reported);
   fst_budget_codec(&subject->budget, codec);
   fst_course_codec(&subject->course, codec);
-  fst_tracks_codec(&subject->tracks, codec);
+  fst_traces_codec(&subject->traces, codec);
   for (fst_example **link = &subject->waiting;; link = &(*link)->next) {
     bool more = *link;
     fst_codec_bool(codec, &more);

@@ -11,7 +11,7 @@ typedef struct {
   bool has_reported; /* the SLO metric, ever */
   fst_budget budget;
   fst_course course;
-  fst_tracks tracks;
+  fst_traces traces;
   fst_example *waiting; /* for their outcomes; oldest first */
 } fst_subject;
 

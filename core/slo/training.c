@@ -1,18 +1,24 @@
 #include "core/slo/training.h"
 
 #include "core/base/array.h"
+#include "core/slo/near_miss.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-#define GROWTH 15
-#define SURPRISE 25
-#define LEAST_STEPS 4
-#define MOST_STEPS 2000
+/* The shares by which the steps, or the errors, must have grown. */
+#define STEP_GROWTH (1.0 / 15)
+#define ERROR_GROWTH (1.0 / 25)
+
+/* Between two trainings. */
+enum { LEAST_STEPS = 4, MOST_STEPS = 2000 };
 
 /* Steps for which a signal is followed before it may lose its slot. */
 enum { TRIAL_STEPS = 300 };
+
+/* Steps without a violation, before near misses are learned from. */
+enum { NEAR_MISS_STEPS = 120 };
 
 typedef struct {
   fst_job job;
@@ -20,8 +26,9 @@ typedef struct {
   fst_time time;
   fst_classifier_choice choice;
   fst_training training;
+  fst_near_miss target; /* with a share of 1, the SLO's own limit */
   size_t rows, columns, own_columns;
-  float *values, *weights, *margins;
+  float *values, *weights;
   uint8_t *labels;
   fst_model *model;
 } training_job;
@@ -31,16 +38,20 @@ typedef struct {
 static bool is_due(const fst_learner *learner) {
   const fst_history *history = &learner->history;
   if (learner->job_out || history->count < FST_LEAST_EXAMPLES ||
-      !(history->best <= learner->limit && history->worst > learner->limit) ||
-      !fst_learner_width(learner))
+      !(history->best <= learner->limit) || !fst_learner_width(learner))
     return false;
-  if (learner->requested || !learner->model)
+  bool has_violation = history->worst > learner->limit;
+  if (!has_violation && (learner->steps < NEAR_MISS_STEPS ||
+                         (learner->model && !learner->near_miss)))
+    return false;
+  if (learner->requested ||
+      (has_violation && (!learner->model || learner->near_miss)))
     return true;
-  double usual = fmin(learner->steps / GROWTH, MOST_STEPS);
+  double usual = fmin(learner->steps * STEP_GROWTH, MOST_STEPS);
   if (learner->fresh_steps < fmax(LEAST_STEPS, fmin(usual / 20, 30)))
     return false;
   double surprise =
-      learner->errors / learner->steps * usual * GROWTH / SURPRISE;
+      learner->errors / learner->steps * usual / STEP_GROWTH * ERROR_GROWTH;
   return learner->fresh_steps >= usual ||
          learner->fresh_errors >= fmax(surprise, 2);
 }
@@ -71,10 +82,9 @@ static void copy_examples(const fst_learner *learner, training_job *job) {
   double counts[2] = {0};
   for (size_t i = 0; i < job->rows; i++) {
     const fst_example *example = history->items[i];
-    bool label = example->outcome > learner->limit;
+    bool label = example->outcome > job->target.limit;
     copy_inputs(learner, example, job->columns, job->values + i * job->columns);
     job->labels[i] = label;
-    job->margins[i] = example->outcome - learner->limit;
     job->weights[i] = example->weight * fst_history_freshness(history, example);
     weights[label] += job->weights[i];
     counts[label]++;
@@ -92,7 +102,7 @@ static int run(fst_job *base, const fst_cancel *cancel) {
                       .labels = job->labels,
                       .classes = 2,
                       .weights = job->weights};
-  fst_hints hints = {.own_columns = job->own_columns, .margins = job->margins};
+  fst_hints hints = {.own_columns = job->own_columns};
   job->training.cancel = cancel;
   return fst_model_train(job->choice, &data, &hints, &job->training,
                          &job->model);
@@ -102,7 +112,6 @@ static void free_job(training_job *job) {
   fst_model_free(job->model);
   free(job->values);
   free(job->weights);
-  free(job->margins);
   free(job->labels);
   free(job);
 }
@@ -128,6 +137,8 @@ static void finish(fst_job *base, int status) {
     learner->model = job->model;
     learner->model_tick = learner->job_tick;
     learner->trained = job->time;
+    learner->near_miss = job->target.share < 1;
+    learner->near_miss_share = job->target.share;
     job->model = NULL;
     rotate_signals(learner);
   }
@@ -135,8 +146,8 @@ static void finish(fst_job *base, int status) {
   free_job(job);
 }
 
-fst_job *fst_training_take(fst_learner *learner) {
-  training_job *job = is_due(learner) ? FST_ARRAY(training_job, 1) : NULL;
+static training_job *new_job(fst_learner *learner, fst_near_miss target) {
+  training_job *job = FST_ARRAY(training_job, 1);
   if (!job)
     return NULL;
   size_t rows = learner->history.count;
@@ -148,21 +159,35 @@ fst_job *fst_training_take(fst_learner *learner) {
                      .choice = learner->config->classifier,
                      .training = {.bins = learner->fleet->tuning.bins,
                                   .seed = learner->fleet->seed + learner->tick},
+                     .target = target,
                      .rows = rows,
                      .columns = columns,
                      .own_columns = fst_learner_own_inputs(learner),
                      .values = malloc(rows * columns * sizeof(float)),
                      .weights = FST_ARRAY(float, rows),
-                     .margins = FST_ARRAY(float, rows),
                      .labels = FST_ARRAY(uint8_t, rows)};
-  if (!job->values || !job->weights || !job->margins || !job->labels) {
+  if (!job->values || !job->weights || !job->labels) {
     free_job(job);
     return NULL;
   }
   copy_examples(learner, job);
-  learner->job_out = true;
-  learner->job_tick = learner->tick;
+  return job;
+}
+
+fst_job *fst_training_take(fst_learner *learner) {
+  fst_near_miss target = {.limit = learner->limit, .share = 1};
+  if (!is_due(learner) ||
+      (learner->history.worst <= learner->limit &&
+       fst_near_miss_find(&learner->history, learner->limit, &target)))
+    return NULL;
+  training_job *job = isnan(target.limit) ? NULL : new_job(learner, target);
+  if (!job && !isnan(target.limit))
+    return NULL;
   learner->requested = false;
   learner->fresh_steps = learner->fresh_errors = 0;
+  if (!job)
+    return NULL;
+  learner->job_out = true;
+  learner->job_tick = learner->tick;
   return &job->job;
 }

@@ -1,22 +1,29 @@
+/* The log odds are averaged, with weights that fall exponentially with each
+ * candidate's recent squared errors. */
 #include "core/learn/ensemble/blend.h"
 
 #include "core/learn/ensemble/odds.h"
 
+/* A candidate's weight falls by the factor e for each 1 / KEENNESS of loss. */
+#define KEENNESS 2.5
+
+/* How far back the losses reach, in independent examples. */
+#define LOSS_MEMORY 30.0
+
 static void reweigh(fst_blend *blend) {
+  size_t first = blend->persistence ? 0 : FST_PERSISTENCE + 1;
   double total = 0;
   double least = INFINITY;
-  for (size_t i = 0; i < FST_CANDIDATES; i++)
-    if (blend->prior[i] > 0)
-      least = fmin(least, blend->losses[i]);
-  for (size_t i = 0; i < FST_CANDIDATES; i++)
-    total += blend->weights[i] =
-        blend->prior[i] * exp(fmin(0, least - blend->losses[i]));
-  for (size_t i = 0; i < FST_CANDIDATES; i++)
+  for (size_t i = first; i < FST_CANDIDATES; i++)
+    least = fmin(least, blend->losses[i]);
+  for (size_t i = first; i < FST_CANDIDATES; i++)
+    total += blend->weights[i] = exp(KEENNESS * (least - blend->losses[i]));
+  for (size_t i = first; i < FST_CANDIDATES; i++)
     blend->weights[i] /= total;
 }
 
 fst_blend fst_blend_start(bool persistence) {
-  fst_blend blend = {.prior = {persistence, 1, 1, 1}};
+  fst_blend blend = {.persistence = persistence};
   reweigh(&blend);
   return blend;
 }
@@ -30,9 +37,10 @@ double fst_blend_probability(const fst_blend *blend, const fst_votes *votes) {
 
 void fst_blend_learn(fst_blend *blend, const fst_votes *votes, bool label,
                      double weight) {
+  weight = fmin(weight, 1);
   for (size_t i = 0; i < FST_CANDIDATES; i++) {
     double miss = label - fst_probability(votes->log_odds[i]);
-    blend->losses[i] += weight * (miss * miss - blend->losses[i] / 100);
+    blend->losses[i] += weight * (miss * miss - blend->losses[i] / LOSS_MEMORY);
   }
   reweigh(blend);
 }

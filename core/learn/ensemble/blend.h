@@ -6,7 +6,7 @@
 
 /* Plain data that owns nothing. */
 typedef struct {
-  double prior[FST_CANDIDATES];
+  bool persistence;
   double losses[FST_CANDIDATES];
   double weights[FST_CANDIDATES];
 } fst_blend;

@@ -1,5 +1,5 @@
-/* Breiman's random forest (2001), except that columns are drawn for each tree
- * and not for each node, as in Ho's random subspaces (1998). */
+/* Breiman's random forest (2001), except that a node draws its columns from
+ * a subset that was drawn for its tree, which keeps the histograms small. */
 #include "core/learn/ensemble/forest.h"
 
 static void draw_rows(fst_grower *grower) {

@@ -144,7 +144,14 @@ static double smoothed_answer(fst_sums sums, double parent, double smoothing) {
   return (sums[0] + smoothing * parent) / (sums[1] + smoothing);
 }
 
-static fst_cut best_cut(const fst_grower *grower, const tree_node *node) {
+/* A node tries about three columns at least. */
+static bool skips_column(fst_grower *grower) {
+  double share = grower->plan->skip_share;
+  return share > 0 && fst_random_uniform(&grower->random) <
+                          share * (1 - 3.0 / grower->column_count);
+}
+
+static fst_cut best_cut(fst_grower *grower, const tree_node *node) {
   fst_cut_rules rules = {.levels = grower->table->levels,
                          .total = node->total,
                          .centre = node->answer,
@@ -153,8 +160,9 @@ static fst_cut best_cut(const fst_grower *grower, const tree_node *node) {
   fst_cut cut = {.gain = 1e-4};
   if (node->total[1] >= 2 * rules.least_weight)
     for (size_t i = 0; i < grower->column_count; i++)
-      fst_cut_improve(&cut, node->histograms + i * rules.levels,
-                      grower->columns[i], &rules);
+      if (!skips_column(grower))
+        fst_cut_improve(&cut, node->histograms + i * rules.levels,
+                        grower->columns[i], &rules);
   return cut;
 }
 

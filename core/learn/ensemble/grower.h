@@ -32,6 +32,7 @@ typedef struct {
   double rate;         /* boosting: the share of each tree that is believed */
   double row_share;    /* of the rows that a tree sees */
   double column_share; /* the same for columns */
+  double skip_share;   /* of a tree's columns, those that a node does not try */
   double smoothing, least_weight; /* as in fst_cut_rules */
 } fst_grove_plan;
 

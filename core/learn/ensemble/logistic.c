@@ -1,6 +1,6 @@
-/* Ridge regression by Newton's method. A column enters by its rank among the
- * examples, so neither its unit nor an outlier matters, and a missing value
- * stands at the mean. */
+/* Ridge regression by Newton's method. A column enters by the mean of its
+ * level's rank and value, both standardised, so neither its unit nor an outlier
+ * matters. A missing value stands at the mean. */
 #include "core/learn/ensemble/logistic.h"
 
 #include "core/base/array.h"
@@ -11,8 +11,7 @@
 
 typedef float quad __attribute__((vector_size(16), aligned(4)));
 
-#define MOST_ROUNDS 8
-#define RANK_MIX 0.5
+enum { MOST_ROUNDS = 8 };
 
 typedef struct {
   const fst_table *table;
@@ -75,7 +74,7 @@ static void score_levels(const fst_grid *grid, const fst_table *table,
   standardise(scores, counts, table->levels);
   standardise(values, counts, table->levels);
   for (size_t level = 1; level < table->levels; level++)
-    scores[level] = RANK_MIX * scores[level] + (1 - RANK_MIX) * values[level];
+    scores[level] = (scores[level] + values[level]) / 2;
 }
 
 static void fill_inputs(problem *fit, const fst_grid *grid, const bool *use) {

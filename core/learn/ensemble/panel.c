@@ -1,7 +1,6 @@
 #include "core/learn/ensemble/panel.h"
 
 #include "core/base/array.h"
-#include "core/base/stats.h"
 #include "core/learn/ensemble/blend.h"
 #include "core/learn/ensemble/boost.h"
 #include "core/learn/ensemble/forest.h"
@@ -10,27 +9,31 @@
 #include "core/learn/ensemble/screen.h"
 
 #include <stdlib.h>
-#include <string.h>
 
-#define LEVELS 32
-#define TREE_COLUMNS 72
-#define LINEAR_COLUMNS 32
+enum { LEVELS = 32 };
+
+/* The columns that the trees and the logistic model get, beside the own. */
+enum { TREE_COLUMNS = 144, LINEAR_COLUMNS = 64 };
+
 #define OWN_RIDGE 10
-#define RIDGE 30
-#define SOFT 0.0
-#define B_TREES 48
-#define B_DEPTH 4
-#define B_RATE 0.12
-#define B_ROWS 0.4
-#define B_COLS 0.3
-#define B_SMOOTH 5
-#define B_LEAST 1
-#define F_TREES 32
-#define F_DEPTH 7
-#define F_ROWS 0.5
-#define F_COLS 0.2
-#define F_SMOOTH 3
-#define F_LEAST 2
+#define RIDGE 60
+
+static const fst_grove_plan forest_plan = {.trees = 32,
+                                           .depth = 9,
+                                           .row_share = 0.6,
+                                           .column_share = 0.4,
+                                           .skip_share = 0.6,
+                                           .smoothing = 1,
+                                           .least_weight = 1};
+
+static const fst_grove_plan boost_plan = {.trees = 64,
+                                          .depth = 5,
+                                          .rate = 0.1,
+                                          .row_share = 0.4,
+                                          .column_share = 0.3,
+                                          .skip_share = 0.5,
+                                          .smoothing = 5,
+                                          .least_weight = 1};
 
 typedef struct {
   fst_grid grid;
@@ -91,7 +94,7 @@ static int fit_linear(panel_model *panel, fst_table *table,
                                 &panel->persistence);
   if (status)
     return status;
-  panel->persistence.columns = own;
+  panel->persistence.columns = own; /* saves time */
   for (size_t row = 0; row < table->rows; row++)
     residuals[row] =
         table->targets[row] -
@@ -100,6 +103,7 @@ static int fit_linear(panel_model *panel, fst_table *table,
   if ((status = mark_telling(table, residuals, TREE_COLUMNS, marks)))
     return status;
   fst_grid_narrow(grid, table, marks);
+  /* The own columns have not moved, and the others have no effect. */
   panel->persistence.columns = grid->columns;
   mark_own(grid, hints, marks);
   if ((status = mark_telling(table, residuals, LINEAR_COLUMNS, marks)))
@@ -107,47 +111,21 @@ static int fit_linear(panel_model *panel, fst_table *table,
   return fst_logistic_fit(grid, table, marks, RIDGE, cancel, &panel->logistic);
 }
 
-static int soften(fst_table *table, const float *margins) {
-  double *sizes = FST_ARRAY(double, table->rows);
-  if (!sizes)
-    return -ENOMEM;
-  size_t count = 0;
-  for (size_t row = 0; row < table->rows; row++)
-    if (isfinite(margins[row]) && margins[row] > 0)
-      sizes[count++] = margins[row];
-  double above = fst_quantile(sizes, count, 0.5);
-  count = 0;
-  for (size_t row = 0; row < table->rows; row++)
-    if (isfinite(margins[row]) && margins[row] <= 0)
-      sizes[count++] = -margins[row];
-  double width = SOFT * fmin(above, fst_quantile(sizes, count, 0.5));
-  for (size_t row = 0; width > 0 && row < table->rows; row++)
-    table->targets[row] = fst_probability(margins[row] / width);
-  free(sizes);
-  return 0;
-}
-
 static int fit_candidates(panel_model *panel, fst_table *table,
                           const fst_hints *hints,
                           const fst_training *training) {
-  const fst_grove_plan forest = {F_TREES, F_DEPTH,  1,      F_ROWS,
-                                 F_COLS,  F_SMOOTH, F_LEAST};
-  const fst_grove_plan boost = {B_TREES, B_DEPTH,  B_RATE, B_ROWS,
-                                B_COLS,  B_SMOOTH, B_LEAST};
   bool *marks = FST_ARRAY(bool, table->columns);
   float *residuals = FST_ARRAY(float, table->rows);
   int status = marks && residuals ? 0 : -ENOMEM;
-  if (!status && hints->margins)
-    status = soften(table, hints->margins);
   if (!status)
     status =
         fit_linear(panel, table, hints, training->cancel, marks, residuals);
   free(marks);
   free(residuals);
   if (!status)
-    status = fst_forest_fit(table, &forest, training, &panel->forest);
+    status = fst_forest_fit(table, &forest_plan, training, &panel->forest);
   return status ? status
-                : fst_boost_fit(table, &boost, training, &panel->boost);
+                : fst_boost_fit(table, &boost_plan, training, &panel->boost);
 }
 
 int fst_panel_train(const fst_dataset *data, const fst_hints *hints,

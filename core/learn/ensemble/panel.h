@@ -21,9 +21,6 @@ typedef struct {
 /* What is known about a dataset beyond its labels. Zero says nothing. */
 typedef struct {
   size_t own_columns; /* the first ones, which tell the outcome's own past */
-  /* How far each row's outcome lay on class 1's side of the border between
-   * the classes; negative on the other side. May be infinite. */
-  const float *margins;
 } fst_hints;
 
 /* Makes a model of fst_auto. */
