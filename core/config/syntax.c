@@ -174,6 +174,10 @@ int fst_syntax_parse(const char *text, fst_item *root, fst_error *error) {
   static const char byte_order_mark[] = "\xef\xbb\xbf";
   if (strncmp(text, byte_order_mark, strlen(byte_order_mark)) == 0)
     text += strlen(byte_order_mark);
+  /* collectd would take all that follows the first comment for part of it. */
+  if (strchr(text, '\r') && !strchr(text, '\n'))
+    return fst_fail(error, -EINVAL,
+                    "its lines end in a bare CR; collectd needs LF or CRLF");
   scanner scan = {.at = text, .line = 1, .error = error};
   return read_block(&scan, root, 0);
 }
