@@ -64,6 +64,7 @@ class Collectd:
         self.data = self.folder / "data"
         self.socket = self.folder / "socket"
         self.config = self.folder / "collectd.conf"
+        self.our_plugins = BUILD / ".libs"
         self.process = None
         (self.folder / "plugins").mkdir(parents=True, exist_ok=True)
 
@@ -120,7 +121,7 @@ class Collectd:
         self.config.write_text(text)
         # collectd has one PluginDir, and refuses links in it.
         for name in {*re.findall(r'(?m)^\s*<?LoadPlugin "?(\w+)', text), "write_fleetstate"}:
-            origin = BUILD / ".libs" if "fleetstate" in name else STOCK_PLUGINS
+            origin = self.our_plugins if "fleetstate" in name else STOCK_PLUGINS
             shutil.copy(origin / f"{name}.so", self.folder / "plugins")
         starts = self.log().count("Initialization complete")
         with open(self.folder / "output", "a") as output:
