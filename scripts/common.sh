@@ -25,10 +25,13 @@ as_root() {
   if ((EUID == 0)); then "$@"; else sudo "$@"; fi
 }
 
+services_at_boot() { find /etc/rc2.d -name 'S*' -printf '%f\n' | cut -c4- | sort; }
+
 # Debian starts the daemons that it installs. Ours are all private, so those of
-# packages that are new here stay off.
+# packages that are new here stay off, also after a reboot.
 apt_install() {
-  local policy=/usr/sbin/policy-rc.d ours=false status=0
+  local policy=/usr/sbin/policy-rc.d ours=false status=0 before service
+  before=$(services_at_boot)
   if [[ ! -e $policy ]]; then
     ours=true
     printf '#!/bin/sh\nexit 101\n' | as_root install /dev/stdin "$policy"
@@ -38,6 +41,13 @@ apt_install() {
       --no-install-recommends -o Dpkg::Options::=--force-unsafe-io "$@" ||
     status=$?
   if $ours; then as_root rm "$policy"; fi
+  for service in $(comm -13 <(echo "$before") <(services_at_boot)); do
+    case $service in
+    apache2 | collectd | ganglia-monitor | gmetad | mosquitto | netdata | prometheus* | rrdcached)
+      as_root update-rc.d "$service" disable
+      ;;
+    esac
+  done
   return $status
 }
 
