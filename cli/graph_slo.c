@@ -258,7 +258,7 @@ static int compare_hosts(const void *left, const void *right) {
 
 /* All hosts of an SLO with Scope "host" together. */
 typedef struct {
-  graph_values warned, violating; /* how many, on average */
+  graph_values warned, violating; /* how many, at any time in a column */
   graph_series risk;              /* the highest */
   ranked_host *hosts;
   size_t count, alarmed;
@@ -273,8 +273,8 @@ static void add_host(graph_scene *scene, crowd *all, const char *slo,
   read_value(scene, &about, "bool-violated", &violated);
   read_value(scene, &about, "percent-risk", &risk);
   for (size_t i = 0; i < scene->span.count; i++) {
-    all->warned.at[i] += fmax(warning.mean.at[i], 0);
-    all->violating.at[i] += fmax(violated.mean.at[i], 0);
+    all->warned.at[i] += warning.most.at[i] > 0;
+    all->violating.at[i] += violated.most.at[i] > 0;
     all->risk.most.at[i] = fmax(all->risk.most.at[i], risk.most.at[i]);
   }
   all->risk.highest = fmax(all->risk.highest, risk.highest);
@@ -315,9 +315,9 @@ static void draw_crowd(graph_scene *scene, const crowd *all, const char *slo) {
   draw_risk(&canvas, &all->risk);
   key_risk(&canvas, &about, &all->risk, "worst ");
   graph_canvas_key(&canvas, CLI_WARNING_COLOUR, "hosts in warning",
-                   "at most %.0f", ceil(most_warned));
+                   "at most %.0f within a step", most_warned);
   graph_canvas_key(&canvas, CLI_VIOLATION_COLOUR, "hosts in violation",
-                   "at most %.0f", ceil(most_violating));
+                   "at most %.0f within a step", most_violating);
   graph_finish(scene, &canvas, "slo-%s", slo);
 }
 

@@ -14,7 +14,7 @@ static const cli_colour states[] = {
 
 cli_colour cli_state_colour(unsigned state) {
   if (state == 0)
-    return (cli_colour){"#bbbbbb"};
+    return (cli_colour){"#d8d8d8"};
   return states[(state - 1) % FST_COUNT(states)];
 }
 

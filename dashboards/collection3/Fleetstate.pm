@@ -15,7 +15,7 @@ use List::Util qw(first);
 use RRDs ();
 
 # As in cli/palette.c.
-my $UNKNOWN = '#bbbbbb';
+my $UNKNOWN = '#d8d8d8';
 my @STATES  = map {"#$_"} qw(
   88ccee 117733 ddcc77 332288 44aa99 aa4499 999933 882255 cc6677
   2277bb 99eebb 665511 9988ff 114444 ffccee eeee55 441122 ee9977);
