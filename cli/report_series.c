@@ -47,7 +47,7 @@ void report_series_describe(const report_series *series, fst_json *json) {
   static const struct {
     const char *name;
     int digits;
-  } fields[] = {{"after", 15}, {"value", 5}, {"limit", 5},
+  } fields[] = {{"after", 15}, {"value", 5},    {"limit", 5},
                 {"risk", 3},   {"violated", 1}, {"condition", 1}};
   const fst_track_point *points = series->points;
   fst_json_object(json, "series");

@@ -22,7 +22,7 @@ def make_page(bench: Bench, days: int) -> Path:
 
 
 def busy_seconds(browser: Any) -> float:
-    """The CPU time of the page's main thread."""
+    """The CPU time of the page's main thread since the page was opened."""
     metrics = browser.execute_cdp_cmd("Performance.getMetrics", {})["metrics"]
     return float(next(metric["value"] for metric in metrics if metric["name"] == "ThreadTime"))
 
@@ -30,12 +30,10 @@ def busy_seconds(browser: Any) -> float:
 def costs(browser: Any, page: Path) -> tuple[float, float]:
     browser.execute_cdp_cmd("Performance.enable", {})
     browser.open(page)
-    start = busy_seconds(browser)
-    browser.refresh()
     opened = busy_seconds(browser)
     for _ in range(REPAINTS):
         browser.execute_script(ZOOM)
-    return opened - start, (busy_seconds(browser) - opened) / REPAINTS
+    return opened, (busy_seconds(browser) - opened) / REPAINTS
 
 
 def measure(bench: Bench) -> Iterator[Row]:

@@ -43,7 +43,7 @@ function alertRow(fleet, slo, alert, show) {
           "ul.plain",
           alert.causes.map(cause => html("li", cause)),
         )
-      : html("span.quiet", "none named"),
+      : html("span.quiet", "none recorded"),
     run ? chip(fleet, run.state) : html("span.quiet", "not known"),
   ];
 }
@@ -68,8 +68,8 @@ function alertsPanel(fleet, slo, show) {
   );
 }
 
-export function sloSection(fleet, slo, view) {
-  const { review, series } = slo;
+export function sloSection(fleet, slo) {
+  const { review, series, view } = slo;
   if (!review) return null;
   const chart = html(
     "div.panel",

@@ -37,16 +37,17 @@ const TICK_STEPS = [
   14 * DAY,
 ];
 
-export function makeView(fleet) {
+// The part of a period that is in view.
+export function makeView(start, end, step) {
   const view = {
-    from: fleet.from,
-    to: fleet.to,
-    whole: fleet.to - fleet.from,
-    least: LEAST_STEPS * fleet.step,
-    end: fleet.to,
+    from: start,
+    to: end,
+    end,
+    whole: end - start,
+    least: LEAST_STEPS * step,
     show(middle, wanted) {
       const length = Math.min(Math.max(wanted, view.least), view.whole);
-      view.from = clamp(middle - length / 2, fleet.from, fleet.to - length);
+      view.from = clamp(middle - length / 2, start, end - length);
       view.to = view.from + length;
       repaint(".timed");
     },
@@ -82,8 +83,8 @@ export function viewControls(view) {
 }
 
 function monthTicks(from, to, months) {
-  const year = new Date(1000 * from).getUTCFullYear(),
-    ticks = [];
+  const year = new Date(1000 * from).getUTCFullYear();
+  const ticks = [];
   for (let month = 0, time = from; time <= to; month += months) {
     const wall = Date.UTC(year, month) / 1000;
     time = wall - zoneOffset(wall);
@@ -93,7 +94,7 @@ function monthTicks(from, to, months) {
 }
 
 function timeTicks({ from, to, width }) {
-  const least = ((to - from) * 76) / width;
+  const least = ((to - from) * 68) / width;
   const step = TICK_STEPS.find(each => each >= least);
   if (!step) return monthTicks(from, to, Math.ceil(least / (30 * DAY)));
   const ticks = [];
@@ -135,8 +136,8 @@ export function timeAxis(scale, bottom) {
 export function barsPath(scale, heights, base) {
   let path = "";
   for (let first = 0, end = 1; first < scale.width; first = end++) {
-    const height = heights[first].toFixed(1),
-      bottom = base(first).toFixed(1);
+    const height = heights[first].toFixed(1);
+    const bottom = base(first).toFixed(1);
     while (end < scale.width && heights[end].toFixed(1) === height && base(end).toFixed(1) === bottom) end++;
     if (heights[first] > 0) path += `M${scale.left + first},${bottom}v${-height}h${end - first}v${height}z`;
   }
@@ -151,8 +152,8 @@ export function timeChart({ view, scale, width, bottom, label, describe }, ...ch
     clamp(event.clientX - chart.getBoundingClientRect().left, scale.left, scale.right - 0.01);
   let anchor = null;
   const follow = event => {
-    const x = place(event),
-      start = anchor === null ? x : anchor;
+    const x = place(event);
+    const start = anchor === null ? x : anchor;
     cursor.setAttribute("x", Math.min(x, start));
     cursor.setAttribute("width", Math.max(Math.abs(x - start), 1));
     cursor.classList.toggle("wide", x !== start);
@@ -170,8 +171,8 @@ export function timeChart({ view, scale, width, bottom, label, describe }, ...ch
     follow(event);
   });
   chart.addEventListener("pointerup", event => {
-    const x = place(event),
-      start = anchor;
+    const x = place(event);
+    const start = anchor;
     anchor = null;
     if (start === null || Math.abs(x - start) < 6) return;
     leave();

@@ -5,11 +5,11 @@ import { count, number, percent, sum } from "./words.js";
 const FEW_STEPS = 20;
 
 function drawCalibration(bins, width) {
-  const left = 56,
-    top = 12,
-    size = width - left - 18;
-  const x = share => left + share * size,
-    y = share => top + (1 - share) * size;
+  const left = 56;
+  const top = 12;
+  const size = width - left - 18;
+  const x = share => left + share * size;
+  const y = share => top + (1 - share) * size;
   const grid = [0, 0.25, 0.5, 0.75, 1].map(share => [
     svg("path.grid", { d: `M${x(0)},${y(share)}H${x(1)}M${x(share)},${y(0)}V${y(1)}` }),
     svg("text", { x: left - 10, y: y(share) + 4, "text-anchor": "end" }, percent(share)),
@@ -42,8 +42,8 @@ function drawCalibration(bins, width) {
 }
 
 function highRiskText(bins) {
-  const high = bins.filter(bin => bin.from >= 0.5),
-    steps = sum(high.map(bin => bin.steps));
+  const high = bins.filter(bin => bin.from >= 0.5);
+  const steps = sum(high.map(bin => bin.steps));
   if (!steps) return "The risk never reached 50%.";
   const mean = key => percent(sum(high.map(bin => bin[key] * bin.steps)) / steps);
   return (

@@ -3,8 +3,8 @@ import { figures, html, section } from "./dom.js";
 import { stateLabel, stateStyle } from "./fleet.js";
 import { count, duration, known, moment, number, percent } from "./words.js";
 
-const SHOWN_TRAITS = 3,
-  LEAST_CHANGE = 0.15;
+const SHOWN_TRAITS = 3;
+const LEAST_CHANGE = 0.15;
 
 // A line for each test of a rule's alternative.
 function alternativeBlock(text, index) {

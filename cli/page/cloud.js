@@ -3,8 +3,8 @@ import { button, figure, hideTip, html, section, showTip } from "./dom.js";
 import { stateLabel } from "./fleet.js";
 import { clamp, count, moment } from "./words.js";
 
-const AXES = ["x", "y", "z"],
-  FIRST_ANGLES = { yaw: 0.5, pitch: 0.35 };
+const AXES = ["x", "y", "z"];
+const FIRST_ANGLES = { yaw: 0.5, pitch: 0.35 };
 const KEY_TURNS = { ArrowLeft: [-15, 0], ArrowRight: [15, 0], ArrowUp: [0, -15], ArrowDown: [0, 15] };
 
 function quantile(values, share) {
@@ -48,8 +48,8 @@ function fitCloud(points) {
 function projector({ yaw, pitch }, width, height) {
   const size = Math.min(width * 0.48, height * 0.52);
   return ([x, y, z]) => {
-    const across = x * Math.cos(yaw) + z * Math.sin(yaw),
-      away = z * Math.cos(yaw) - x * Math.sin(yaw);
+    const across = x * Math.cos(yaw) + z * Math.sin(yaw);
+    const away = z * Math.cos(yaw) - x * Math.sin(yaw);
     return {
       x: width / 2 + size * across,
       y: height / 2 - size * (y * Math.cos(pitch) - away * Math.sin(pitch)),
@@ -80,10 +80,10 @@ function drawDot(pen, { x, y }, radius, fill) {
 
 // Returns the points as they were drawn, the nearest last.
 function drawCloud(fleet, cloud, canvas, angles, width) {
-  const height = Math.min(width, 480),
-    project = projector(angles, width, height);
-  const style = getComputedStyle(document.documentElement),
-    pen = canvas.getContext("2d");
+  const height = Math.min(width, 480);
+  const project = projector(angles, width, height);
+  const style = getComputedStyle(document.documentElement);
+  const pen = canvas.getContext("2d");
   canvas.width = width * devicePixelRatio;
   canvas.height = height * devicePixelRatio;
   pen.scale(devicePixelRatio, devicePixelRatio);
@@ -104,9 +104,9 @@ function drawCloud(fleet, cloud, canvas, angles, width) {
   pen.strokeStyle = style.getPropertyValue("--text");
   for (const { state, at } of cloud.centres.filter(centre => centre.state)) {
     // On a pin, or it would hide a tight group.
-    const foot = project(at),
-      place = { x: foot.x, y: foot.y - 30 },
-      { fill, ink } = fleet.colours.get(state);
+    const foot = project(at);
+    const place = { x: foot.x, y: foot.y - 30 };
+    const { fill, ink } = fleet.colours.get(state);
     pen.beginPath();
     pen.moveTo(foot.x, foot.y);
     pen.lineTo(place.x, place.y);
@@ -121,10 +121,10 @@ function drawCloud(fleet, cloud, canvas, angles, width) {
 export function cloudSection(fleet) {
   const points = (fleet.model && fleet.model.points) || [];
   if (points.length < 2) return null;
-  const cloud = fitCloud(points),
-    angles = { ...FIRST_ANGLES };
-  let drawn = [],
-    grip = null;
+  const cloud = fitCloud(points);
+  const angles = { ...FIRST_ANGLES };
+  let drawn = [];
+  let grip = null;
   const turn = (right, down) => {
     angles.yaw += right / 120;
     angles.pitch = clamp(angles.pitch + down / 120, -Math.PI / 2, Math.PI / 2);

@@ -1,4 +1,5 @@
 // One fleet of the report's data, as the sections want it.
+import { makeView } from "./axis.js";
 import { html } from "./dom.js";
 import { count, duration, known, limitText } from "./words.js";
 
@@ -17,7 +18,13 @@ export function prepare(data, live) {
   const latest = present.states || data.states;
   const slos = present.slos.map(slo => {
     const review = data.reviews.find(each => each.name === slo.name && each.series.after.length);
-    return { ...slo, review, series: review && unpack(review.series) };
+    if (!review) return slo;
+    return {
+      ...slo,
+      review,
+      series: unpack(review.series),
+      view: makeView(review.from, review.until, present.step),
+    };
   });
   const runs = past.timeline || [];
   const spans = slos.filter(slo => slo.review).map(({ review }) => [review.from, review.until]);
@@ -34,8 +41,11 @@ export function prepare(data, live) {
     states,
     stale: data.stale,
     colours: new Map(data.colours.map(colour => [colour.state, colour])),
-    from: Math.min(...spans.map(span => span[0])),
-    to: Math.max(...spans.map(span => span[1])),
+    view: makeView(
+      Math.min(...spans.map(span => span[0])),
+      Math.max(...spans.map(span => span[1])),
+      present.step,
+    ),
   };
 }
 
@@ -68,14 +78,19 @@ export function stateLabel(fleet, id) {
 
 // The number of items before the first for which `reached` holds.
 export function bisect(items, reached) {
-  let low = 0,
-    high = items.length;
+  let low = 0;
+  let high = items.length;
   while (low < high) {
     const middle = (low + high) >> 1;
     if (reached(items[middle])) high = middle;
     else low = middle + 1;
   }
   return low;
+}
+
+// The series' points in view, as the first index and the end.
+export function inView({ time, width }, scale) {
+  return [bisect(time, start => start + width > scale.from), bisect(time, start => start >= scale.to)];
 }
 
 export function runAt(fleet, time) {

@@ -49,8 +49,8 @@ function ringLayout(order, width) {
   const start = order.length % 2 ? -Math.PI / 2 : Math.PI;
   const angles = order.map((_, i) => start + (2 * Math.PI * i) / order.length);
   const spread = (values, from, to) => {
-    const least = Math.min(...values),
-      range = Math.max(...values) - least;
+    const least = Math.min(...values);
+    const range = Math.max(...values) - least;
     return values.map(value => from + (to - from) * (range > 1e-6 ? (value - least) / range : 0.5));
   };
   const side = Math.max(width / 2 - 110 - 50 * order.length, box.x + 4);
@@ -61,8 +61,8 @@ function ringLayout(order, width) {
 
 // A bow, so that the way back has room, from box to box.
 function bow(from, to, box) {
-  const length = Math.hypot(to.x - from.x, to.y - from.y),
-    bend = Math.min(46, length / 4) / length;
+  const length = Math.hypot(to.x - from.x, to.y - from.y);
+  const bend = Math.min(46, length / 4) / length;
   const control = {
     x: (from.x + to.x) / 2 + (to.y - from.y) * bend,
     y: (from.y + to.y) / 2 - (to.x - from.x) * bend,
@@ -70,8 +70,8 @@ function bow(from, to, box) {
   const outside = (point, centre) =>
     Math.abs(point.x - centre.x) > box.x + 4 || Math.abs(point.y - centre.y) > box.y + 4;
   return Array.from({ length: 201 }, (_, i) => {
-    const t = i / 200,
-      along = axis => (1 - t) ** 2 * from[axis] + 2 * t * (1 - t) * control[axis] + t * t * to[axis];
+    const t = i / 200;
+    const along = axis => (1 - t) ** 2 * from[axis] + 2 * t * (1 - t) * control[axis] + t * t * to[axis];
     return { x: along("x"), y: along("y") };
   }).filter(point => outside(point, from) && outside(point, to));
 }
@@ -79,12 +79,12 @@ function bow(from, to, box) {
 function arrow(change, layout, weight, faint) {
   const points = bow(layout.places.get(change.from), layout.places.get(change.to), layout.box);
   if (points.length < 2) return {};
-  const tip = points[points.length - 1],
-    thickness = 1.2 + 3.3 * weight,
-    head = 7 + 1.5 * thickness;
+  const tip = points[points.length - 1];
+  const thickness = 1.2 + 3.3 * weight;
+  const head = 7 + 1.5 * thickness;
   const shaft = points.filter((point, i) => !i || Math.hypot(point.x - tip.x, point.y - tip.y) > head - 1);
-  const neck = shaft[shaft.length - 1],
-    middle = shaft[Math.floor(shaft.length * 0.42)];
+  const neck = shaft[shaft.length - 1];
+  const middle = shaft[Math.floor(shaft.length * 0.42)];
   const turn = (Math.atan2(tip.y - neck.y, tip.x - neck.x) * 180) / Math.PI;
   return {
     line: svg(
@@ -105,8 +105,8 @@ function arrow(change, layout, weight, faint) {
 }
 
 function stateBox(fleet, state, layout, choice) {
-  const { x, y } = layout.places.get(state.id),
-    { box, height, named } = layout;
+  const { x, y } = layout.places.get(state.id);
+  const { box, height, named } = layout;
   const missed = state.violation_rate > 0 ? `, SLO missed ${percent(state.violation_rate)}` : "";
   return button(
     [
@@ -131,8 +131,9 @@ function stateBox(fleet, state, layout, choice) {
 }
 
 function drawMachine(fleet, changes, order, choice, width) {
-  const layout = { ...ringLayout(order, width), width },
-    total = sum(changes.map(each => each.count));
+  const layout = { ...ringLayout(order, width), width };
+  const total = sum(changes.map(each => each.count));
+  const crowded = !layout.named && order.length > 5 && choice.id === null;
   // A rare state's usual way out and way in still matter.
   const isMain = change =>
     change.count >= RARE * total ||
@@ -153,7 +154,7 @@ function drawMachine(fleet, changes, order, choice, width) {
       layout.height,
       "The changes between states",
       arrows.map(each => each.line),
-      arrows.map(each => each.label),
+      !crowded && arrows.map(each => each.label),
     ),
     fleet.states.map(state => stateBox(fleet, state, layout, choice)),
   ];
@@ -200,7 +201,8 @@ export function machineSection(fleet) {
   return section(
     "machine",
     "Changes of state",
-    "Where the fleet goes when it leaves a state; faint arrows are rare. Choose a state to see only its exits.",
+    "Where the fleet goes, as a share of the times that it leaves a state. " +
+      "Faint arrows are rare. Choose a state to see all its exits.",
     html(
       "div.panel",
       figure("machine", width => drawMachine(fleet, changes, order, choice, width)),

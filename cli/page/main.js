@@ -1,6 +1,5 @@
 // Reads the data in the page, and draws the fleet that is chosen.
 import { sloSection } from "./alerts.js";
-import { makeView } from "./axis.js";
 import { cardsSection } from "./cards.js";
 import { cloudSection } from "./cloud.js";
 import { hideTip, html, put, repaint } from "./dom.js";
@@ -15,7 +14,6 @@ import { DAY, MINUTE, clock, count, duration, known } from "./words.js";
 const byId = id => document.getElementById(id);
 const report = JSON.parse(byId("data").textContent);
 const fleets = report.fleets.map(data => prepare(data, report.input === null));
-const views = fleets.map(makeView);
 
 function titleOf(fleet) {
   if (report.title) return report.title;
@@ -26,11 +24,11 @@ function titleOf(fleet) {
 }
 
 function render() {
-  const fleet = fleets[byId("fleet").selectedIndex],
-    view = views[byId("fleet").selectedIndex];
+  const fleet = fleets[byId("fleet").selectedIndex];
+  const { whole } = fleet.view;
   clock.local = byId("zone").value === "local";
   clock.seconds = fleet.step % MINUTE !== 0;
-  clock.years = view.whole > 180 * DAY;
+  clock.years = whole > 180 * DAY;
   document.title = `${titleOf(fleet)} \u2013 fleetstate`;
   put(byId("title"), titleOf(fleet));
   put(
@@ -38,18 +36,18 @@ function render() {
     [
       fleet.live ? "From the daemon" : "Replayed",
       count(fleet.metrics, "metric"),
-      `${known(view.whole) ? `${duration(view.whole)} in ` : ""}steps of ${duration(fleet.step)}`,
+      `${known(whole) ? `${duration(whole)} in ` : ""}steps of ${duration(fleet.step)}`,
     ].join(" \u00b7 "),
   );
   const learned = [cloudSection(fleet), treeSection(fleet)].filter(Boolean);
   put(
     byId("report"),
     nowSection(fleet),
-    timelineSection(fleet, view),
+    timelineSection(fleet),
     cardsSection(fleet),
     machineSection(fleet),
     learned.length > 0 && html("div.pair", learned),
-    fleet.slos.map(slo => sloSection(fleet, slo, view)),
+    fleet.slos.map(slo => sloSection(fleet, slo)),
     hostsSection(fleet),
   );
   put(
@@ -68,8 +66,8 @@ function worstFleet() {
 }
 
 function start() {
-  const root = document.documentElement,
-    systemDark = matchMedia("(prefers-color-scheme: dark)");
+  const root = document.documentElement;
+  const systemDark = matchMedia("(prefers-color-scheme: dark)");
   const applyTheme = () => {
     const theme = byId("theme").value;
     root.classList.toggle("dark", theme === "auto" ? systemDark.matches : theme === "dark");

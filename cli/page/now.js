@@ -16,9 +16,9 @@ import {
   valueText,
 } from "./words.js";
 
-const RECENT_STEPS = 72,
-  MOST_CAUSES = 3,
-  MOST_NAMES = 3;
+const RECENT_STEPS = 72;
+const MOST_CAUSES = 3;
+const MOST_NAMES = 3;
 
 // From the worst: the look, the badge, and what is said of one SLO and of several.
 const STANDINGS = [
@@ -84,8 +84,8 @@ function situation(fleet, slo) {
 
 function sloVerdict(fleet) {
   const worst = Math.min(...fleet.slos.map(standing));
-  const slos = fleet.slos.filter(slo => standing(slo) === worst),
-    [look, , one, several] = STANDINGS[worst];
+  const slos = fleet.slos.filter(slo => standing(slo) === worst);
+  const [look, , one, several] = STANDINGS[worst];
   if (look === "okay" && slos.length > 1) return { look, headline: `All ${slos.length} SLOs are met` };
   const hosts = slos[0].hosts.filter(
     host => host.condition === slos[0].condition && host.condition !== "OKAY",
@@ -130,7 +130,8 @@ function verdict(fleet) {
   return {
     look: "unsure",
     headline: `Out of date: ${fleet.stale}`,
-    detail: `All of this page is from before. At the last step: ${found.headline}. ${found.detail || ""}`,
+    detail: `Last known: ${found.headline[0].toLowerCase()}${found.headline.slice(1)}. ${found.detail || ""}`,
+    aside: found.aside,
   };
 }
 
@@ -185,8 +186,8 @@ function lastAlertAside(fleet) {
 }
 
 function sloTile(fleet, slo) {
-  const [look, badge] = STANDINGS[standing(slo)],
-    { review } = slo;
+  const [look, badge] = STANDINGS[standing(slo)];
+  const { review } = slo;
   const period = review && {
     from: Math.max(review.from, review.until - RECENT_STEPS * slo.series.width),
     to: review.until,
@@ -212,6 +213,8 @@ function sloTile(fleet, slo) {
     review && [
       figure("recent", width => riskChart(fleet, slo, width, { period })),
       riskLegend(),
+      fleet.time - review.until > 2 * fleet.step &&
+        html("p.label", `The charts end at ${hourText(review.until)}, when the daemon last saved them.`),
       html("p.record", html("a", { href: `#${sloAnchor(fleet, slo)}` }, recordText(slo))),
     ],
   );
@@ -285,6 +288,11 @@ export function nowSection(fleet) {
         html("p.label", whenText(fleet)),
         html("h2", headline),
         detail && html("p.detail", detail),
+        fleet.silent > 0 &&
+          html(
+            "p.detail",
+            `${fleet.silent} of ${count(fleet.silent + fleet.reporting, "host")} fell silent.`,
+          ),
         fleet.maintenance &&
           html("p.detail", `The fleet is under maintenance${until}, so no alert is raised.`),
       ),

@@ -1,23 +1,18 @@
 // An SLO's metric and its risk over time.
 import { timeAxis, timeChart, timeScale } from "./axis.js";
 import { html, svg } from "./dom.js";
-import { bisect, riskText, runAt, stateLabel } from "./fleet.js";
+import { bisect, inView, riskText, runAt, stateLabel } from "./fleet.js";
 import { marksPath, stateStrip } from "./timeline.js";
 import { chance, clamp, known, limitText, moment, number, valueText } from "./words.js";
 
-const GUTTER = 48,
-  HEADING = 30;
-
-// The series' points in view, as the first index and the end.
-function inView({ time, width }, scale) {
-  return [bisect(time, start => start + width > scale.from), bisect(time, start => start >= scale.to)];
-}
+const GUTTER = 48;
+const HEADING = 30;
 
 // Unbroken stretches of [x, least, most], with at most one for each pixel.
 function stretches(series, values, scale) {
-  const { time, width } = series,
-    [first, end] = inView(series, scale),
-    found = [];
+  const { time, width } = series;
+  const [first, end] = inView(series, scale);
+  const found = [];
   let column = null;
   for (let i = first, last = -Infinity; i < end; i++) {
     if (values[i] === null) continue;
@@ -56,8 +51,8 @@ function extent(parts) {
 
 // Spikes far beyond the limit are cut off, or they would flatten all else.
 function valueRange(slo, values, limits) {
-  const [least, most] = extent([...values, ...limits]),
-    [lowLimit, highLimit] = extent(limits);
+  const [least, most] = extent([...values, ...limits]);
+  const [lowLimit, highLimit] = extent(limits);
   if (!known(least)) return { low: 0, high: 1 };
   const low = least > 0 && least < most / 2 ? 0 : least;
   const reach = highLimit + 3 * Math.max(highLimit - low, Math.abs(highLimit));
@@ -67,11 +62,11 @@ function valueRange(slo, values, limits) {
 }
 
 function valueTicks({ low, high }, height) {
-  const rough = ((high - low) * 26) / height,
-    power = 10 ** Math.floor(Math.log10(rough));
+  const rough = ((high - low) * 26) / height;
+  const power = 10 ** Math.floor(Math.log10(rough));
   const step = power * [1, 2, 5, 10].find(factor => factor * power >= rough);
-  const first = Math.ceil(low / step),
-    last = Math.floor(high / step);
+  const first = Math.ceil(low / step);
+  const last = Math.floor(high / step);
   return Array.from({ length: last - first + 1 }, (_, i) => (first + i) * step);
 }
 
@@ -88,8 +83,8 @@ function heading(scale, top, text) {
 
 function valuePanel(slo, scale, top, height) {
   const { series } = slo;
-  const values = stretches(series, series.value, scale),
-    limits = stretches(series, series.limit, scale);
+  const values = stretches(series, series.value, scale);
+  const limits = stretches(series, series.limit, scale);
   const range = valueRange(slo, values, limits);
   const y = value => top + height * (1 - clamp((value - range.low) / (range.high - range.low), 0, 1));
   const whose = slo.scope === "host" ? ", worst host" : "";
@@ -112,8 +107,8 @@ function riskPanel(slo, scale, top, height) {
 }
 
 function describeStep(fleet, slo, time) {
-  const { series } = slo,
-    i = bisect(series.time, start => start + series.width > time);
+  const { series } = slo;
+  const i = bisect(series.time, start => start + series.width > time);
   if (!(series.time[i] <= time)) return [html("b", moment(time)), "no data"];
   const run = runAt(fleet, time);
   return [
@@ -128,13 +123,13 @@ function describeStep(fleet, slo, time) {
 
 // With `view`, the full chart that zooms; without, a small one of `period`.
 export function riskChart(fleet, slo, width, { view, period = view }) {
-  const { series } = slo,
-    scale = timeScale(period, GUTTER, width);
+  const { series } = slo;
+  const scale = timeScale(period, GUTTER, width);
   const [valueHeight, riskHeight] = view ? [150, 70] : [70, 32];
-  const riskTop = 2 * HEADING + valueHeight,
-    panelsEnd = riskTop + riskHeight;
-  const alerting = i => series.condition[i],
-    missed = i => series.violated[i];
+  const riskTop = 2 * HEADING + valueHeight;
+  const panelsEnd = riskTop + riskHeight;
+  const alerting = i => series.condition[i];
+  const missed = i => series.violated[i];
   const marks = (kind, holds) => (top, height) =>
     svg(`path.${kind}`, { d: marksPath(series, scale, holds, top, height) });
   const lanes = view

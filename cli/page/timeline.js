@@ -2,20 +2,33 @@
 // the picture is true at every zoom.
 import { barsPath, timeAxis, timeChart, timeScale, viewControls } from "./axis.js";
 import { figure, html, section, svg } from "./dom.js";
-import { bisect, runAt, stateLabel, stateStyle } from "./fleet.js";
-import { duration, moment } from "./words.js";
+import { bisect, inView, runAt, stateLabel, stateStyle } from "./fleet.js";
+import { clamp, duration, moment } from "./words.js";
 
-const LANE = 30,
-  LANE_BAR = 22;
+const LANE = 30;
+const LANE_BAR = 22;
 
-function stateShares(fleet, scale) {
-  const shares = new Map(fleet.states.map(state => [state.id, new Float32Array(scale.width)]));
-  const { runs } = fleet;
+// Adds a period to the shares of the pixels that it touches.
+function cover(shares, scale, start, end) {
+  const from = Math.max(scale.x(start) - scale.left, 0);
+  const to = Math.min(scale.x(end) - scale.left, scale.width);
+  for (let x = Math.floor(from); x < to; x++) shares[x] += Math.min(x + 1, to) - Math.max(x, from);
+}
+
+function stateShares({ states, runs }, scale) {
+  const shares = new Map(states.map(state => [state.id, new Float32Array(scale.width)]));
   for (let i = bisect(runs, run => run.to > scale.from); i < runs.length && runs[i].from < scale.to; i++) {
-    const from = Math.max(scale.x(runs[i].from) - scale.left, 0);
-    const to = Math.min(scale.x(runs[i].to) - scale.left, scale.width);
-    const row = shares.get(runs[i].state);
-    for (let x = Math.floor(from); x < to; x++) row[x] += Math.min(x + 1, to) - Math.max(x, from);
+    cover(shares.get(runs[i].state), scale, runs[i].from, runs[i].to);
+  }
+  return shares;
+}
+
+// Of the series' points for which `holds(index)`.
+function seriesShares(series, scale, holds) {
+  const shares = new Float32Array(scale.width);
+  const [first, end] = inView(series, scale);
+  for (let i = first; i < end; i++) {
+    if (holds(i)) cover(shares, scale, series.time[i], series.time[i] + series.width);
   }
   return shares;
 }
@@ -32,45 +45,45 @@ export function stateStrip(fleet, scale, top, height) {
   });
 }
 
-// Marks the pixels that hold a point of the series for which `holds(index)`.
+// Marks every pixel that has such a point.
 export function marksPath(series, scale, holds, top, height) {
-  const heights = new Float32Array(scale.width);
-  const { time, width } = series;
-  for (
-    let i = bisect(time, start => start + width > scale.from);
-    i < time.length && time[i] < scale.to;
-    i++
-  ) {
-    if (!holds(i)) continue;
-    const from = Math.max(Math.floor(scale.x(time[i]) - scale.left), 0);
-    heights.fill(height, from, Math.max(Math.round(scale.x(time[i] + width) - scale.left), from + 1));
-  }
-  return barsPath(scale, heights, () => top + height);
+  return barsPath(
+    scale,
+    seriesShares(series, scale, holds).map(share => share && height),
+    () => top + height,
+  );
+}
+
+// The shortest visit is still seen.
+function lanePath(scale, shares, row) {
+  return barsPath(
+    scale,
+    shares.map(share => share && Math.max(share * LANE_BAR, 2)),
+    () => (row + 1) * LANE - 4,
+  );
+}
+
+// A daemon keeps states and SLOs for different times. What it has dropped must not look calm.
+function laneTrack(scale, start, row) {
+  const x = clamp(scale.x(start), 0, scale.width);
+  return [
+    svg("rect.track", { x, y: row * LANE + 4, width: scale.width - x, height: LANE_BAR }),
+    x > 80 && svg("text", { x: x - 8, y: row * LANE + 19, "text-anchor": "end" }, "no record"),
+  ];
 }
 
 function drawLanes(fleet, view, slos, width) {
   const scale = timeScale(view, 0, width);
-  const rows = fleet.states.length + slos.length,
-    bottom = rows * LANE;
+  const bottom = (fleet.states.length + slos.length) * LANE;
   const lanes = [...stateShares(fleet, scale)].map(([id, shares], row) =>
-    svg("path.lane", {
-      // The shortest visit is still seen.
-      d: barsPath(
-        scale,
-        shares.map(share => share && Math.max(share * LANE_BAR, 2)),
-        () => (row + 1) * LANE - 4,
-      ),
-      style: stateStyle(fleet, id),
-    }),
+    svg("path.lane", { d: lanePath(scale, shares, row), style: stateStyle(fleet, id) }),
   );
-  const misses = slos.map(({ series }, row) =>
-    svg("path.missed", {
-      d: marksPath(series, scale, i => series.violated[i], (fleet.states.length + row) * LANE + 4, LANE_BAR),
-    }),
-  );
-  const tracks = Array.from({ length: rows }, (_, row) =>
-    svg("rect.track", { y: row * LANE + 4, width, height: LANE_BAR }),
-  );
+  const misses = slos.map(({ series }, row) => {
+    const shares = seriesShares(series, scale, i => series.violated[i]);
+    return svg("path.missed", { d: lanePath(scale, shares, fleet.states.length + row) });
+  });
+  const starts = [...fleet.states.map(() => fleet.runs[0].from), ...slos.map(slo => slo.review.from)];
+  const tracks = starts.map((start, row) => laneTrack(scale, start, row));
   const describe = time => {
     const run = runAt(fleet, time);
     return [
@@ -89,8 +102,9 @@ function drawLanes(fleet, view, slos, width) {
   );
 }
 
-export function timelineSection(fleet, view) {
+export function timelineSection(fleet) {
   if (!fleet.runs.length) return null;
+  const { view } = fleet;
   const slos = fleet.slos.filter(slo => slo.series);
   const labels = () => [
     fleet.states.map(state => html("li", stateLabel(fleet, state.id))),

@@ -4,8 +4,8 @@ import { stateLabel } from "./fleet.js";
 import { count, known, number, percent, sum } from "./words.js";
 
 function branch(fleet, index, answer) {
-  const { tree, features } = fleet.model,
-    node = tree[index];
+  const { tree, features } = fleet.model;
+  const node = tree[index];
   const prefix = answer && html("span.answer", answer);
   if ("state" in node) {
     return html(

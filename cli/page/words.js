@@ -1,8 +1,8 @@
 // Numbers and times in words.
 
-export const MINUTE = 60,
-  HOUR = 3600,
-  DAY = 86400;
+export const MINUTE = 60;
+const HOUR = 3600;
+const DAY = 86400;
 
 export const known = Number.isFinite;
 

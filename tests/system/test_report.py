@@ -181,9 +181,8 @@ def test_it_is_whole_on_every_screen_and_fetches_nothing(show, fleet):
 def test_the_time_controls_work(show, fleet):
     page = show(fleet, *SLO, zone="Asia/Kolkata")
 
-    def period():
-        (shared,) = set(page.texts(".period"))
-        return tuple(re.findall(r"\d\d:\d\d", shared))
+    def period(section="#timeline"):
+        return tuple(re.findall(r"\d\d:\d\d", page.texts(f"{section} .period")[0]))
 
     assert period() == ("00:00", "10:00")
     for name, expected in [
@@ -202,7 +201,8 @@ def test_the_time_controls_work(show, fleet):
     press(page, ".alerts", "Show more")
     assert len(page.texts(".alerts tbody tr")) == int(page.texts(".score td")[1])
     press(page, ".alerts", "Thu 1 Jan, 08:4")
-    assert "08:00" < period()[0] < "08:40" and "08:52" < period()[1] < "09:40"
+    start, end = period("#slo-1")
+    assert "08:00" < start < "08:40" and "08:52" < end < "09:40"
     ActionChains(page, duration=0).move_to_element(page.one(".outcome svg")).perform()
     assert "missed" in page.one("#tip").text
 
@@ -287,6 +287,9 @@ def test_the_daemon_s_report(show, collectd, tmp_path):
         interval=STEP,
         csv=False,
     ).start()
+    daemon.wait_for((daemon.data / "report.json").exists, "the first files")
+    page = show("--data-dir", daemon.data, "--fleet", "web")
+    assert page.texts(".verdict h2") == ["No values have arrived yet"]
     daemon.feed(write_fleet(tmp_path / "fleet.csv", steps=230))
 
     def caught_up():
@@ -309,6 +312,17 @@ def test_the_daemon_s_report(show, collectd, tmp_path):
     assert page.texts("nav a") == [*SECTIONS[:-2], "checkout", "each", "Hosts"]
     assert "missed 4 times" in page.texts(".record")[0]
     assert "web0" in page.texts("#slo-1 .alerts tbody tr")[0]
+
+    # The charts' file is older than the present, and the clocks were set back in it.
+    past = json.loads((daemon.data / "report.json").read_text())
+    track = past["fleets"][1]["slos"][0]["track"]
+    for name in track:
+        track[name] = track[name][:200] + track[name][100:180]
+    (daemon.data / "report.json").write_text(json.dumps(past))
+    page = show("--data-dir", daemon.data, "--fleet", "web")
+    assert "The charts end at 03:00" in page.texts(".slo")[0]
+    assert "In 1 h 20 min: missed 2 times" in page.texts(".record")[0]
+    assert "no record" in page.texts("#timeline svg")[0]
 
 
 @pytest.mark.slow
