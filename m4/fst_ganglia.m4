@@ -17,13 +17,15 @@ fst_ganglia_packages="libganglia1-dev libapr1-dev libconfuse-dev libtirpc-dev"
 ganglia_summary="no (needs $fst_ganglia_packages)"
 AS_IF([test "$with_ganglia" = no], [ganglia_summary=no], [
   PKG_CHECK_MODULES([GANGLIA], [apr-1 libconfuse libtirpc], [
+    GANGLIA_CPPFLAGS=$(echo " $GANGLIA_CFLAGS" | sed 's/ -I/ -isystem /g')
     fst_cppflags=$CPPFLAGS
-    CPPFLAGS="$CPPFLAGS $GANGLIA_CFLAGS"
+    CPPFLAGS="$CPPFLAGS $GANGLIA_CPPFLAGS"
     AC_CHECK_HEADER([gm_metric.h],
       [AC_CHECK_LIB([ganglia], [Ganglia_metric_send], [fst_ganglia=yes])])
     CPPFLAGS=$fst_cppflags], [:])])
 AS_IF([test $fst_ganglia = yes], [ganglia_summary=$ganglia_moduledir],
   [test "$with_ganglia" = yes],
   [FST_MISSING([Ganglia's gm_metric.h], [$fst_ganglia_packages])])
+AC_SUBST([GANGLIA_CPPFLAGS])
 AM_CONDITIONAL([GANGLIA], [test $fst_ganglia = yes])
 ])

@@ -1,4 +1,4 @@
-"""Headless Chromium, for pages in files. It can resolve no name."""
+"""Headless Chromium, for pages in files or on loopback. It can resolve no name."""
 
 import base64
 import os
@@ -58,7 +58,7 @@ def chromium():
         "--disable-dev-shm-usage",
         "--hide-scrollbars",
         "--no-proxy-server",
-        "--host-resolver-rules=MAP * ~NOTFOUND",
+        "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
         *(["--no-sandbox"] if os.geteuid() == 0 else []),
     ):
         options.add_argument(flag)

@@ -11,6 +11,7 @@ import struct
 import subprocess
 import tempfile
 import threading
+import time
 import xml.etree.ElementTree as ElementTree
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -52,7 +53,7 @@ def dump(*parts):
 
 
 class Server:
-    """Gives each connection the next of `answers`, and the last one ever after. None is an answer that hangs."""
+    """Gives each connection the next of `answers`, then the last for ever. None is an answer that hangs."""
 
     def __init__(self, *answers):
         self.answers, self.served, self.hanging = answers, 0, []
@@ -82,7 +83,7 @@ class Server:
 
 @contextmanager
 def private_network():
-    """This thread, and what it starts, sees a loopback of its own and nothing else: gmetad binds every address."""
+    """gmetad binds every address, so this thread and what it starts see only a loopback of their own."""
     new_network, set_flags, up = 0x40000000, 0x8914, 1
     libc = ctypes.CDLL(None)
     with open("/proc/thread-self/ns/net") as home:
@@ -220,7 +221,8 @@ class Gmetad(Daemon):
         lines = "".join(f'data_source "{name}" 1 {daemon.address}\n' for name, daemon in sources.items())
         (folder / "gmetad.conf").write_text(
             f'{lines}gridname "grid{port}"\nauthority "http://localhost/"\nsetuid off\nxml_port {port}\n'
-            f'interactive_port {port + 1}\nrrd_rootdir "{self.rrds}"\nRRAs "RRA:AVERAGE:0.5:1:3600"\n{extra}\n'
+            f'interactive_port {port + 1}\nrrd_rootdir "{self.rrds}"\n'
+            f'RRAs "RRA:AVERAGE:0.5:1:3600"\n{extra}\n'
         )
 
     def start(self):
@@ -279,3 +281,36 @@ def shop(when, node):
         "cpu_user": round(15 * load + 10 * math.cos(when * 7.1), 1),
         "latency": round(0.5 if phase >= 48 else 0.1 + jitter / 10, 3),
     }
+
+
+NODES = ("web1", "web2", "web3")
+LEARNING = """
+    Step 1
+    <SLO "checkout">
+      Metric "latency"
+      Max 0.3
+      Horizon 5
+    </SLO>
+    <States>
+      Step 1
+    </States>
+"""
+
+
+def warm_shop(site, settings=""):
+    """Starts a gmond with our module, and a gmetad whose files hold a quarter of an hour to learn from."""
+    gmond = site.gmond(f'History "{site.folder}/gmetad8651/rrds/shop"\n{settings}{LEARNING}')
+    gmetad = site.gmetad({"shop": gmond})
+    now = int(time.time())
+    for node in NODES:
+        for name in shop(0, node):
+            past = [(when, shop(when, node)[name]) for when in range(now - 900, now)]
+            gmetad.backfill(f"shop/{node}/{name}", past)
+    return gmond.start(), gmetad.start()
+
+
+def hold(gmond, second):
+    """Sends the values of that second in the minute. Ganglia holds them until the next."""
+    for node in NODES:
+        for name, value in shop(second, node).items():
+            gmond.gmetric(node, name, value, units="s" if name == "latency" else "")

@@ -3,52 +3,25 @@
 import json
 import re
 import subprocess
-import time
 from urllib.parse import parse_qs
 
 import pytest
 from daemons import host_environment
-from ganglia import START, cluster, dump, host, metric, shop
-
-NODES = ("web1", "web2", "web3")
-LEARNING = """
-    Step 1
-    <SLO "checkout">
-      Metric "latency"
-      Max 0.3
-      Horizon 5
-    </SLO>
-    <States>
-      Step 1
-    </States>
-"""
+from ganglia import LEARNING, NODES, START, cluster, dump, hold, host, metric, shop, warm_shop
 
 
 def test_risk_and_state_reach_gmetads_files(site, fleetstate):
-    gmond = site.gmond(f'History "{site.folder}/gmetad8651/rrds/shop"' + LEARNING)
-    gmetad = site.gmetad({"shop": gmond})
-    now = int(time.time())
-    for node in NODES:
-        for name in shop(0, node):
-            past = [(when, shop(when, node)[name]) for when in range(now - 900, now)]
-            gmetad.backfill(f"shop/{node}/{name}", past)
-    gmond.start()
-    gmetad.start()
-
-    def hold(phase):
-        for node in NODES:
-            for name, value in shop(phase, node).items():
-                gmond.gmetric(node, name, value, units="s" if name == "latency" else "")
+    gmond, gmetad = warm_shop(site)
 
     def stored(name):
         return gmetad.stored(f"shop/collector/fleetstate.{name}") or [-1]
 
-    hold(20)
+    hold(gmond, 20)
     gmetad.wait_for(lambda: 0 <= stored("slo_checkout.risk")[-1] < 20, "a low risk")
     gmetad.wait_for(lambda: stored("all.states.state")[-1] in range(1, 9), "a state")
     calm = stored("all.states.state")[-1]
     assert stored("all.mean.load_one")[-1] == pytest.approx(sum(shop(20, n)["load_one"] for n in NODES) / 3)
-    hold(55)
+    hold(gmond, 55)
     gmetad.wait_for(lambda: stored("slo_checkout.risk")[-1] > 80, "a high risk")
     gmetad.wait_for(lambda: stored("all.states.state")[-1] in set(range(1, 9)) - {calm}, "another state")
     gmond.wait_for(lambda: "FAILURE checkout" in gmond.log(), "the failure")
