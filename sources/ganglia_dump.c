@@ -203,9 +203,7 @@ static int pump(builder *build, fst_tags *tags, fst_dump_input input,
     if (size < 0)
       return size == -ECANCELED || !build->dump->complete ? size : 0;
     if (!size && !total)
-      return fst_fail(error, -ENODATA,
-                      "nothing came; gmetad answers only its trusted_hosts, "
-                      "and gmond only whom its acl allows");
+      return fst_fail(error, -ENODATA, "the dump is empty");
     if (!size)
       break;
     total += size;

@@ -72,6 +72,10 @@ static int ask(fst_link *link, fst_dump **dump, fst_error *error) {
   if (status == 0)
     status = fst_dump_read(read_link, link, FST_DUMP_LIMITS, dump, error);
   fst_link_close(link);
+  if (status == -ENODATA)
+    fst_text_append(error->message, sizeof error->message,
+                    "; gmetad answers only its trusted_hosts, and gmond only "
+                    "whom its acl allows");
   if (status != 0)
     return status;
   return (*dump)->complete ? fst_dump_check_values(*dump, error)

@@ -18,7 +18,7 @@ static void deliver(const fst_dump *dump, const fst_subscriber *fleet) {
           &(fst_arrival){fst_names_get(batch->hosts, sample->host),
                          fst_names_get(batch->series, sample->series),
                          FST_PLAIN_GAUGE, sample->time, sample->interval,
-                         sample->value});
+                         sample->value, .keys = NULL});
     }
   }
 }

@@ -23,7 +23,7 @@ URL = "http://127.0.0.1:8080/ganglia"
 
 
 def serve(site, gmetad):
-    """Installs the definitions as the manual says, in a copy of the package. Returns its folder of settings."""
+    """Installs our files as the manual says, in a copy of the package. Returns its folder of settings."""
     root, state = site.folder / "www", site.folder / "ganglia-web"
     shutil.copytree(STOCK, root / "ganglia")
     shutil.copytree("/var/lib/ganglia-web", state)
@@ -40,7 +40,11 @@ def serve(site, gmetad):
         .replace("= 'readonly'", "= 'disabled'")
     )
     with open(site.folder / "php.log", "w") as log:
-        php = subprocess.Popen([PHP, "-d", "display_errors=0", "-d", "log_errors=1", "-S", "127.0.0.1:8080", "-t", root], stdout=log, stderr=log)
+        php = subprocess.Popen(
+            [PHP, "-d", "display_errors=0", "-d", "log_errors=1", "-S", "127.0.0.1:8080", "-t", root],
+            stdout=log,
+            stderr=log,
+        )
     site.stack.callback(php.wait)
     site.stack.callback(php.terminate)
     wait_for(lambda: "started" in (site.folder / "php.log").read_text(), "PHP")
@@ -69,7 +73,9 @@ def test_the_view_and_the_cluster_page_show_risk_states_and_events(site):
     for second, answer in ((20, 0), (55, 1)):
         hold(gmond, second)
         gmetad.wait_for(
-            lambda answer=answer: gmetad.stored("shop/collector/fleetstate.slo_checkout.violated").count(answer) > 6,
+            lambda answer=answer: (
+                gmetad.stored("shop/collector/fleetstate.slo_checkout.violated").count(answer) > 6
+            ),
             "a few steps",
         )
     events = json.loads((settings / "events.json").read_text())

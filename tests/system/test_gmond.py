@@ -2,6 +2,7 @@
 
 import json
 import re
+import signal
 import subprocess
 from urllib.parse import parse_qs
 
@@ -166,6 +167,16 @@ def test_a_fault_turns_off_the_module_and_not_gmond(site, settings, overall, cau
     assert cause in gmond.log() and "The module is off" in gmond.log()
     if not overall:
         gmond.wait_for(lambda: gmond.value("running") == 0, "the module's own metric")
+
+
+def test_the_module_comes_back_when_gmond_reloads(site):
+    gmond = site.gmond("Step 1").start()
+    gmond.gmetric("web1", "load_one", 1)
+    gmond.wait_for(lambda: gmond.value("all.mean.load_one") == 1, "the first answer")
+    gmond.process.send_signal(signal.SIGHUP)
+    gmond.wait_for(lambda: b"web1" not in (gmond.download() or b"web1"), "the reload")
+    gmond.gmetric("web1", "load_one", 2)
+    gmond.wait_for(lambda: gmond.value("all.mean.load_one") == 2, "the next answer")
 
 
 def test_listing_the_metrics_starts_nothing(site):
