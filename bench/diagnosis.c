@@ -4,7 +4,6 @@
 #include "core/base/random.h"
 #include "core/causes/causes.h"
 
-#include <malloc.h>
 #include <string.h>
 
 enum { HOSTS = 10000, METRICS = 100, SERIES = HOSTS * METRICS };
@@ -67,30 +66,18 @@ static double rank(const fleet *f, const fst_causes *causes, const char *host) {
   return seconds;
 }
 
-static double heap_bytes(void) {
-  struct mallinfo2 heap = mallinfo2();
-  return heap.uordblks + heap.hblkhd;
-}
-
 int main(void) {
   static fleet f;
   lay_out(&f);
-  fst_error error;
-  fst_config *config = fst_config_new();
-  bench_require(
-      config &&
-          !fst_config_parse(config,
-                            "<SLO \"s\">\nMetric \"latency\"\nMax 1\n</SLO>",
-                            &error) &&
-          !fst_config_resolve(config, FST_MINUTE, &error),
-      "cannot configure");
-  double before = heap_bytes();
+  fst_config *config =
+      bench_config("<SLO \"s\">\nMetric latency\nMax 1\n</SLO>");
+  double before = bench_heap_bytes();
   fst_causes *causes = fst_causes_new(config->fleets, config->fleets->slos);
   bench_require(causes, "out of memory");
   run(&f, causes, WARM_STEPS, false);
   printf("step %g\n",
          run(&f, causes, TIMED_STEPS, false) / TIMED_STEPS / SERIES * 1e9);
-  printf("memory %g\n", (heap_bytes() - before) / SERIES);
+  printf("memory %g\n", (bench_heap_bytes() - before) / SERIES);
   run(&f, causes, FAULT_STEPS, true);
   printf("fleet %g\n", rank(&f, causes, NULL));
   printf("host %g\n", rank(&f, causes, f.host_names[CULPRIT]));

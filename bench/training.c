@@ -7,15 +7,6 @@
 
 enum { REPEATS = 3 };
 
-static void *read_file(const char *path, size_t size) {
-  void *bytes = malloc(size);
-  FILE *file = fopen(path, "rb");
-  bench_require(bytes && file && fread(bytes, 1, size, file) == size,
-                "cannot read the examples");
-  fclose(file);
-  return bytes;
-}
-
 static double accuracy(const fst_classifier *kind, const void *model,
                        const fst_dataset *data) {
   size_t right = 0;
@@ -44,8 +35,8 @@ int main(int argc, char **argv) {
   bench_require(argc == 5, "usage: training VALUES LABELS ROWS COLUMNS");
   size_t rows = strtoul(argv[3], NULL, 10);
   size_t columns = strtoul(argv[4], NULL, 10);
-  float *values = read_file(argv[1], rows * columns * sizeof *values);
-  uint8_t *labels = read_file(argv[2], rows);
+  float *values = bench_read_file(argv[1], rows * columns * sizeof *values);
+  uint8_t *labels = bench_read_file(argv[2], rows);
   const fst_classifier *kinds[] = {&fst_naive_bayes, &fst_tan, &fst_aode,
                                    &fst_c45};
   for (size_t i = 0; i < FST_COUNT(kinds); i++)

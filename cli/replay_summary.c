@@ -46,6 +46,8 @@ static void print_history(const replay_slo *slo,
            fst_duration_text(score->ready - score->from).text);
   else if (!slo->health.ready)
     printf("Nothing was predicted: it still needs %s.\n", slo->health.waiting);
+  if (score->ready >= 0 && !score->violations)
+    puts("With no violation to learn from, they rest on near misses.");
   if (!isnan(score->budget_left))
     printf("Error budget left at the end: %.1f%%%s.\n", score->budget_left,
            slo->config->scope == FST_SCOPE_HOST ? " on the worst host" : "");

@@ -60,6 +60,9 @@ static void print_slo(yajl_val fleet, yajl_val slo) {
   print_figures(slo);
   if (*TEXT(slo, "waiting"))
     printf("    still learning: waiting for %s\n", TEXT(slo, "waiting"));
+  if (fst_json_get_bool(fst_json_get(slo, "model"), "from_near_misses"))
+    puts("    still learning: waiting for a violation to learn from; the risk "
+         "rests on near misses");
   yajl_val causes = fst_json_get(cli_json_last_notice(fleet, slo), "causes");
   for (size_t i = 0; i < FST_MIN(fst_json_length(causes), NAMES_SHOWN); i++)
     printf("    %s %s\n",

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 
 import numpy as np
 from harness import HERE, Bench, Failed, Row
+from stress import stressed_server
 
 ROWS, COLUMNS = 79_319, 11
 WEKA = "/usr/share/java/weka.jar"
@@ -15,17 +16,7 @@ PEERS = {"nb": "NaiveBayes", "tan": "TAN", "aode": "AODE", "c45": "J48"}
 
 
 def write_examples(bench: Bench) -> None:
-    """Three resources, stressed in runs at the paper's intensities, drive the metrics and a response time."""
-    random = np.random.default_rng(1)
-    stress = np.repeat(random.choice([0, 0.2, 0.5, 0.8], (ROWS // 50 + 1, 3)), 50, axis=0)[:ROWS]
-    load = stress + random.normal(0, 0.1, stress.shape)
-    mixing = random.dirichlet([0.4] * 3, COLUMNS).T
-    values = np.exp(2 * load @ mixing + random.normal(0, 0.2, (ROWS, COLUMNS))).astype(np.float32)
-    response = load.max(axis=1) + load[:, 0] * load[:, 1] + random.normal(0, 0.2, ROWS)
-    labels = (response > np.percentile(response, 70)).astype(np.uint8)
-
-    values.tofile(bench.scratch / "values")
-    labels.tofile(bench.scratch / "labels")
+    values, labels = stressed_server(bench, ROWS, COLUMNS)
     attributes = "".join(f"@attribute m{column} numeric\n" for column in range(COLUMNS))
     header = f"@relation log\n{attributes}@attribute violated {{0,1}}\n@data"
     table = np.column_stack([values, labels])

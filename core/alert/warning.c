@@ -51,7 +51,7 @@ static void remember(fst_warning *warning, size_t length, double probability) {
   size_t kept = FST_MIN(warning->count, length - 1);
   memmove(warning->recent, warning->recent + warning->count - kept,
           kept * sizeof *warning->recent);
-  warning->recent[kept] = probability * UINT16_MAX + 0.5;
+  warning->recent[kept] = lrint(probability * UINT16_MAX);
   warning->count = kept + 1;
 }
 

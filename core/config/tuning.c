@@ -9,7 +9,7 @@ const fst_option fst_tuning_options[] = {
      .help = "the smoothed probability that raises the warning"},
     {"WarningLower", FST_OPTION_NUMBER, FIELD(warning_lower), "0.18", 0, 1,
      .help = "the smoothed probability that ends the warning"},
-    {"WarningTrend", FST_OPTION_NUMBER, FIELD(warning_trend), "0.6", 0, 1,
+    {"WarningTrend", FST_OPTION_NUMBER, FIELD(warning_trend), "0.55", 0, 1,
      .help = "the probability at which a rising trend raises the warning"},
     {"WarningLength", FST_OPTION_COUNT, FIELD(warning_length), "10", 1,
      FST_MOST_WARNING_LENGTH,

@@ -56,7 +56,7 @@ static void write_inputs(const fst_course *course,
       &course->seasons, point->time, point->step, point->horizon * point->step);
   /* Until a season comes round, it would only echo the last few steps. */
   float watched = course->count * point->step;
-  bool knows_day = watched > FST_DAY / 2;
+  bool knows_day = watched > 12 * FST_HOUR;
   bool knows_hour = watched > 3 * FST_HOUR;
   const float found[] = {point->value,
                          course->previous,

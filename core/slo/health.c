@@ -41,8 +41,7 @@ fst_slo_health fst_slo_get_health(const fst_slo *slo) {
                                         ? learner->recent_errors /
                                               learner->recent_weight
                                         : NAN};
-  if (!health.ready ||
-      (learner->near_miss && learner->history.worst <= learner->limit))
+  if (!health.ready)
     say_what_lacks(slo, health.waiting, sizeof health.waiting);
   return health;
 }

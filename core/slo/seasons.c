@@ -4,8 +4,12 @@
 
 #include <math.h>
 
-#define DAY_PART (FST_DAY / FST_DAY_PARTS)
-#define HOUR_PART (FST_HOUR / FST_HOUR_PARTS)
+#define DAY_PART (5 * FST_MINUTE)
+#define HOUR_PART FST_MINUTE
+
+_Static_assert(FST_DAY_PARTS *DAY_PART == FST_DAY &&
+                   FST_HOUR_PARTS * HOUR_PART == FST_HOUR,
+               "the parts make a whole");
 
 /* How far one day, or one hour, moves what is usual. */
 #define DAY_PULL 0.3F

@@ -29,10 +29,8 @@ typedef struct {
 } fst_outlooks;
 
 typedef struct {
-  bool ready; /* probabilities are being given */
-  /* What is lacking, in plain words: if it is not ready, or has only near
-   * misses to go by. Otherwise empty. */
-  char waiting[200];
+  bool ready;        /* probabilities are being given */
+  char waiting[200]; /* if not: what is lacking, in plain words */
   fst_time trained; /* the fleet's time at the last training, or 0 */
   double brier;     /* of recent probabilities, or NaN */
 } fst_slo_health;

@@ -8,18 +8,28 @@
 
 enum { SAMPLES_A_LEVEL = 12 };
 
-static uint8_t level_of(const float *edges, size_t levels, float value) {
+static inline uint8_t level_of(const float *edges, size_t levels, float value) {
   size_t below = 0;
+#pragma GCC unroll 8
   for (size_t half = levels / 2; half; half /= 2)
     below += half & -(size_t)(edges[below + half - 1] < value);
   return isnan(value) ? 0 : below + 1;
 }
 
+/* The grid is a copy, as the bytes could alias the original. */
+static inline void find_levels(fst_grid grid, size_t level_count,
+                               const float *row, uint8_t *levels) {
+  for (size_t i = 0; i < grid.columns; i++)
+    levels[i] = level_of(grid.edges + i * level_count, level_count,
+                         row[grid.sources[i]]);
+}
+
 void fst_grid_levels(const fst_grid *grid, const float *row, uint8_t *levels) {
-  const fst_grid local = *grid; /* bytes may alias the original */
-  for (size_t i = 0; i < local.columns; i++)
-    levels[i] = level_of(local.edges + i * local.levels, local.levels,
-                         row[local.sources[i]]);
+  /* With a constant count, the search has no loop. */
+  if (grid->levels == FST_USUAL_LEVELS)
+    find_levels(*grid, FST_USUAL_LEVELS, row, levels);
+  else
+    find_levels(*grid, grid->levels, row, levels);
 }
 
 /* Edges lie between distinct values. The shares are taken of what is left, so

@@ -7,6 +7,8 @@
 /* No grid that predicts is wider, so that a row of levels fits the stack. */
 enum { FST_GRID_WIDTH = 256 };
 
+enum { FST_USUAL_LEVELS = 32 };
+
 /* Start it at zero. */
 typedef struct {
   size_t columns;

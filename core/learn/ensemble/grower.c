@@ -200,6 +200,7 @@ static void grow(const growing_tree *tree, const tree_node *node) {
         .index = 2 * node->index + side,
         .depth = node->depth + 1,
         .total = total,
+        .histograms = node->histograms,
         .answer = smoothed_answer(total, node->answer, plan->smoothing)};
   }
   size_t first = 0;

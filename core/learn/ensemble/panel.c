@@ -10,8 +10,6 @@
 
 #include <stdlib.h>
 
-enum { LEVELS = 32 };
-
 /* The columns that the trees and the logistic model get, beside the own. */
 enum { TREE_COLUMNS = 144, LINEAR_COLUMNS = 64 };
 
@@ -134,7 +132,7 @@ int fst_panel_train(const fst_dataset *data, const fst_hints *hints,
   if (!panel)
     return -ENOMEM;
   fst_table table = {0};
-  int status = fst_grid_fit(data, LEVELS, &panel->grid, &table);
+  int status = fst_grid_fit(data, FST_USUAL_LEVELS, &panel->grid, &table);
   if (!status)
     status = fit_candidates(panel, &table, hints, training);
   fst_table_release(&table);
