@@ -119,14 +119,20 @@ static void refine(const dividing *work, division *divided) {
   divided->loss = fst_kmeans_refine(&work->sample, &centres, scratch);
 }
 
-/* The division that the last model's states settle into. */
+/* The division that the last model's states in this island settle into. */
 static division inherit(const dividing *work) {
   size_t sizes[FST_SLOTS] = {0}, columns = work->sample.columns;
   for (size_t i = 0; i < work->sample.rows; i++)
     sizes[work->earlier[work->members[work->sampled[i]]]]++;
+  size_t inside[FST_SLOTS] = {0}, everywhere[FST_SLOTS] = {0};
+  for (size_t member = 0; member < work->member_count; member++)
+    inside[work->earlier[work->members[member]]]++;
+  for (size_t row = 0; row < work->features->ranked.rows; row++)
+    everywhere[work->earlier[row]]++;
   division divided = {0};
   for (size_t slot = 1; slot < FST_SLOTS; slot++) {
-    if (sizes[slot] < 0.03 * work->sample.rows)
+    if (sizes[slot] < 0.03 * work->sample.rows ||
+        2 * inside[slot] <= everywhere[slot])
       continue;
     float *centre = divided.centres + columns * divided.parts++;
     for (size_t i = 0; i < work->sample.rows; i++)
@@ -139,14 +145,15 @@ static division inherit(const dividing *work) {
   return divided;
 }
 
-static int choose_division(const dividing *work, division *best,
+/* A narrow island is only divided as it was before. */
+static int choose_division(const dividing *work, bool wide, division *best,
                            const fst_cancel *cancel) {
   size_t most = FST_MIN((size_t)MOST_PARTS, FST_SLOTS - work->clusters);
   *best = (division){.parts = 1};
   refine(work, best);
   double whole = best->loss, before = whole;
   bool is_main = work->member_count >= main_share * work->features->ranked.rows;
-  for (size_t parts = 2; parts <= most; parts++) {
+  for (size_t parts = 2; wide && parts <= most; parts++) {
     division trial = {.parts = parts};
     fst_matrix centres = centres_of(&trial, work);
     if (fst_cancelled(cancel))
@@ -219,17 +226,16 @@ static int divide_islands(dividing *work, fst_grouping *grouping,
                           const fst_cancel *cancel) {
   double widths[FST_SLOTS] = {0};
   measure_widths(&work->features->squashed, work->labels, widths);
-  for (;;) {
+  for (size_t done = 0; done < grouping->islands; done++) {
     size_t widest = 1;
     for (size_t island = 2; island <= grouping->islands; island++)
       if (widths[island] > widths[widest])
         widest = island;
-    if (widths[widest] < least_width)
-      return 0;
-    widths[widest] = 0;
+    bool wide = widths[widest] >= least_width;
+    widths[widest] = -1;
     gather(work, widest);
     division divided;
-    int status = choose_division(work, &divided, cancel);
+    int status = choose_division(work, wide, &divided, cancel);
     if (status < 0)
       return status;
     if (divided.parts > 1) {
@@ -237,6 +243,7 @@ static int divide_islands(dividing *work, fst_grouping *grouping,
       grouping->divided++;
     }
   }
+  return 0;
 }
 
 int fst_clouds_divide(const fst_features *features, const uint8_t *earlier,

@@ -82,8 +82,8 @@ static bool is_known(const ladder *climb, const cluster *group) {
 }
 
 /* The thin tail of a cloud breaks into small clumps by chance, so a small
- * cluster needs a wider gap. Once there are states to keep steady, a new one
- * needs a wider gap still, and must be more than an incident that is over. */
+ * cluster needs a wider gap. Once there are states to keep steady, it takes a
+ * wider gap still to change them, and more than an incident that is over. */
 static bool is_lasting(const ladder *climb, const rung *here, size_t label) {
   const cluster *group = &here->clusters[label];
   size_t steps = climb->dbscan.count;
@@ -92,8 +92,8 @@ static bool is_lasting(const ladder *climb, const rung *here, size_t label) {
     return false;
   if (!climb->earlier)
     return group->age >= (small ? 2 : 1);
-  if (is_known(climb, group))
-    return small || group->age >= 1;
+  if (small && is_known(climb, group))
+    return true;
   return group->age >= 3 && (!small || group->visits >= RECURRING ||
                              here->labels[steps - 1] == label);
 }

@@ -60,13 +60,20 @@ static void give_new_ids(const fst_lineage *lineage, fst_state_model *model) {
     }
 }
 
-static double unknown_share(const fst_chronicle *history, const uint8_t *slots,
-                            fst_time since) {
-  size_t first = fst_chronicle_before(history, since);
-  double unknown = 0, count = history->rows - first;
-  for (size_t row = first; row < history->rows; row++)
-    unknown += !slots[row];
-  return unknown / fmax(count, LEAST_NEW_STEPS);
+/* The share of the steps `since` that the last model found strange, or whose
+ * cluster has only lately come about: a change that began just before the last
+ * rebuild is inside that model's ranges. */
+static double novel_share(const fst_chronicle *history, const uint8_t *slots,
+                          const uint8_t *clusters, fst_time since) {
+  size_t rows = history->rows, first = fst_chronicle_before(history, since);
+  size_t lately = FST_MIN(2 * (rows - first), rows / 2),
+         before[FST_SLOTS] = {0};
+  for (size_t row = 0; row < rows - lately; row++)
+    before[clusters[row]]++;
+  double novel = 0;
+  for (size_t row = first; row < rows; row++)
+    novel += !slots[row] || (clusters[row] && !before[clusters[row]]);
+  return novel / fmax(rows - first, LEAST_NEW_STEPS);
 }
 
 int fst_lineage_match(const fst_lineage *lineage, fst_state_model *model,
@@ -84,7 +91,7 @@ int fst_lineage_match(const fst_lineage *lineage, fst_state_model *model,
     confusions[age] = fst_confusion_of(slots, clusters, history->rows);
     if (!age && is_comparable(earlier, model)) {
       succession->agreement = fst_agreement_of(confusions).s;
-      succession->unknown = unknown_share(history, slots, earlier->to);
+      succession->novel = novel_share(history, slots, clusters, earlier->to);
     }
     free(slots);
   }
@@ -129,7 +136,7 @@ static void put_first(fst_lineage *lineage, fst_state_model *model) {
 static bool is_radical(const fst_lineage *lineage, const fst_succession *next) {
   double fall = fmax(0.2, 3 * sqrt(lineage->variance));
   return lineage->comparisons >= LEAST_COMPARISONS &&
-         (next->agreement < lineage->usual - fall || next->unknown > 0.5);
+         (next->agreement < lineage->usual - fall || next->novel > 0.5);
 }
 
 bool fst_lineage_adopt(fst_lineage *lineage, fst_state_model *model,
@@ -164,7 +171,7 @@ void fst_lineage_describe(const fst_lineage *lineage, fst_json *json) {
     fst_json_number(json, "time", fst_seconds(change->time));
     fst_json_rounded(json, "agreement", change->agreement, 3);
     fst_json_rounded(json, "usual", change->usual, 3);
-    fst_json_rounded(json, "unknown", change->unknown, 3);
+    fst_json_rounded(json, "novel", change->novel, 3);
     fst_json_end_object(json);
   }
   fst_json_end_array(json);
@@ -185,6 +192,6 @@ void fst_lineage_codec(fst_codec *codec, fst_lineage *lineage) {
     fst_codec_time(codec, &change->time);
     FST_CODEC(codec, change->agreement);
     FST_CODEC(codec, change->usual);
-    FST_CODEC(codec, change->unknown);
+    FST_CODEC(codec, change->novel);
   }
 }

@@ -12,7 +12,7 @@ typedef struct {
   fst_time time;
   double agreement; /* the paper's F, as S: a split state costs little */
   double usual;
-  double unknown; /* the share of new steps that were like no known state */
+  double novel; /* the share of the newest steps that were new in kind */
 } fst_succession;
 
 /* Start it at zero. */

@@ -113,10 +113,10 @@ static const char *tell_change(fst_states *states) {
   *states->change_text = '\0';
   fst_text_append(states->change_text, sizeof states->change_text,
                   "the states changed radically: the old model agrees %.0f%% "
-                  "with the new one (usually %.0f%%) and knew %.0f%% of the "
-                  "latest steps",
+                  "with the new one (usually %.0f%%), and %.0f%% of the "
+                  "latest steps were of a new kind",
                   100 * change->agreement, 100 * change->usual,
-                  100 * (1 - change->unknown));
+                  100 * change->novel);
   return states->change_text;
 }
 
@@ -166,7 +166,11 @@ int fst_states_step(fst_states *states, const fst_frame *frame, double violated,
   size_t outdated = window_start(states);
   if (outdated > history->rows / 32)
     fst_chronicle_drop(history, outdated);
-  size_t closed = fst_chronicle_closed(history);
+  /* After the clock was set back, the rows from the frame's on are dropped. */
+  size_t closed =
+      FST_MIN(fst_chronicle_closed(history),
+              fst_chronicle_before(
+                  history, fst_time_floor(frame->start, history->step)));
   if (add_to_young(states, frame, violated) < 0 ||
       fst_chronicle_add(history, frame, violated) < 0)
     return -ENOMEM;
