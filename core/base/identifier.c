@@ -14,10 +14,10 @@ static bool is_plain(char letter) {
          (unsigned char)letter >= 0x80;
 }
 
-static bool ends_in_hash(const char *text) {
-  size_t length = strlen(text);
-  return length >= HASH_LENGTH && text[length - HASH_LENGTH] == '-' &&
-         strspn(text + length - HASH_LENGTH + 1, "0123456789abcdef") ==
+bool fst_identifier_has_hash(const char *encoded) {
+  size_t length = strlen(encoded);
+  return length >= HASH_LENGTH && encoded[length - HASH_LENGTH] == '-' &&
+         strspn(encoded + length - HASH_LENGTH + 1, "0123456789abcdef") ==
              HASH_LENGTH - 1;
 }
 
@@ -27,7 +27,8 @@ static bool is_regular(const char *metric) {
   for (const char *at = metric; *at; at++)
     if (!is_plain(*at) && *at != *separators++)
       return false;
-  return strlen(metric) < FST_IDENTIFIER_SIZE && !ends_in_hash(metric);
+  return strlen(metric) < FST_IDENTIFIER_SIZE &&
+         !fst_identifier_has_hash(metric);
 }
 
 void fst_identifier_encode(const char *metric,
@@ -66,7 +67,8 @@ static bool restore(char *metric, char *from, const char *separators,
 
 bool fst_identifier_decode(const char *encoded,
                            char metric[FST_IDENTIFIER_SIZE]) {
-  int length = (int)strlen(encoded) - (ends_in_hash(encoded) ? HASH_LENGTH : 0);
+  int length = (int)strlen(encoded) -
+               (fst_identifier_has_hash(encoded) ? HASH_LENGTH : 0);
   snprintf(metric, FST_IDENTIFIER_SIZE, "%.*s", length, encoded);
   if (restore(metric, metric, "/:", encoded))
     return true;

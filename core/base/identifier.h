@@ -11,6 +11,9 @@ enum { FST_IDENTIFIER_SIZE = 128 };
 void fst_identifier_encode(const char *metric,
                            char encoded[FST_IDENTIFIER_SIZE]);
 
+/* Whether an encoded name ends in such a hash. */
+bool fst_identifier_has_hash(const char *encoded);
+
 /* The reverse. False, with `metric` a copy of `encoded`, if characters other
  * than one '/' and one ':' were lost. */
 bool fst_identifier_decode(const char *encoded,

@@ -178,7 +178,9 @@ static int resolve_fleet(fst_fleet_config *fleet, fst_time interval,
 int fst_config_resolve(fst_config *config, fst_time interval,
                        fst_error *error) {
   int status = 0;
-  for (size_t i = 0; i < config->fleet_count && status == 0; i++)
+  for (size_t i = 0; i < config->fleet_count && status == 0; i++) {
+    config->fleets[i].whole = config;
     status = resolve_fleet(&config->fleets[i], FST_MAX(interval, 1), error);
+  }
   return status;
 }

@@ -92,6 +92,8 @@ typedef enum {
   FST_COUNTERS_RATES
 } fst_counters;
 
+typedef struct fst_config fst_config;
+
 typedef struct {
   char *name;
   fst_patterns hosts;
@@ -115,6 +117,7 @@ typedef struct {
   size_t slo_count;
   fst_states_config states;
   fst_tuning tuning;
+  const fst_config *whole; /* with the other fleets; set when resolved */
 } fst_fleet_config;
 
 /* How the fleets were written. */
@@ -124,7 +127,7 @@ typedef enum {
   FST_FLEET_BLOCKS
 } fst_fleet_layout;
 
-typedef struct {
+struct fst_config {
   char *data_dir;
   bool synchronous;
   fst_time save_interval;
@@ -134,7 +137,7 @@ typedef struct {
   size_t fleet_count;
   fst_fleet_layout layout;
   fst_time interval; /* the Interval line of a file, or -1 */
-} fst_config;
+};
 
 /* The defaults: one fleet, "all". */
 fst_config *fst_config_new(void);

@@ -32,6 +32,12 @@ void fst_publisher_release(fst_publisher *publisher) {
   *publisher = (fst_publisher){0};
 }
 
+/* A centre knows some metrics only by their sites' identifier, and keeps it. */
+static bool is_encoded(const fst_fleet_config *config, const char *metric) {
+  return config->merge.count && !config->hosts.count && !strchr(metric, '/') &&
+         fst_identifier_has_hash(metric);
+}
+
 static int name_metrics(fst_publisher *publisher, const fst_results *results) {
   const fst_frame *frame = results->frame;
   if (publisher->layout == frame->layout)
@@ -42,11 +48,13 @@ static int name_metrics(fst_publisher *publisher, const fst_results *results) {
     return -ENOMEM;
   publisher->count = frame->metric_count;
   for (size_t i = 0; i < frame->metric_count; i++) {
-    if (!fst_patterns_select(&results->config->publish, frame->metrics[i].name))
+    const char *metric = frame->metrics[i].name;
+    if (!fst_patterns_select(&results->config->publish, metric))
       continue;
     char encoded[FST_IDENTIFIER_SIZE];
-    fst_identifier_encode(frame->metrics[i].name, encoded);
-    publisher->identifiers[i] = strdup(encoded);
+    fst_identifier_encode(metric, encoded);
+    publisher->identifiers[i] =
+        strdup(is_encoded(results->config, metric) ? metric : encoded);
     if (!publisher->identifiers[i])
       return -ENOMEM;
   }

@@ -7,6 +7,9 @@
 /* By then every host that is up has been heard. */
 enum { STEPS_BEFORE_PATTERN_CHECK = 10 };
 
+/* A site may well miss a step or two as it starts. */
+enum { LATE_STEPS_TO_NAME = 3 };
+
 struct fst_framer {
   fst_roster roster;
   fst_assembly assembly;
@@ -128,10 +131,19 @@ static void forget(fst_framer *framer, fst_time start) {
 }
 
 static void report_site(fst_roster *roster, fst_sender *site) {
-  if (site->series.conflict)
-    fst_roster_complain(roster, site,
-                        "sent two different values for one step: two daemons "
-                        "seem to use this fleet name");
+  if (site->series.conflict && !site->doubled)
+    fst_log(&roster->logger, FST_LOG_WARNING,
+            "fleet %s: two daemons publish as %s, and only one of them counts; "
+            "give each a <Fleet> name of its own",
+            roster->config->name, site->name);
+  site->doubled = site->series.conflict;
+  if (site->series.late && ++site->late_steps == LATE_STEPS_TO_NAME)
+    fst_roster_complain(
+        roster, site,
+        "is more than %s behind the other sites, too late to count; check its "
+        "clock and its FlushInterval, or raise Lateness",
+        fst_duration_text(fst_clock_lateness(&roster->clock)).text);
+  site->series.late = false;
   if (site->silent != site->was_silent)
     fst_log(&roster->logger, site->silent ? FST_LOG_WARNING : FST_LOG_INFO,
             "fleet %s: site %s %s", roster->config->name, site->name,

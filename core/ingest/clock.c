@@ -51,23 +51,27 @@ static bool still_sends(const fst_clock *clock, const fst_sender *sender) {
                                fst_clock_lateness(clock) + sender->interval;
 }
 
-/* Collects the times and the intervals of the most trusted hosts that send. */
-static size_t collect_votes(const fst_clock *clock, fst_sender *const *senders,
-                            size_t count, double *times, double *intervals) {
-  fst_role best = FST_OUTSIDER;
-  size_t votes = 0;
+typedef struct {
+  double *times, *intervals;
+  size_t count;
+  fst_role role; /* of those who voted */
+} ballot;
+
+/* Asks the most trusted hosts that send, from the role `first` down. */
+static void collect_votes(const fst_clock *clock, fst_sender *const *senders,
+                          size_t count, fst_role first, ballot *votes) {
+  votes->role = FST_OUTSIDER;
   for (size_t i = 0; i < count; i++) {
     const fst_sender *sender = senders[i];
-    if (!sender || sender->role > best || sender->skew == FST_AHEAD ||
-        !still_sends(clock, sender))
+    if (!sender || sender->role < first || sender->role > votes->role ||
+        sender->skew == FST_AHEAD || !still_sends(clock, sender))
       continue;
-    if (sender->role < best)
-      votes = 0;
-    best = sender->role;
-    times[votes] = sender->newest;
-    intervals[votes++] = sender->interval;
+    if (sender->role < votes->role)
+      votes->count = 0;
+    votes->role = sender->role;
+    votes->times[votes->count] = sender->newest;
+    votes->intervals[votes->count++] = sender->interval;
   }
-  return votes;
 }
 
 /* More than half of the values are at least this. */
@@ -75,6 +79,18 @@ static fst_time lower_median(double *values, size_t count) {
   size_t middle = (count - 1) / 2;
   return llround(
       fst_quantile(values, count, middle ? (double)middle / (count - 1) : 0));
+}
+
+/* Of two sites, either may be late or ahead. The centre's own hosts decide. */
+static void break_tie(const fst_clock *clock, fst_sender *const *senders,
+                      size_t count, ballot *sites) {
+  ballot hosts = {.times = sites->times + sites->count,
+                  .intervals = sites->intervals + sites->count};
+  collect_votes(clock, senders, count, FST_MEMBER, &hosts);
+  if (!hosts.count)
+    return;
+  hosts.times[0] = lower_median(hosts.times, hosts.count);
+  sites->count++;
 }
 
 /* After a pause every host returns far ahead, one after the other. A clock is
@@ -97,12 +113,13 @@ int fst_clock_vote(fst_clock *clock, fst_sender *const *senders, size_t count) {
   if (FST_RESERVE(clock->scratch, clock->scratch_capacity, 2 * count + 1) < 0)
     return -ENOMEM;
   advance_odometers(clock, senders, count);
-  double *times = clock->scratch;
-  double *intervals = clock->scratch + count;
-  size_t votes = collect_votes(clock, senders, count, times, intervals);
-  if (votes) {
-    clock->now = lower_median(times, votes);
-    clock->interval = lower_median(intervals, votes);
+  ballot votes = {.times = clock->scratch, .intervals = clock->scratch + count};
+  collect_votes(clock, senders, count, FST_SITE, &votes);
+  if (votes.count) {
+    clock->interval = lower_median(votes.intervals, votes.count);
+    if (votes.role == FST_SITE && votes.count % 2 == 0)
+      break_tie(clock, senders, count, &votes);
+    clock->now = lower_median(votes.times, votes.count);
   }
   bool forgiven = clock->odometer - clock->trusted_odometer >
                   LATENESSES_ALONE * fst_clock_lateness(clock);

@@ -40,9 +40,18 @@ void fst_roster_release(fst_roster *roster) {
   fst_catalog_release(&roster->catalog);
 }
 
+/* What this daemon has merged must not be merged again by it. Its other fleets
+ * are sites like any. */
+static bool is_site(const fst_fleet_config *config, const char *name) {
+  if (strncmp(name, "fleet-", 6) != 0 ||
+      !fst_patterns_match(&config->merge, name))
+    return false;
+  const fst_fleet_config *own = fst_config_find_fleet(config->whole, name + 6);
+  return !own || !own->merge.count;
+}
+
 static fst_role role_of(const fst_fleet_config *config, const char *name) {
-  if (strncmp(name, "fleet-", 6) == 0 && strcmp(name + 6, config->name) != 0 &&
-      fst_patterns_match(&config->merge, name))
+  if (is_site(config, name))
     return FST_SITE;
   /* A centre's own host is no part of the grid unless a Host line says so. */
   if (config->merge.count ? fst_patterns_match(&config->hosts, name)
@@ -171,17 +180,43 @@ static inline void push(fst_roster *roster, const bounds *allowed,
     roster->drops.count[FST_DROP_OVERLOAD]++;
 }
 
+/* Our own aggregates come back, but never for a step that is still open. */
+static void check_namesake(fst_roster *roster, fst_sender *sender,
+                           fst_time time) {
+  const fst_fleet_config *config = roster->config;
+  if (sender->doubled || !roster->closed_until ||
+      time <= roster->closed_until || strncmp(sender->name, "fleet-", 6) != 0 ||
+      strcmp(sender->name + 6, config->name) != 0)
+    return;
+  sender->doubled = true;
+  fst_log(&roster->logger, FST_LOG_WARNING,
+          "fleet %s: another daemon publishes as %s too, and is left out; give "
+          "each a <Fleet> name of its own",
+          config->name, sender->name);
+}
+
 static void enqueue(fst_roster *roster, const bounds *allowed,
                     fst_sender *sender, size_t number,
                     const fst_sample *sample) {
   fst_meaning *meaning = &roster->catalog.meanings[number];
   bool published =
       meaning->part != FST_PART_VALUE && meaning->part != FST_PART_EXCLUDED;
-  if (published != (sender->role == FST_SITE))
+  if (published != (sender->role == FST_SITE)) {
+    if (published && allowed->live)
+      check_namesake(roster, sender, sample->time);
     return;
-  /* A published value carries the end of its step. */
-  fst_time time = sample->time - (published ? sample->interval : 0);
+  }
   fst_time step = roster->config->step;
+  fst_time time = sample->time;
+  fst_sample stretched;
+  if (published) {
+    /* It carries the end of its step. MQTT carries no interval, so collectd
+     * puts in its own, which may be shorter. */
+    time -= FST_MIN(sample->interval, step);
+    stretched = *sample;
+    stretched.interval = FST_MIN(FST_MAX(sample->interval, step), UINT32_MAX);
+    sample = &stretched;
+  }
   fst_time before = sender->newest;
   if (!is_timely(roster, allowed, sender, time, sample->interval))
     return;
@@ -284,16 +319,19 @@ int fst_roster_vote(fst_roster *roster) {
 
 static void check_patterns(const fst_roster *roster,
                            const fst_patterns *patterns, const char *option) {
+  bool merges = patterns == &roster->config->merge;
   for (size_t i = 0; i < patterns->count; i++) {
     const fst_pattern *pattern = &patterns->items[i];
     fst_nearest nearest = {.wanted = pattern->text};
     bool matched = false;
     for (size_t host = 0; host < fst_roster_end(roster) && !matched; host++) {
-      const char *name = fst_names_get(roster->names, host);
-      matched = name && fst_pattern_matches(pattern, name);
+      const fst_sender *sender = roster->senders[host];
+      matched = sender && (!merges || sender->role == FST_SITE) &&
+                fst_pattern_matches(pattern, sender->name);
     }
     for (size_t host = 0; host < fst_roster_end(roster) && !matched; host++)
-      if (roster->senders[host])
+      if (roster->senders[host] &&
+          !fst_pattern_matches(pattern, roster->senders[host]->name))
         fst_nearest_offer(&nearest, roster->senders[host]->name);
     char hint[512] = "";
     fst_nearest_append(&nearest, hint, sizeof hint);

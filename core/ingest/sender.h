@@ -22,7 +22,11 @@ typedef struct {
   bool named;          /* the log has said what is wrong with it */
   bool listed;         /* it was in the last frame */
   bool silent;         /* in the last frame */
-  bool was_silent;     /* in the one before */
+
+  /* A site's. */
+  bool was_silent;   /* in the frame before */
+  bool doubled;      /* the log has said that two daemons use its name */
+  size_t late_steps; /* in which samples of earlier ones came */
 
   /* The clock's. */
   fst_time newest;

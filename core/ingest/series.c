@@ -90,6 +90,7 @@ size_t fst_series_settle(fst_series_list *list, fst_queue *queue,
       settling->drops->count[FST_DROP_LATE]++;
     } else {
       series = series ? series : append(list, settling, sample->meaning);
+      list->late |= (fst_time)sample->time < settling->start;
       if (series)
         take(series, sample, settling);
     }

@@ -24,6 +24,7 @@ typedef struct {
   size_t count;
   size_t capacity;
   bool conflict; /* two samples of one series and time differed */
+  bool late;     /* a sample missed its step; for the owner to clear */
 } fst_series_list;
 
 /* What the hosts of a fleet share while they settle. */

@@ -412,6 +412,31 @@ TEST(sites_merge_exactly_and_a_lost_one_stalls_nothing) {
   rig_free(fleet);
 }
 
+TEST(the_later_of_two_sites_does_not_set_the_pace) {
+  rig *fleet = rig_new("Merge \"/^fleet-/\"", "a/gauge");
+  for (int step = 20; step < 80; step++) {
+    put(fleet, "centre", "load/gauge", (step + 2) * STEP, 1);
+    put_site(fleet, "fleet-east", step, 2, 2, 1);
+    put_site(fleet, "fleet-west", step - 20, 3, 6, 1);
+    deliver(fleet);
+  }
+  assert_steady(fleet, 30, 77, 2, 2);
+  assert_int_equal(times_logged(&fleet->log, "fleet-west sends values"), 1);
+  assert_int_equal(times_logged(&fleet->log, "fleet-east"), 0);
+  rig_free(fleet);
+}
+
+TEST(a_merge_pattern_that_finds_only_the_centre_is_named) {
+  rig *fleet = rig_new("Merge \"/^fleet-/\"", "a/gauge");
+  for (int step = 0; step < 20; step++) {
+    put(fleet, "centre", "load/gauge", (step + 5) * STEP, 1);
+    put_site(fleet, "fleet-all", step, 0, NAN, NAN);
+    deliver(fleet);
+  }
+  assert_int_equal(times_logged(&fleet->log, "matches no host"), 1);
+  rig_free(fleet);
+}
+
 static void put_counters(rig *fleet, int from, int to) {
   for (int tick = from; tick < to; tick++) {
     fleet->interval = STEP / 2;
@@ -456,6 +481,8 @@ int main(void) {
       cmocka_unit_test(containers_with_fresh_names_leave_nothing_behind),
       cmocka_unit_test(past_a_limit_known_series_go_on),
       cmocka_unit_test(a_pattern_that_matches_nothing_is_named_once),
+      cmocka_unit_test(the_later_of_two_sites_does_not_set_the_pace),
+      cmocka_unit_test(a_merge_pattern_that_finds_only_the_centre_is_named),
       cmocka_unit_test(sites_merge_exactly_and_a_lost_one_stalls_nothing),
       cmocka_unit_test(a_restart_in_mid_step_changes_no_frame)};
   return cmocka_run_group_tests(tests, NULL, NULL);
