@@ -36,6 +36,16 @@ static int publish(user_data_t *unused __attribute__((unused))) {
   return 0;
 }
 
+static void warn_of_idle_options(const fst_config *config) {
+  if (config->notify_command || config->events_url)
+    WARNING(PLUGIN_NAME ": NotifyCommand and EventsURL work only in gmond; in "
+                        "collectd, use the exec or write_http plugin");
+  for (size_t i = 0; i < config->fleet_count; i++)
+    if (config->fleets[i].clusters.count && !config->fleets[i].ganglia.count)
+      WARNING(PLUGIN_NAME ": fleet %s: Cluster does nothing without Ganglia",
+              config->fleets[i].name);
+}
+
 static int start(void) {
   /* Also when disabled: a central daemon may only store what sites send. */
   register_types();
@@ -53,6 +63,7 @@ static int start(void) {
           plugin.error.message);
     return 0;
   }
+  warn_of_idle_options(plugin.config);
   fst_collectd_intake = fst_runtime_intake(plugin.runtime);
   plugin_register_complex_read(NULL, PLUGIN_NAME, publish,
                                MS_TO_CDTIME_T(fst_runtime_tick(plugin.runtime)),

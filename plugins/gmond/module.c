@@ -9,6 +9,7 @@
 #include "sources/ganglia_poller.h"
 #include "sources/history_reader.h"
 
+#include <poll.h>
 #include <syslog.h>
 
 extern mmodule fleetstate_module;
@@ -89,10 +90,14 @@ static void give_up(const fst_error *error) {
   stop();
 }
 
-/* Not the module's cleanup: by then gmond has freed the memory of a thread that
- * it never joins, and which would crash while we save. */
+/* gmond never joins its listening thread, and crashes if that ends while the
+ * pools are being freed. So we save before they are, rather than in the
+ * module's cleanup, and give the thread its time: unloading us takes a while.
+ */
 static apr_status_t stop_with_gmond(void *unused __attribute__((unused))) {
+  enum { LISTENER_EXIT_MS = 200 };
   stop();
+  poll(NULL, 0, LISTENER_EXIT_MS);
   return APR_SUCCESS;
 }
 

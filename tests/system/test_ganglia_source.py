@@ -190,6 +190,11 @@ def test_collectd_tells_of_an_outage_once_and_stops_while_a_server_hangs(collect
     assert gmond.served == 5
 
 
+def test_collectd_names_the_options_that_do_nothing_there(collectd):
+    log = collectd('NotifyCommand "/bin/true"\nCluster "shop"').start().log()
+    assert "work only in gmond" in log and "Cluster does nothing without Ganglia" in log
+
+
 def test_real_daemons_agree_with_what_was_sent(fleetstate, site):
     shop = site.gmond(channel="gzip_output = yes").start()
     lab = site.gmond(port=8650, name="lab").start()

@@ -1,9 +1,11 @@
 """The module inside a real gmond."""
 
 import json
+import os
 import re
 import signal
 import subprocess
+from pathlib import Path
 from urllib.parse import parse_qs
 
 import pytest
@@ -134,6 +136,21 @@ def test_a_notification_reaches_syslog_a_command_and_ganglia_web(site, server):
         "host_regex": r"fleetstate\.|\/shop\/",
     }
     assert gmond.log().count("took no event") == 1 and "Events are readonly" in gmond.log()
+
+
+@pytest.mark.slow
+def test_a_command_that_hangs_is_ended_and_never_holds_up_the_exit(site, server):
+    program, children = site.folder / "hang", site.folder / "children"
+    program.write_text(f"#!/bin/sh\necho $$ >>{children}\nexec sleep 100\n")
+    program.chmod(0o755)
+    children.touch()
+    children.chmod(0o666)
+    gmond = site.gmond(f'NotifyCommand "{program}"\n' + replayed(server, 30, outage) + slo()).start()
+    gmond.wait_for(lambda: len(children.read_text().split()) == 2, "the second call")
+    assert "was ended after 30s" in gmond.log() and gmond.stop() == 0
+    first, second = map(int, children.read_text().split())
+    assert not Path(f"/proc/{first}").exists()
+    os.kill(second, signal.SIGKILL)  # it was left to finish
 
 
 def test_odd_names_stay_apart_and_hosts_have_their_own_answers(site, server):

@@ -56,8 +56,8 @@ TEST(packets_may_end_anywhere) {
 TEST(a_cut_anywhere_keeps_the_whole_hosts) {
   const char whole[] = HEAD HOST("a") HOST("b") TAIL;
   for (size_t length = 0; length < sizeof whole - 2; length++) {
-    char text[sizeof whole];
-    snprintf(text, length + 1, "%s", whole);
+    char text[sizeof whole] = "";
+    memcpy(text, whole, length);
     size_t hosts = 0;
     for (const char *at = text; (at = strstr(at, "</HOST>")); at++)
       hosts++;
