@@ -20,10 +20,11 @@ def test_risk_and_state_reach_gmetads_files(site, fleetstate):
         return gmetad.stored(f"shop/collector/fleetstate.{name}") or [-1]
 
     hold(gmond, 20)
+    mean = sum(shop(20, node)["load_one"] for node in NODES) / len(NODES)
+    gmetad.wait_for(lambda: stored("all.mean.load_one")[-2:] == pytest.approx([mean] * 2), "the mean")
     gmetad.wait_for(lambda: 0 <= stored("slo_checkout.risk")[-1] < 20, "a low risk")
     gmetad.wait_for(lambda: stored("all.states.state")[-1] in range(1, 9), "a state")
     calm = stored("all.states.state")[-1]
-    assert stored("all.mean.load_one")[-1] == pytest.approx(sum(shop(20, n)["load_one"] for n in NODES) / 3)
     hold(gmond, 55)
     gmetad.wait_for(lambda: stored("slo_checkout.risk")[-1] > 80, "a high risk")
     gmetad.wait_for(lambda: stored("all.states.state")[-1] in set(range(1, 9)) - {calm}, "another state")
