@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 int fst_file_refuse(const char *verb, const char *path, int code,
-                  fst_error *error) {
+                    fst_error *error) {
   char reason[128];
   return fst_fail(error, code < 0 ? code : -EIO, "cannot %s %s: %s", verb, path,
                   strerror_r(-code, reason, sizeof reason));

@@ -23,6 +23,7 @@ int fst_file_replace(const char *path, const void *bytes, size_t size,
 /* Makes a folder and those above it. */
 int fst_file_make_folder(const char *path, fst_error *error);
 
-/* Words a failure as "cannot VERB PATH: reason". Returns the negative `code`. */
+/* Words a failure as "cannot VERB PATH: reason". Returns the negative `code`.
+ */
 int fst_file_refuse(const char *verb, const char *path, int code,
                     fst_error *error);

@@ -27,7 +27,8 @@ dpkg --verify collectd | (! grep /etc/collectd)
 
 # run_until COMMAND DAEMON...: in a network of its own, with loopback alone.
 run_until() {
-  unshare -n sh -c 'ip link set lo up multicast on && ip route add 224.0.0.0/4 dev lo && exec "$@"' sh "${@:2}" &
+  local loopback='ip link set lo up multicast on && ip route add 224.0.0.0/4 dev lo'
+  unshare -n sh -c "$loopback"' && exec "$@"' sh "${@:2}" &
   local status=1
   for _ in $(seq 120); do sleep 1 && eval "$1" && status=0 && break; done
   kill $! && wait $! || true
