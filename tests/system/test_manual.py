@@ -56,7 +56,7 @@ def test_bash_completes_commands_and_flags():
 
 
 def configurations():
-    """Our block wherever it is shown."""
+    """Our block wherever it is shown. With the name in quotes, it is the threshold plugin's."""
     texts = {path: path.read_text() for path in [*PAGES, *sorted((SOURCE / "examples").rglob("*.conf"))]}
     texts[SOURCE / "examples/fleetstate.conf"] = re.sub(
         r"(?m)^#(?=<|  )", "", texts[SOURCE / "examples/fleetstate.conf"]
@@ -65,7 +65,7 @@ def configurations():
         plain(MANUAL).split(".SH OPTIONS")[0] + plain(MANUAL).split(".SH EXAMPLES")[1]
     )
     for path, text in texts.items():
-        blocks = re.findall(r'(?ms)^ *<Plugin "?fleetstate"?>$(.*?)^ *</Plugin>', text)
+        blocks = re.findall(r"(?ms)^ *<Plugin fleetstate>$(.*?)^ *</Plugin>", text)
         yield from (pytest.param(block, id=f"{path.name}-{i}") for i, block in enumerate(blocks))
 
 
