@@ -122,8 +122,12 @@ static int run(fst_job *job, const fst_cancel *cancel) {
 static void hand_over(history_job *history) {
   fst_fleet *live = history->live;
   fst_fleet *pupil = history->pupil;
-  if (history->states_span && !live->states_warmed)
+  if (history->states_span && !live->states_warmed) {
+    /* Or the first state would wait for the end of the states' long step. */
+    if (!fst_states_get_health(live->states).ready)
+      fst_states_request_reading(pupil->states);
     SWAP(fst_states *, live->states, pupil->states);
+  }
   live->states_warmed = true;
   for (size_t i = 0; i < live->config->slo_count; i++) {
     fst_objective *to = &live->objectives[i];

@@ -29,6 +29,7 @@ struct fst_states {
   bool job_out;
   bool stale_job;   /* it learns from steps that were forgotten since */
   bool change_owed; /* a radical change that no reading has told yet */
+  bool reading_owed;
 
   fst_state_outlook outlooks[FST_MOST_STATES];
   char change_text[200];
@@ -176,9 +177,12 @@ int fst_states_step(fst_states *states, const fst_frame *frame, double violated,
     return -ENOMEM;
   states->now = FST_MIN(frame->start + frame->step, FST_TIME_MAX);
   states->started = FST_MIN(states->started, states->now);
-  if (fst_chronicle_closed(history) <= closed)
+  bool owed = states->reading_owed && closed;
+  states->reading_owed = false;
+  if (fst_chronicle_closed(history) > closed)
+    fst_oddity_add(&states->oddity, frame);
+  else if (!owed)
     return 0;
-  fst_oddity_add(&states->oddity, frame);
   if (!model_of(states))
     return 0;
   /* After a gap, one frame ends both the row left open and its own. */
@@ -273,6 +277,10 @@ fst_job *fst_states_take_job(fst_states *states) {
 
 void fst_states_request_training(fst_states *states) {
   states->requested = true;
+}
+
+void fst_states_request_reading(fst_states *states) {
+  states->reading_owed = true;
 }
 
 void fst_states_relearn(fst_states *states, fst_time since) {

@@ -51,6 +51,10 @@ fst_job *fst_states_take_job(fst_states *states);
 /* Makes a rebuild due now, such as at the end of History. */
 void fst_states_request_training(fst_states *states);
 
+/* Makes the next frame give a reading, of the last whole step if it ends none.
+ */
+void fst_states_request_reading(fst_states *states);
+
 /* Forgets the steps before `since`, and rebuilds. */
 void fst_states_relearn(fst_states *states, fst_time since);
 

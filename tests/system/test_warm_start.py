@@ -33,6 +33,16 @@ def test_an_rrd_tree_gives_a_probability_and_a_state_at_the_first_step(collectd)
     assert daemon.log().count("History:") == 1
 
 
+def test_the_first_state_does_not_wait_for_the_end_of_a_long_states_step(collectd):
+    settings = f'History "{record(collectd)}"\n<States>\nStep "30m"\n</States>'
+    daemon = collectd(settings, interval=shop.STEP).start()
+    daemon.wait_for(lambda: "states learned from" in daemon.log(), "History")
+    steps = list(shop.steps(1, shop.END + 86400).items())[:5]
+    daemon.put([sample for _, samples in steps for sample in samples])
+    daemon.wait_until(steps[-1][0])
+    assert list(daemon.values(shop.STATE)) == [shop.END]
+
+
 def test_an_slo_learns_only_from_rows_near_its_step(collectd, fleetstate):
     tree = record(collectd, "RRARows 144\nRRATimespan 43200\nRRATimespan 604800")
     daemon = collectd(f'{shop.SLO}History "{tree}"', interval=shop.STEP).start()
