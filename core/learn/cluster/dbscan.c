@@ -33,21 +33,21 @@ void fst_dbscan_release(fst_dbscan *dbscan) {
 int fst_dbscan_label(fst_dbscan *dbscan, double radius, uint32_t *labels,
                      const fst_cancel *cancel) {
   memset(labels, 0, dbscan->count * sizeof *labels);
-  fst_kdtree_restore(dbscan->index);
+  fst_kdtree_offer(dbscan->index, radius);
   int clusters = 0;
   for (size_t seed = 0; seed < dbscan->count; seed++) {
     if (labels[seed] || dbscan->reach[seed] > radius)
       continue;
     clusters++;
-    size_t end = fst_kdtree_take(dbscan->index, dbscan->points[seed], radius,
-                                 dbscan->queue);
+    size_t end =
+        fst_kdtree_take(dbscan->index, dbscan->points[seed], dbscan->queue);
     for (size_t next = 0; next < end; next++) {
       if (fst_cancelled(cancel))
         return -ECANCELED;
       uint32_t point = dbscan->queue[next];
       labels[point] = clusters;
       if (dbscan->reach[point] <= radius)
-        end += fst_kdtree_take(dbscan->index, dbscan->points[point], radius,
+        end += fst_kdtree_take(dbscan->index, dbscan->points[point],
                                dbscan->queue + end);
     }
   }

@@ -3,6 +3,7 @@
 
 #include "core/base/array.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdbool.h>
 #include <stdlib.h>
@@ -12,12 +13,13 @@ typedef struct {
   uint32_t index;
   uint8_t axis;
   bool taken;
-  bool emptied; /* it and all below it are taken */
+  fst_point low, high; /* around what is not taken of it and those below it */
 } node;
 
 struct fst_kdtree {
   node *nodes;
   size_t count;
+  double squared_radius;
 };
 
 static double squared_distance(fst_point a, fst_point b) {
@@ -83,7 +85,7 @@ fst_kdtree *fst_kdtree_new(const fst_point *points, size_t count) {
   fst_kdtree *tree = FST_ARRAY(fst_kdtree, 1);
   if (!tree)
     return NULL;
-  *tree = (fst_kdtree){FST_ARRAY(node, count), count};
+  *tree = (fst_kdtree){.nodes = FST_ARRAY(node, count), .count = count};
   if (!tree->nodes) {
     free(tree);
     return NULL;
@@ -137,42 +139,91 @@ double fst_kdtree_reach(const fst_kdtree *tree, fst_point from, size_t rank) {
 
 typedef struct {
   fst_point from;
-  double radius;
+  double squared_radius;
   uint32_t *next;
 } harvest;
 
-static bool is_empty(const node *nodes, size_t count) {
-  return !count || nodes[count / 2].emptied;
+static void enclose(node *root, const node *other) {
+  for (size_t axis = 0; axis < 3; axis++) {
+    root->low.at[axis] = FST_MIN(root->low.at[axis], other->low.at[axis]);
+    root->high.at[axis] = FST_MAX(root->high.at[axis], other->high.at[axis]);
+  }
+}
+
+static void fit_box(node *nodes, size_t count) {
+  size_t middle = count / 2, after = count - middle - 1;
+  node *root = &nodes[middle];
+  root->low = root->high = root->point;
+  if (root->taken) {
+    root->low = (fst_point){{INFINITY, INFINITY, INFINITY}};
+    root->high = (fst_point){{-INFINITY, -INFINITY, -INFINITY}};
+  }
+  if (middle)
+    enclose(root, &nodes[middle / 2]);
+  if (after)
+    enclose(root, &root[1 + after / 2]);
+}
+
+static bool is_within(const harvest *ball, fst_point point) {
+  return squared_distance(ball->from, point) <= ball->squared_radius;
+}
+
+static bool touches(const node *nodes, size_t count, const harvest *ball) {
+  if (!count)
+    return false;
+  const node *root = &nodes[count / 2];
+  fst_point nearest;
+  for (size_t axis = 0; axis < 3; axis++) {
+    float clamped = FST_MIN(ball->from.at[axis], root->high.at[axis]);
+    nearest.at[axis] = FST_MAX(clamped, root->low.at[axis]);
+  }
+  return is_within(ball, nearest);
 }
 
 static void take_within(node *nodes, size_t count, harvest *ball) {
   size_t middle = count / 2, after = count - middle - 1;
   node *root = &nodes[middle];
-  double offset =
-      (double)ball->from.at[root->axis] - root->point.at[root->axis];
-  if (!root->taken && fabs(offset) <= ball->radius &&
-      sqrt(squared_distance(ball->from, root->point)) <= ball->radius) {
+  const uint32_t *first = ball->next;
+  if (!root->taken && is_within(ball, root->point)) {
     root->taken = true;
     *ball->next++ = root->index;
   }
-  if (offset <= ball->radius && !is_empty(nodes, middle))
+  if (touches(nodes, middle, ball))
     take_within(nodes, middle, ball);
-  if (-offset <= ball->radius && !is_empty(root + 1, after))
+  if (touches(root + 1, after, ball))
     take_within(root + 1, after, ball);
-  root->emptied =
-      root->taken && is_empty(nodes, middle) && is_empty(root + 1, after);
+  if (ball->next != first)
+    fit_box(nodes, count);
 }
 
-size_t fst_kdtree_take(fst_kdtree *tree, fst_point from, double radius,
-                       uint32_t *taken) {
-  harvest ball = {.from = from, .radius = radius};
+/* The largest square whose root is within the radius, so that taking agrees
+ * with fst_kdtree_reach to the last bit. */
+static double square_of(double radius) {
+  double square = fmin(radius * radius, DBL_MAX / 4);
+  while (square < DBL_MAX / 4 && sqrt(nextafter(square, INFINITY)) <= radius)
+    square = nextafter(square, INFINITY);
+  return square;
+}
+
+size_t fst_kdtree_take(fst_kdtree *tree, fst_point from, uint32_t *taken) {
+  harvest ball = {.from = from, .squared_radius = tree->squared_radius};
   ball.next = taken;
-  if (!is_empty(tree->nodes, tree->count))
+  if (touches(tree->nodes, tree->count, &ball))
     take_within(tree->nodes, tree->count, &ball);
   return ball.next - taken;
 }
 
-void fst_kdtree_restore(fst_kdtree *tree) {
-  for (size_t i = 0; i < tree->count; i++)
-    tree->nodes[i].taken = tree->nodes[i].emptied = false;
+static void restore(node *nodes, size_t count) {
+  if (!count)
+    return;
+  size_t middle = count / 2;
+  restore(nodes, middle);
+  restore(nodes + middle + 1, count - middle - 1);
+  nodes[middle].taken = false;
+  fit_box(nodes, count);
+}
+
+void fst_kdtree_offer(fst_kdtree *tree, double radius) {
+  tree->squared_radius = square_of(radius);
+  restore(tree->nodes, tree->count);
 }

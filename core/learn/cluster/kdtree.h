@@ -20,11 +20,10 @@ void fst_kdtree_free(fst_kdtree *tree);
  * FST_KDTREE_MOST_NEIGHBOURS; infinite if there are not that many. */
 double fst_kdtree_reach(const fst_kdtree *tree, fst_point from, size_t rank);
 
-/* Writes the indexes of the points within `radius` that no earlier call took,
- * and returns their count. Emptied branches are skipped, so taking every
- * point's neighbours is cheap however large the radius. */
-size_t fst_kdtree_take(fst_kdtree *tree, fst_point from, double radius,
-                       uint32_t *taken);
+/* Makes every point available for taking from within `radius`. */
+void fst_kdtree_offer(fst_kdtree *tree, double radius);
 
-/* Makes every point available for taking again. */
-void fst_kdtree_restore(fst_kdtree *tree);
+/* Writes the indexes of the points on offer around `from` that no earlier call
+ * took, and returns their count. The index shrinks around what is left, so
+ * taking every point's neighbours is cheap however large the radius. */
+size_t fst_kdtree_take(fst_kdtree *tree, fst_point from, uint32_t *taken);
