@@ -94,9 +94,10 @@ static int write_labels(const survey *task, const char *path,
   const fst_chronicle *history = task->read.history;
   const fst_state *states = task->model->states;
   uint8_t *slots = fst_follow_history(task->model, history);
+  if (!slots)
+    return fst_fail_memory(error);
   FILE *file = NULL;
-  int status =
-      slots ? cli_output_open(path, &file, error) : fst_fail_memory(error);
+  int status = cli_output_open(path, &file, error);
   if (!status)
     fputs("time,cluster,state\n", file);
   for (size_t row = 0; !status && row < history->rows; row++) {

@@ -29,7 +29,7 @@ def write_steps(bench: Bench, steps: int) -> str:
 def peer(bench: Bench, steps: str) -> dict[str, float]:
     figures = bench.run("Rscript", HERE / "rebuild.R", steps, "states.arff").figures()
     tree = bench.run("java", "-cp", WEKA, "weka.classifiers.trees.J48", "-t", "states.arff")
-    return figures | {"seconds": figures["seconds"] + tree.seconds}
+    return {"seconds": figures["seconds"] + tree.seconds, "stress": figures["stress"]}
 
 
 def measure(bench: Bench) -> Iterator[Row]:

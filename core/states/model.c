@@ -63,6 +63,8 @@ const char *fst_state_model_flaw(const fst_state_model *model) {
     if (!id || id > FST_MOST_STATE_ID ||
         fst_state_model_slot(model, id) != slot)
       return "each state needs an id of its own, from 1 to 9999";
+    if (!*model->states[slot].name)
+      return "each state needs a name";
   }
   for (size_t f = 0; f < model->feature_count; f++)
     if (!(model->features[f].jitter > 0))

@@ -133,7 +133,7 @@ static void name_state(fst_state_model *model, profile *profiles, size_t count,
     append_phrase(model->states[slot].name, &model->features[best],
                   profiles[best].levels[slot]);
     for (size_t other = 1; other <= model->state_count; other++)
-      alike[other] *= 1 - contrast(&profiles[best], slot, other);
+      alike[other] *= 1 - 0.85 * contrast(&profiles[best], slot, other);
   }
 }
 

@@ -53,6 +53,6 @@ float fst_scale_rank(const fst_scale *scale, float value) {
     return 0;
   size_t below = count_below(scale, value), up_to = below;
   if (below < scale->count && scale->sorted[below] == value)
-    up_to = count_below(scale, nextafter(value, INFINITY));
+    up_to = count_below(scale, nextafterf(value, INFINITY));
   return (float)(below + up_to) / (2 * scale->count) - 0.5F;
 }

@@ -161,8 +161,18 @@ static int add_to_young(fst_states *states, const fst_frame *frame,
   return fst_chronicle_add(states->young, frame, violated);
 }
 
+/* Such as when only a probe that an SLO names has reported. */
+static bool is_empty(const fst_frame *frame) {
+  for (size_t i = 0; i < frame->metric_count; i++)
+    if (frame->metrics[i].hosts)
+      return false;
+  return !frame->reporting && !frame->silent;
+}
+
 int fst_states_step(fst_states *states, const fst_frame *frame, double violated,
                     fst_state_reading *reading) {
+  if (is_empty(frame))
+    return 0;
   fst_chronicle *history = states->history;
   size_t outdated = window_start(states);
   if (outdated > history->rows / 32)

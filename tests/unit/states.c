@@ -186,6 +186,16 @@ TEST(a_provisional_model_comes_after_120_of_the_fleets_steps) {
   release(&it);
 }
 
+TEST(a_fleet_without_hosts_has_no_state) {
+  fleet it = plain_fleet();
+  for (fst_time i = 0; i < 200; i++) {
+    fst_frame frame = {.start = i * 5 * FST_MINUTE, .step = 5 * FST_MINUTE};
+    assert_int_equal(fst_states_step(it.states, &frame, 0, &it.reading), 0);
+  }
+  assert_null(fst_states_take_job(it.states));
+  release(&it);
+}
+
 TEST(numbers_last_while_shares_change_and_after_an_absence) {
   fleet it = plain_fleet();
   alternate(&it, quiet, busy, 6);
@@ -431,6 +441,7 @@ TEST(any_failed_allocation_leaves_it_usable) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(a_provisional_model_comes_after_120_of_the_fleets_steps),
+      cmocka_unit_test(a_fleet_without_hosts_has_no_state),
       cmocka_unit_test(numbers_last_while_shares_change_and_after_an_absence),
       cmocka_unit_test(a_nightly_backup_and_quiet_weekends_become_states),
       cmocka_unit_test(something_never_seen_is_state_0_and_one_bad_step_is_not),
