@@ -173,18 +173,51 @@ static int prepare_traces(const fst_signals *signals, fst_traces *traces) {
   return 0;
 }
 
-static void follow(fst_trace *trace, float value, float *inputs) {
-  if (isnan(trace->fast))
-    trace->fast = trace->slow = value;
-  float change = value - trace->fast;
-  trace->fast = fst_approach(trace->fast, value, FAST_PULL);
-  trace->slow = fst_approach(trace->slow, value, SLOW_PULL);
-  trace->spread = fst_approach(trace->spread, fabsf(change), SPREAD_PULL);
+static inline void follow(fst_trace *kept, float value, float *inputs) {
+  fst_trace trace = *kept;
+  if (isnan(trace.fast))
+    trace.fast = trace.slow = value;
+  float change = value - trace.fast;
+  trace.fast = fst_approach(trace.fast, value, FAST_PULL);
+  trace.slow = fst_approach(trace.slow, value, SLOW_PULL);
+  trace.spread = fst_approach(trace.spread, fabsf(change), SPREAD_PULL);
+  *kept = trace;
   inputs[0] = value;
-  inputs[1] = trace->fast;
+  inputs[1] = trace.fast;
   inputs[2] = change;
-  inputs[3] = trace->fast - trace->slow;
-  inputs[4] = trace->spread;
+  inputs[3] = trace.fast - trace.slow;
+  inputs[4] = trace.spread;
+}
+
+static int read_host(const fst_signals *signals, const fst_host *host,
+                     fst_trace *traces, float *inputs) {
+  int known = 0;
+  for (size_t i = 0; i < host->cell_count; i++) {
+    int slot = signals->slot_of[2 * host->cells[i].metric];
+    if (slot < 0)
+      continue;
+    follow(&traces[slot], host->cells[i].value,
+           inputs + slot * FST_SIGNAL_INPUTS);
+    known++;
+  }
+  return known;
+}
+
+static int read_fleet(const fst_signals *signals, const fst_frame *frame,
+                      fst_trace *traces, float *inputs) {
+  int known = 0;
+  for (size_t slot = 0; slot < signals->count; slot++) {
+    const fst_signal *signal = &signals->slots[slot];
+    if (signal->index < 0)
+      continue;
+    const fst_metric *metric = &frame->metrics[signal->index];
+    double value = signal->deviation ? metric->deviation : metric->mean;
+    if (isnan(value))
+      continue;
+    follow(&traces[slot], value, inputs + slot * FST_SIGNAL_INPUTS);
+    known++;
+  }
+  return known;
 }
 
 int fst_signals_read(const fst_signals *signals, const fst_frame *frame,
@@ -194,23 +227,10 @@ int fst_signals_read(const fst_signals *signals, const fst_frame *frame,
       prepare_traces(signals, traces))
     return -ENOMEM;
   traces->tick = tick;
-  for (size_t i = 0; i < signals->count * FST_SIGNAL_INPUTS; i++)
-    inputs[i] = NAN;
-  int known = 0;
-  for (size_t i = 0; i < (host ? host->cell_count : signals->count); i++) {
-    int slot = host ? signals->slot_of[2 * host->cells[i].metric] : (int)i;
-    if (slot < 0 || signals->slots[slot].index < 0)
-      continue;
-    const fst_metric *metric = &frame->metrics[signals->slots[slot].index];
-    double value = host                             ? host->cells[i].value
-                   : signals->slots[slot].deviation ? metric->deviation
-                                                    : metric->mean;
-    if (isnan(value))
-      continue;
-    follow(&traces->items[slot], value, inputs + slot * FST_SIGNAL_INPUTS);
-    known++;
-  }
-  return known;
+  /* All bits set is a NaN. */
+  memset(inputs, 0xff, signals->count * FST_SIGNAL_INPUTS * sizeof *inputs);
+  return host ? read_host(signals, host, traces->items, inputs)
+              : read_fleet(signals, frame, traces->items, inputs);
 }
 
 void fst_signals_codec(fst_signals *signals, fst_codec *codec) {

@@ -262,6 +262,29 @@ static int64_t stride_for(const fst_slo *slo, size_t subjects) {
   return FST_MAX(1, (slo->horizon + each - 1) / each);
 }
 
+static void prefetch(const void *bytes, size_t size) {
+  for (size_t offset = 0; offset < size; offset += 64)
+    __builtin_prefetch((const char *)bytes + offset);
+}
+
+/* A large fleet is not in the cache. The next hosts' memory arrives while this
+ * one is predicted. */
+static void prefetch_after(const fst_slo *slo, const fst_frame *frame,
+                           size_t host) {
+  if (host + 2 >= frame->host_count)
+    return;
+  const fst_subject *next = slo->roll.entries[host + 1].subject;
+  const fst_subject *later = slo->roll.entries[host + 2].subject;
+  if (!next || !later)
+    return;
+  prefetch(later, offsetof(fst_subject, course.seasons));
+  __builtin_prefetch(&later->traces);
+  __builtin_prefetch(next->waiting);
+  prefetch(next->traces.items, next->traces.count * sizeof(fst_trace));
+  prefetch(frame->hosts[host + 1].cells,
+           frame->hosts[host + 1].cell_count * sizeof(fst_cell));
+}
+
 int fst_slo_step(fst_slo *slo, const fst_frame *frame, bool maintenance,
                  fst_outlooks *outlooks) {
   int subjects = prepare(slo, frame);
@@ -287,6 +310,7 @@ int fst_slo_step(fst_slo *slo, const fst_frame *frame, bool maintenance,
     status = step_subject(slo, &slo->whole, NULL, 0, &step, outlook++);
   for (size_t i = 0; outlook - slo->outlooks < subjects; i++) {
     const fst_roll_entry *entry = &slo->roll.entries[i];
+    prefetch_after(slo, frame, i);
     if (covers(slo, frame, i) &&
         step_subject(slo, entry->subject, &frame->hosts[i], entry->hash, &step,
                      outlook++))

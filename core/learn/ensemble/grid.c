@@ -8,12 +8,18 @@
 
 enum { SAMPLES_A_LEVEL = 12 };
 
+typedef int32_t quad_mask __attribute__((vector_size(16)));
+
+/* Halves the edges down to 16, and counts those four at a time. */
 static inline uint8_t level_of(const float *edges, size_t levels, float value) {
   size_t below = 0;
-#pragma GCC unroll 8
-  for (size_t half = levels / 2; half; half /= 2)
+  for (size_t half = levels / 2; half >= FST_LEAST_LEVELS; half /= 2)
     below += half & -(size_t)(edges[below + half - 1] < value);
-  return isnan(value) ? 0 : below + 1;
+  const fst_quad *rest = (const fst_quad *)(edges + below);
+  quad_mask less = (rest[0] < value) + (rest[1] < value) + (rest[2] < value) +
+                   (rest[3] < value);
+  less += (quad_mask){less[2], less[3], less[0], less[1]};
+  return isnan(value) ? 0 : below + 1 - (less[0] + less[1]);
 }
 
 /* The grid is a copy, as the bytes could alias the original. */
@@ -159,8 +165,8 @@ void fst_grid_codec(fst_codec *codec, fst_grid *grid, size_t width) {
   fst_codec_size(codec, &grid->levels, 256);
   FST_CODEC_NEW_ARRAY(codec, grid->sources, grid->columns);
   FST_CODEC_NEW_ARRAY(codec, grid->edges, grid->columns * grid->levels);
-  fst_codec_require(codec,
-                    grid->levels >= 2 && !(grid->levels & (grid->levels - 1)));
+  fst_codec_require(codec, grid->levels >= FST_LEAST_LEVELS &&
+                               !(grid->levels & (grid->levels - 1)));
   for (size_t i = 0; i < grid->columns && !codec->status; i++)
     fst_codec_require(codec,
                       grid->sources[i] < width &&

@@ -7,12 +7,15 @@
 /* No grid that predicts is wider, so that a row of levels fits the stack. */
 enum { FST_GRID_WIDTH = 256 };
 
-enum { FST_USUAL_LEVELS = 32 };
+enum { FST_LEAST_LEVELS = 16, FST_USUAL_LEVELS = 32 };
+
+/* Four floats that one instruction works on. */
+typedef float fst_quad __attribute__((vector_size(16), aligned(4)));
 
 /* Start it at zero. */
 typedef struct {
   size_t columns;
-  size_t levels;     /* a power of two, up to 256 */
+  size_t levels;     /* a power of two, from 16 to 256 */
   uint32_t *sources; /* each column's place in a row of numbers */
   float *edges;      /* `levels` a column, padded with infinity */
 } fst_grid;

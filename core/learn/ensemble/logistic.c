@@ -9,8 +9,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-typedef float quad __attribute__((vector_size(16), aligned(4)));
-
 enum { MOST_ROUNDS = 8 };
 
 typedef struct {
@@ -25,16 +23,16 @@ typedef struct {
 } problem;
 
 static float dot(const float *a, const float *b, size_t width) {
-  quad sum = {0};
+  fst_quad sum = {0};
   for (size_t i = 0; i < width; i += 4)
-    sum += *(const quad *)(a + i) * *(const quad *)(b + i);
+    sum += *(const fst_quad *)(a + i) * *(const fst_quad *)(b + i);
   return sum[0] + sum[1] + sum[2] + sum[3];
 }
 
 static void add_multiple(float *to, float factor, const float *from,
                          size_t count) {
   for (size_t i = 0; i < count; i += 4)
-    *(quad *)(to + i) += factor * *(const quad *)(from + i);
+    *(fst_quad *)(to + i) += factor * *(const fst_quad *)(from + i);
 }
 
 static void standardise(float *scores, const double *counts, size_t levels) {
@@ -195,6 +193,14 @@ static int minimise(problem *fit, const fst_cancel *cancel) {
   return 0;
 }
 
+/* Leaves out the last columns, as far as they have no effect. */
+static void trim(fst_logistic *model) {
+  size_t end = model->columns * model->levels;
+  while (end && model->effects[end - 1] == 0)
+    end--;
+  model->columns = (end + model->levels - 1) / model->levels;
+}
+
 int fst_logistic_fit(const fst_grid *grid, const fst_table *table,
                      const bool *use, double ridge, const fst_cancel *cancel,
                      fst_logistic *model) {
@@ -232,6 +238,7 @@ int fst_logistic_fit(const fst_grid *grid, const fst_table *table,
       model->effects[column * table->levels + level] *= *coefficient;
   }
   free(memory);
+  trim(model);
   return status;
 }
 
@@ -249,8 +256,11 @@ double fst_logistic_log_odds(const fst_logistic *model, const uint8_t *levels) {
 
 void fst_logistic_codec(fst_codec *codec, fst_logistic *model,
                         const fst_grid *grid) {
-  model->columns = grid->columns;
   model->levels = grid->levels;
   FST_CODEC(codec, model->base);
-  FST_CODEC_NEW_ARRAY(codec, model->effects, model->columns * model->levels);
+  FST_CODEC_NEW_ARRAY(codec, model->effects, grid->columns * grid->levels);
+  if (codec->loading && !codec->status) {
+    model->columns = grid->columns;
+    trim(model);
+  }
 }

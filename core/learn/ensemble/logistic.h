@@ -5,7 +5,8 @@
 
 /* Start it at zero. */
 typedef struct {
-  size_t columns, levels;
+  size_t columns; /* the grid's, up to the last one that has an effect */
+  size_t levels;
   double base;
   float *effects; /* what each level of each column adds to the log odds */
 } fst_logistic;

@@ -58,12 +58,10 @@ static void panel_free(void *model) {
 }
 
 /* The grid keeps the columns' order, so the own ones still come first. */
-static size_t mark_own(const fst_grid *grid, const fst_hints *hints,
-                       bool *marks) {
-  size_t count = 0;
+static void mark_own(const fst_grid *grid, const fst_hints *hints,
+                     bool *marks) {
   for (size_t i = 0; i < grid->columns; i++)
-    count += marks[i] = grid->sources[i] < hints->own_columns;
-  return count;
+    marks[i] = grid->sources[i] < hints->own_columns;
 }
 
 /* Marks `count` more columns: half for what they tell of the targets, and half
@@ -87,12 +85,11 @@ static int fit_linear(panel_model *panel, fst_table *table,
                       const fst_hints *hints, const fst_cancel *cancel,
                       bool *marks, float *residuals) {
   fst_grid *grid = &panel->grid;
-  size_t own = mark_own(grid, hints, marks);
+  mark_own(grid, hints, marks);
   int status = fst_logistic_fit(grid, table, marks, OWN_RIDGE, cancel,
                                 &panel->persistence);
   if (status)
     return status;
-  panel->persistence.columns = own; /* saves time */
   for (size_t row = 0; row < table->rows; row++)
     residuals[row] =
         table->targets[row] -
@@ -100,9 +97,8 @@ static int fit_linear(panel_model *panel, fst_table *table,
             &panel->persistence, table->cells + row * table->columns));
   if ((status = mark_telling(table, residuals, TREE_COLUMNS, marks)))
     return status;
+  /* The own columns do not move, so persistence still holds. */
   fst_grid_narrow(grid, table, marks);
-  /* The own columns have not moved, and the others have no effect. */
-  panel->persistence.columns = grid->columns;
   mark_own(grid, hints, marks);
   if ((status = mark_telling(table, residuals, LINEAR_COLUMNS, marks)))
     return status;
