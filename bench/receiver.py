@@ -5,7 +5,7 @@ import socket
 import sys
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -17,13 +17,14 @@ import daemons  # noqa: E402
 
 # This many packets fit a socket's default buffer.
 BURST = 80
-MARK = Packer([Series("mark", "", "gauge", "")])
+# Under our plugin's name, which the engine passes over: its times would pass for a host's.
+MARK = Packer([Series("fleetstate", "mark", "gauge", "")])
 
 
 class Receiver:
     def __init__(self, daemon: Any, port: int, udp: socket.socket, control: socket.socket):
         self.daemon, self.port, self.udp = daemon, port, udp
-        self.control = control.makefile("rw")
+        self.connection, self.control = control, control.makefile("rw")
         self.process = Path(f"/proc/{daemon.process.pid}")
         self.marks = 0
 
@@ -46,7 +47,7 @@ class Receiver:
         return list(MARK.pack("marker", 1e9 + self.marks, [self.marks]))
 
     def marks_behind(self) -> int:
-        return self.marks - round(self.value("marker/mark/gauge").get("value", 0))
+        return self.marks - round(self.value("marker/fleetstate-mark/gauge").get("value", 0))
 
     def catch_up(self) -> None:
         self.daemon.wait_for(lambda: not self.marks_behind(), "the write threads", 600)
@@ -58,20 +59,33 @@ class Receiver:
         pairs = [self.control.readline().split("=") for _ in range(count)]
         return {source: float(value) for source, value in pairs}
 
+    def threads(self, name: str) -> list[float]:
+        """The CPU time of each thread whose name begins so."""
+        found = []
+        for task in self.process.glob("task/*"):
+            with suppress(FileNotFoundError, ProcessLookupError):
+                if (task / "comm").read_text().startswith(name):
+                    found.append(int((task / "schedstat").read_text().split()[0]) / 1e9)
+        return found
+
     def seconds(self, thread: str = "") -> float:
-        """The CPU time of the threads whose name begins so."""
-        chosen = [
-            task for task in self.process.glob("task/*") if (task / "comm").read_text().startswith(thread)
-        ]
-        return sum(int((task / "schedstat").read_text().split()[0]) for task in chosen) / 1e9
+        return sum(self.threads(thread))
 
     def resident_bytes(self) -> int:
         return int((self.process / "statm").read_text().split()[1]) * os.sysconf("SC_PAGESIZE")
 
+    def stop(self) -> None:
+        """collectd may crash if it unloads unixsock while a client's thread is still in it."""
+        if self.daemon.process:
+            self.connection.shutdown(socket.SHUT_WR)
+            self.control.read()
+            self.daemon.wait_for(lambda: not self.threads("unixsock conn"), "the client's thread")
+        self.daemon.stop()
+
     def final_status(self) -> Any:
         """Stops the daemon, and fails if any value was lost on the way."""
         lost = self.socket_state()[1]
-        self.daemon.stop()
+        self.stop()
         status = self.daemon.status()
         if lost or any(status["drops"].values()):
             raise Failed(f"the kernel dropped {lost} packets, and we dropped {status['drops']}")
@@ -99,6 +113,8 @@ def receiver(
         ):
             udp.connect(("127.0.0.1", port))
             control.connect(str(daemon.socket))
-            yield Receiver(daemon, port, udp, control)
+            made = Receiver(daemon, port, udp, control)
+            yield made
+            made.stop()
     finally:
         daemon.stop()

@@ -44,7 +44,8 @@ def feed_all(daemons: Sequence[Receiver], portions: Portions) -> list[float]:
     """The CPU time of each for a step. They work side by side, and so share the machine's noise."""
     before = [daemon.seconds() for daemon in daemons]
     for number, portion in enumerate(portions, 1):
-        for daemon in daemons:
+        first = number % len(daemons)
+        for daemon in [*daemons[first:], *daemons[:first]]:
             daemon.send(portion + daemon.mark())
         for daemon in daemons if number % PORTIONS_IN_TURN == 0 else ():
             daemon.catch_up()

@@ -2,15 +2,17 @@
  * every value through two locks of its own first. */
 #include "core/runtime/intake.h"
 
-#include <sched.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <time.h>
 
 /* Samples that are worth waking the engine for. */
 enum { PLENTY = 131072 };
 
 /* The engine was the last to touch a batch's memory, so it is fetched early. */
 enum { FETCHED_AHEAD = 16 };
+
+enum { SPINS = 1000, NAP_NS = 500000 };
 
 struct fst_intake {
   atomic_bool locked;
@@ -47,11 +49,20 @@ void fst_intake_free(fst_intake *intake) {
   free(intake);
 }
 
+/* If it is not free at once, its holder is off the processor. Yielding to it
+ * would only hand the turn to another waiter. */
+static void wait_for_lock(const fst_intake *intake) {
+  for (int spin = 0; spin < SPINS; spin++)
+    if (!atomic_load_explicit(&intake->locked, memory_order_relaxed))
+      return;
+  nanosleep(&(struct timespec){.tv_nsec = NAP_NS}, NULL);
+}
+
 /* One atomic exchange, where a mutex takes two and costs as much as the rest of
  * the work. */
-static void lock(fst_intake *intake) {
+static inline void lock(fst_intake *intake) {
   while (atomic_exchange_explicit(&intake->locked, true, memory_order_acquire))
-    sched_yield();
+    wait_for_lock(intake);
 }
 
 static void unlock(fst_intake *intake) {
