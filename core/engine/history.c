@@ -53,7 +53,11 @@ static int learn_frames(lesson *now) {
   const fst_frame *frame;
   int status;
   while ((status = fst_framer_next(now->framer, &frame)) == 1) {
-    status = fst_cancelled(now->cancel) ? -ECANCELED : learn_frame(now, frame);
+    /* The models go on with the live frames, whose layouts count from 1 too. */
+    fst_frame marked = *frame;
+    marked.layout = ~frame->layout;
+    status =
+        fst_cancelled(now->cancel) ? -ECANCELED : learn_frame(now, &marked);
     if (status < 0)
       break;
   }

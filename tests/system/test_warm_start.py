@@ -43,6 +43,16 @@ def test_the_first_state_does_not_wait_for_the_end_of_a_long_states_step(collect
     assert list(daemon.values(shop.STATE)) == [shop.END]
 
 
+def test_the_live_fleet_may_have_other_hosts_and_metrics_than_its_history(collectd):
+    daemon = collectd(f'{shop.SLO}History "{record(collectd)}"', interval=shop.STEP).start()
+    daemon.wait_for(lambda: "SLOs learned from" in daemon.log(), "History")
+    times = range(shop.END + shop.STEP, shop.END + 9 * shop.STEP, shop.STEP)
+    names = [f"new{host}/csv/gauge-{metric}" for host in range(100) for metric in ("added", "latency_ms")]
+    daemon.put([(name, time, 150) for time in times for name in names])
+    daemon.wait_until(times[-1])
+    assert set(daemon.values("fleet-all/fleetstate-slo_shop/gauge-value").values()) == {150}
+
+
 def test_an_slo_learns_only_from_rows_near_its_step(collectd, fleetstate):
     tree = record(collectd, "RRARows 144\nRRATimespan 43200\nRRATimespan 604800")
     daemon = collectd(f'{shop.SLO}History "{tree}"', interval=shop.STEP).start()
