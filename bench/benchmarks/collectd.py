@@ -13,6 +13,7 @@ WARM_STEPS = 4  # until the caches are full and steps close
 PACED_STEPS = 3
 HOSTS_IN_PORTION = 20
 PORTIONS_IN_TURN = 25
+REBUILT = "fleet-all/fleetstate-health/duration-states_training"
 
 Portions = list[list[bytes]]
 
@@ -96,10 +97,12 @@ def measure(bench: Bench) -> Iterator[Row]:
 
         # The wall's pace, unless collectd by itself would then need more than half a core.
         seconds = max(STEP, 2 * min(nothing) * HOSTS * len(series) / 1e9) * PACED_STEPS
+        early = ours.value(REBUILT)
         waiting = keep_pace(ours, [portion for portions in steps for portion in portions], seconds)
+        ours.daemon.wait_for(lambda: ours.value(REBUILT), "the rebuild")
         status = ours.final_status()
-    if status["reporting"] != HOSTS or not waiting[True]:
-        raise Failed("not all hosts were counted, or the states were not rebuilt")
+    if status["reporting"] != HOSTS or early or not waiting[True]:
+        raise Failed("not all hosts were counted, or the rebuild came at another time")
     yield Row("values lost", [sum(status["drops"].values())], "values", target=0)
     for training, work in {False: "collectd's queue", True: "the same, during a rebuild"}.items():
         if waiting[training]:
