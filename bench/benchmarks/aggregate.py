@@ -1,8 +1,8 @@
 """`aggregate` on 10 million simulated CSV rows: 1,000 hosts with 4 metrics, for 10,000 steps.
 
 Both sides read the file and write each step's count, mean and deviation as CSV. pandas' time leaves out
-Python's start and the import; its memory includes them. It groups by time alone, which is right only because
-each host has one row a step.
+Python's start and the import; its memory includes them. For the targets it groups by time alone, which is
+right only because each host has one row a step. In the last row it first takes each host's mean, as we do.
 """
 
 import sys
@@ -18,9 +18,11 @@ import sys, time
 import pandas as pd
 
 start = time.process_time()
-steps = pd.read_csv("fleet.csv").drop(columns="host").rename_axis(columns="metric").groupby("time")
+table = pd.read_csv("fleet.csv").rename_axis(columns="metric")
+table = table.groupby(["time", "host"]).mean() if "hosts" in sys.argv else table.drop(columns="host")
+steps = table.groupby("time")
 figures = {"hosts": steps.count(), "mean": steps.mean(), "deviation": steps.std(ddof=0)}
-rows = pd.DataFrame({name: table.stack() for name, table in figures.items()})
+rows = pd.DataFrame({name: figure.stack() for name, figure in figures.items()})
 rows.to_csv("pandas.csv", float_format="%.10g")
 print("seconds", time.process_time() - start)
 """
@@ -54,11 +56,12 @@ def measure(bench: Bench) -> Iterator[Row]:
     program = bench.program("fleetstate")
     write_fleet(bench)
     # A child's peak starts at its parent's size, so a small parent has to report ours.
-    ours, pandas = bench.interleave(
+    ours, pandas, by_host = bench.interleave(
         lambda: bench.run(
             "/usr/bin/time", "-a", "-o", "kilobytes", "-f", "%M", program, "aggregate", "fleet.csv"
         ),
         lambda: bench.run(sys.executable, "-c", PANDAS),
+        lambda: bench.run(sys.executable, "-c", PANDAS, "hosts"),
     )
     if not np.allclose(
         numbers(ours[0].output), numbers((bench.scratch / "pandas.csv").read_text()), rtol=1e-8
@@ -69,3 +72,5 @@ def measure(bench: Bench) -> Iterator[Row]:
     our_peaks = [int(line) * 1024 / 1e6 for line in (bench.scratch / "kilobytes").read_text().split()]
     their_peaks = [usage.peak_bytes / 1e6 for usage in pandas]
     yield Row("peak memory", our_peaks, unit="MB", peer="pandas", theirs=their_peaks, target=10)
+    seconds = [usage.figures()["seconds"] for usage in by_host]
+    yield Row("time, each host once a step", [usage.seconds for usage in ours], peer="pandas", theirs=seconds)
