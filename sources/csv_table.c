@@ -219,14 +219,6 @@ static int survey_row(fst_table *table, fst_row *row, fst_time *time,
   return time_of(table, row, &found, time, error);
 }
 
-/* Most rows start with the time of the one before. */
-static bool has_no_news(const fst_table *table, const fst_row *row) {
-  const fst_times *times = &table->times;
-  return table->decimal && table->layout.column_of[FST_COLUMN_TIME] == 0 &&
-         strncmp(row->rest, times->last_text, times->last_length) == 0 &&
-         row->rest[times->last_length] == row->separator;
-}
-
 static int survey(fst_table *table, fst_table_shape *shape, fst_error *error) {
   *shape = (fst_table_shape){
       .value_count = table->layout.value_count,
@@ -237,11 +229,13 @@ static int survey(fst_table *table, fst_table_shape *shape, fst_error *error) {
   while (status >= 0 &&
          (status = next_row(table, "checking", &row, error)) > 0) {
     fst_time time = 0;
-    if (has_no_news(table, &row) ||
-        (status = survey_row(table, &row, &time, error)) <= 0)
+    if ((status = survey_row(table, &row, &time, error)) <= 0)
       continue;
     shape->sorted &= time >= shape->newest;
     shape->newest = FST_MAX(shape->newest, time);
+    /* Most rows start with the time of the one before, and hold no news. */
+    if (table->decimal && table->layout.column_of[FST_COLUMN_TIME] == 0)
+      fst_rows_skip(table->rows, table->times.last_text);
   }
   return status < 0 ? status : fst_times_check(&table->times, error);
 }

@@ -21,7 +21,6 @@ fst_times fst_times_start(const fst_csv_options *options, const char *heading) {
 
 void fst_times_rewind(fst_times *times) {
   times->last_text[0] = '\0';
-  times->last_length = 0;
   times->last = 0;
   times->doubt_line = 0;
 }
@@ -125,7 +124,6 @@ int fst_times_read(fst_times *times, const char *text, const char *clock,
       (status = read_date(times, text, line, time)) <= 0)
     return status;
   memcpy(times->last_text, text, length + 1);
-  times->last_length = length;
   times->last = *time;
   return 1;
 }

@@ -16,7 +16,6 @@ typedef struct {
   char doubt[FST_TIME_TEXT_SIZE];
 
   char last_text[FST_TIME_TEXT_SIZE];
-  size_t last_length;
   fst_time last;
 } fst_times;
 

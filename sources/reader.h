@@ -28,7 +28,7 @@ int fst_ganglia_open(fst_source *source, fst_error *error);
  * pass over all hosts, so that of a large fleet may hold a whole interval. */
 static inline bool fst_source_is_full(const fst_source *source) {
   const fst_batch *batch = source->batch;
-  return batch->count >= 8192 &&
+  return batch->count >= 16384 &&
          (batch->count >= 4 * fst_names_end(batch->hosts) ||
           batch->samples[batch->count - 1].time >=
               batch->samples[0].time + source->interval);

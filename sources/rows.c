@@ -212,6 +212,21 @@ int fst_rows_next(fst_rows *rows, fst_row *row, fst_error *error) {
   }
 }
 
+void fst_rows_skip(fst_rows *rows, const char *cell) {
+  size_t length = strlen(cell);
+  while (rows->start >= rows->quotes_until &&
+         rows->end - rows->start > length) {
+    const char *line = rows->buffer + rows->start;
+    if (line[length] != rows->separator || memcmp(line, cell, length) != 0)
+      return;
+    const char *end = memchr(line, rows->newline, rows->end - rows->start);
+    if (!end)
+      return;
+    rows->start = end + 1 - rows->buffer;
+    rows->line++;
+  }
+}
+
 const char *fst_row_take(fst_row *row) {
   char *start = row->rest;
   if (!start)

@@ -28,6 +28,9 @@ int fst_rows_start(fst_rows *rows, char separator, fst_error *error);
  * with only empty cells are skipped. */
 int fst_rows_next(fst_rows *rows, fst_row *row, fst_error *error);
 
+/* Quickly passes some, or none, of the next rows whose first cell is `cell`. */
+void fst_rows_skip(fst_rows *rows, const char *cell);
+
 /* Takes the next cell, without the spaces around it; "" after the last. */
 const char *fst_row_take(fst_row *row);
 
