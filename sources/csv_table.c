@@ -23,6 +23,7 @@ struct fst_table {
   fst_flaws unreadable; /* cells */
   size_t rows_read;
   int last_host;
+  const char *next_host; /* the name after it, or NULL */
 };
 
 /* The cells of one row that are not values, by role. */
@@ -311,6 +312,17 @@ static const char *take_value(const fst_table *table, fst_row *row,
                                                                       : NULL;
 }
 
+/* Times tend to repeat, and hosts to take turns. */
+static const char *take_label(const fst_table *table, fst_row *row,
+                              fst_column_role role) {
+  const char *likely = NULL;
+  if (role == FST_COLUMN_HOST)
+    likely = table->next_host;
+  if (role == FST_COLUMN_TIME)
+    likely = table->times.last_text;
+  return likely && fst_row_take_if(row, likely) ? likely : fst_row_take(row);
+}
+
 static int name_record(fst_table *table, const labels *found, size_t line,
                        fst_record *record, fst_error *error) {
   const int *column_of = table->layout.column_of;
@@ -323,12 +335,10 @@ static int name_record(fst_table *table, const labels *found, size_t line,
                    *host ? "metric" : "host");
     return 0;
   }
-  /* Hosts tend to take turns, and comparing is cheaper than looking up. */
-  const char *next =
-      fst_names_get(table->source->batch->hosts, table->last_host + 1);
-  int number = next && strcmp(next, host) == 0
+  int number = host == table->next_host
                    ? table->last_host + 1
                    : intern(table, FST_COLUMN_HOST, host, line, error);
+  table->next_host = fst_names_get(table->source->batch->hosts, number + 1);
   record->host = table->last_host = number;
   if (number >= 0)
     number =
@@ -364,7 +374,7 @@ static int read_row(fst_table *table, fst_row *row, fst_record *record,
   for (; i < layout->column_count && row->rest; i++) {
     fst_column_role role = layout->columns[i].role;
     if (role != FST_COLUMN_VALUE) {
-      found.of[role] = fst_row_take(row);
+      found.of[role] = take_label(table, row, role);
       if (is_header(table, i, found.of[role]))
         return 0;
       continue;

@@ -110,7 +110,8 @@ int fst_times_read(fst_times *times, const char *text, const char *clock,
     snprintf(joined, sizeof joined, "%.60s %.60s", text, clock);
     text = joined;
   }
-  if (*text && strcmp(text, times->last_text) == 0) {
+  if (*text &&
+      (text == times->last_text || strcmp(text, times->last_text) == 0)) {
     *time = times->last;
     return 1;
   }

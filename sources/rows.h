@@ -34,5 +34,17 @@ void fst_rows_skip(fst_rows *rows, const char *cell);
 /* Takes the next cell, without the spaces around it; "" after the last. */
 const char *fst_row_take(fst_row *row);
 
+/* Takes the next cell only if it is `text` and not the last, which is quicker.
+ */
+static inline bool fst_row_take_if(fst_row *row, const char *text) {
+  char *at = row->rest;
+  while (*text && *text == *at && *at != row->separator)
+    text++, at++;
+  if (*text || *at != row->separator)
+    return false;
+  row->rest = at + 1;
+  return true;
+}
+
 /* Whether all cells that are left are empty. */
 bool fst_row_is_blank(const fst_row *row);
