@@ -46,10 +46,11 @@ static int learn_model(survey *task, fst_error *error) {
         "states need at least %d steps of %s, and the input has %zu",
         LEAST_STEPS, fst_duration_text(history->step).text, history->rows);
   task->clusters = FST_ARRAY(uint8_t, history->rows);
-  if (!task->clusters ||
-      fst_state_model_build(history, &task->read.options, &task->model,
-                            task->clusters) < 0)
+  fst_state_model *model;
+  if (!task->clusters || fst_state_model_build(history, &task->read.options,
+                                               &model, task->clusters) < 0)
     return fst_fail_memory(error);
+  task->model = model;
   return 0;
 }
 
