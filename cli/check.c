@@ -67,7 +67,7 @@ static void check_slo(verdict *result, yajl_val fleet, yajl_val slo) {
   else if (isnan(risk))
     fst_error_set(&words, "%s: no values to judge by", name);
   else
-    fst_error_set(&words, "%s: %.0f%% risk", name, risk);
+    fst_error_set(&words, "%s: %.0f%% risk", name, fmin(risk, 99));
   level calm = *waiting || isnan(risk) ? UNKNOWN : OK;
   find(result,
        condition > 1 ? CRITICAL
@@ -92,8 +92,11 @@ static void check_states(verdict *result, yajl_val fleet) {
   const char *waiting = fst_json_get_string(states, "waiting");
   double state = fst_json_get_number(states, "state");
   bool alone = !fst_json_length(fst_json_get(fleet, "slos"));
+  bool deserted = fst_json_get_number(fleet, "reporting") == 0;
   fst_error words;
-  if (*waiting)
+  if (deserted)
+    fst_error_set(&words, "fleet %s: no host reports", name);
+  else if (*waiting)
     fst_error_set(&words, "fleet %s: no states yet, waiting for %s", name,
                   waiting);
   else if (isnan(state))
@@ -102,7 +105,7 @@ static void check_states(verdict *result, yajl_val fleet) {
     fst_error_set(&words, "fleet %s: state %.0f, %s", name, state,
                   fst_json_get_string(states, "name"));
   if (alone || !isnan(state))
-    find(result, *waiting ? UNKNOWN : OK, words.message);
+    find(result, deserted || *waiting ? UNKNOWN : OK, words.message);
   measure(result, name, "state", state, "");
   measure(result, name, "reporting", fst_json_get_number(fleet, "reporting"),
           "");

@@ -15,10 +15,16 @@ static const cli_flag flags[] = {
 #define TEXT(object, key) fst_json_get_string(object, key)
 #define NUMBER(object, key) fst_json_get_number(object, key)
 
-/* How long something has been so, by the fleet's time. */
+/* " for 5m", by the fleet's time, which is unknown until a step has closed. */
 static fst_word lasted(yajl_val fleet, yajl_val object) {
-  fst_time span = cli_json_time(fleet, "time") - cli_json_time(object, "since");
-  return fst_duration_text(FST_MAX(span, cli_json_time(fleet, "step")));
+  fst_time now = cli_json_time(fleet, "time");
+  fst_time since = cli_json_time(object, "since");
+  fst_time span = FST_MAX(now - since, cli_json_time(fleet, "step"));
+  fst_word words = {""};
+  if (now && since)
+    fst_text_append(words.text, sizeof words.text, " for %s",
+                    fst_duration_text(span).text);
+  return words;
 }
 
 static void print_hosts_in_trouble(yajl_val slo) {
@@ -47,9 +53,8 @@ static void print_figures(yajl_val slo) {
 }
 
 static void print_slo(yajl_val fleet, yajl_val slo) {
-  printf("  SLO %s: %s", TEXT(slo, "name"), TEXT(slo, "condition"));
-  if (cli_json_time(slo, "since"))
-    printf(" for %s", lasted(fleet, slo).text);
+  printf("  SLO %s: %s%s", TEXT(slo, "name"), TEXT(slo, "condition"),
+         lasted(fleet, slo).text);
   fst_time horizon = cli_json_time(slo, "horizon");
   if (!isnan(NUMBER(slo, "probability")))
     printf(", %.0f%% risk %s%s", fmin(100 * NUMBER(slo, "probability"), 99),
@@ -73,14 +78,14 @@ static void print_present_state(yajl_val fleet, yajl_val states) {
   double now = NUMBER(states, "state");
   yajl_val known = fst_json_get(states, "states");
   if (now == 0)
-    printf("  State 0 for %s: like none of the %zu known\n",
+    printf("  State 0%s: like none of the %zu known\n",
            lasted(fleet, states).text, fst_json_length(known));
   for (size_t i = 0; i < fst_json_length(known); i++) {
     yajl_val state = fst_json_at(known, i);
     if (NUMBER(state, "id") != now)
       continue;
-    printf("  State %.0f for %s: %s\n    one of %zu, and %.0f%% of the time",
-           now, lasted(fleet, states).text, TEXT(state, "name"),
+    printf("  State %.0f%s: %s\n    one of %zu, and %.0f%% of the time", now,
+           lasted(fleet, states).text, TEXT(state, "name"),
            fst_json_length(known), 100 * NUMBER(state, "probability"));
     if (!isnan(NUMBER(state, "violation_rate")))
       printf("; an SLO is missed in %.0f%% of it",

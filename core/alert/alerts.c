@@ -188,6 +188,30 @@ static int announce_crowd(fst_alerts *alerts, const fst_circumstances *around,
   return deliver(alerts, around, notice, &alerts->crowd_told);
 }
 
+/* Tells the receivers, if they know of an alert. No subject means the crowd. */
+static int close_unwatched(fst_alerts *alerts, const fst_circumstances *around,
+                           fst_subject *subject) {
+  fst_condition *told = subject ? &subject->told : &alerts->crowd_told;
+  if (*told == FST_OKAY)
+    return 0;
+  fst_notice notice = notice_of(alerts, around, subject);
+  notice.condition = FST_OKAY;
+  fst_text_append(notice.message, sizeof notice.message,
+                  "%s: %s is no longer watched, so its alert is closed",
+                  notice.slo, notice.host ? notice.host : "the fleet");
+  return deliver(alerts, around, notice, told);
+}
+
+int fst_alerts_close(fst_alerts *alerts, fst_time now,
+                     const fst_circumstances *around) {
+  alerts->now = now;
+  int status = close_unwatched(alerts, around, NULL);
+  for (size_t i = 0; i < fst_alerts_end(alerts) && status >= 0; i++)
+    if (fst_alerts_subject(alerts, i))
+      status = close_unwatched(alerts, around, &alerts->subjects[i]);
+  return status;
+}
+
 static int close_absent(fst_alerts *alerts, const fst_circumstances *around) {
   int status = 0;
   size_t absent = fst_names_count(alerts->names) - alerts->present_count;
@@ -202,14 +226,7 @@ static int close_absent(fst_alerts *alerts, const fst_circumstances *around) {
     if (open && in_scope && absent <= MOST_ABSENT &&
         alerts->now - subject->seen < LONGEST_ABSENCE)
       continue;
-    if (subject->told != FST_OKAY) {
-      fst_notice notice = notice_of(alerts, around, subject);
-      notice.condition = FST_OKAY;
-      fst_text_append(notice.message, sizeof notice.message,
-                      "%s: %s is no longer watched, so its alert is closed",
-                      notice.slo, notice.host ? notice.host : "the fleet");
-      status = deliver(alerts, around, notice, &subject->told);
-    }
+    status = close_unwatched(alerts, around, subject);
     fst_names_remove(alerts->names, i);
     absent--;
   }
@@ -229,7 +246,10 @@ int fst_alerts_announce(fst_alerts *alerts, const fst_circumstances *around) {
     subject->in_crowd |= worse > FEW_HOSTS && condition > subject->noticed;
     /* An alert that was opened under a host's name is closed under it too. */
     bool stale = audible(alerts, condition) < subject->told;
-    if (stale || (condition != subject->noticed && !subject->in_crowd))
+    /* Notify may have changed with a restart. */
+    bool news = condition != subject->noticed ||
+                audible(alerts, condition) != subject->told;
+    if (stale || (news && !subject->in_crowd))
       status = announce_subject(alerts, around, subject);
     subject->noticed = condition;
     subject->in_crowd &= condition != FST_OKAY;

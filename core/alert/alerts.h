@@ -46,6 +46,11 @@ int fst_alerts_step(fst_alerts *alerts, const fst_frame *frame,
  * return of `deliver`, and passes it on. */
 int fst_alerts_announce(fst_alerts *alerts, const fst_circumstances *around);
 
+/* Ends each alert that receivers know of, for an SLO that is given up. It needs
+ * no frame and no causes. */
+int fst_alerts_close(fst_alerts *alerts, fst_time now,
+                     const fst_circumstances *around);
+
 /* Subjects have numbers below the end; NULL where one is not in use. */
 size_t fst_alerts_end(const fst_alerts *alerts);
 const fst_subject *fst_alerts_subject(const fst_alerts *alerts, size_t number);

@@ -176,11 +176,16 @@ static void load_part(fst_codec *codec, const fst_parts *parts,
   if (name && fst_codec_require(codec, fst_names_find(loaded, name) < 0) &&
       fst_names_add(loaded, name) < 0)
     codec->status = -ENOMEM;
-  for (size_t i = 0; name && i < parts->count && !codec->status; i++) {
+  void *found = NULL;
+  for (size_t i = 0; name && i < parts->count; i++) {
     void *item = (char *)parts->items + i * parts->size;
     if (strcmp(parts->name(item), name) == 0)
-      parts->code(item, codec);
+      found = item;
   }
+  if (!codec->status && found)
+    parts->code(found, codec);
+  else if (!codec->status && parts->load_former)
+    parts->load_former(parts->context, name, codec);
   fst_codec_end(codec, section);
   free(name);
 }

@@ -96,8 +96,11 @@ typedef struct {
   size_t size;
   const char *(*name)(const void *item);
   void (*code)(void *item, fst_codec *codec);
+  /* Loads a section that no item has the name of. May be NULL. */
+  void (*load_former)(void *context, char *name, fst_codec *codec);
+  void *context;
 } fst_parts;
 
 /* Gives each part a section under its name. Loading passes over the sections
- * that no part has the name of. */
+ * that nothing asks for. */
 void fst_codec_parts(fst_codec *codec, const fst_parts *parts);

@@ -34,7 +34,6 @@ fst_fleet *fst_fleet_new(const fst_fleet_config *config, fst_logger logger) {
       .states = config->states.enable ? fst_states_new(config) : NULL,
       .rebuild_seconds = NAN,
       .state = -1,
-      .pending_silence = -1,
       .journal = {.most = JOURNAL_LENGTH}};
   bool made = fleet->objectives && fleet->slo_results &&
               (fleet->states || !config->states.enable);
@@ -137,36 +136,50 @@ double fst_results_violated(const fst_results *results) {
   return violated;
 }
 
-typedef struct {
-  fst_fleet *fleet;
-  const fst_sink *sink;
-} delivery;
-
-static int deliver(void *context, const fst_notice *notice) {
-  const delivery *to = context;
+int fst_deliver(void *delivery, const fst_notice *notice) {
+  const fst_delivery *to = delivery;
   /* The notice matters more than its entry in the journal. */
   fst_records_add(&to->fleet->journal, notice);
   return to->sink->notice ? to->sink->notice(to->sink->context, notice) : 0;
 }
 
-static int tell_of_states(delivery *to, fst_notice_kind kind,
+static int tell_of_states(fst_delivery *to, fst_notice_kind kind,
                           fst_condition condition, const char *words) {
-  const fst_fleet *fleet = to->fleet;
+  fst_fleet *fleet = to->fleet;
+  bool *told = kind == FST_NOTICE_UNKNOWN_STATE ? &fleet->told_unknown
+                                                : &fleet->told_radical;
+  /* An alert that was sent is closed, even if Notify is off by then. */
+  bool send = condition == FST_OKAY ? *told : fleet->config->states.notify;
+  *told = condition != FST_OKAY && (*told || send);
   fst_notice notice = {.kind = kind,
-                       .time = fleet->now,
+                       .time = to->time,
                        .fleet = fleet->config->name,
                        .condition = condition,
-                       .send = fleet->config->states.notify,
+                       .send = send,
                        .probability = NAN,
                        .value = NAN,
                        .limit = NAN,
                        .state = fleet->state};
   fst_text_append(notice.message, sizeof notice.message, "fleet %s: %s",
                   notice.fleet, words);
-  return deliver(to, &notice);
+  return fst_deliver(to, &notice);
 }
 
-static int announce_states(delivery *to, const fst_results *results) {
+int fst_close_state_alerts(fst_delivery *to) {
+  const char *words =
+      "its states are no longer watched, so the alert is closed";
+  fst_fleet *fleet = to->fleet;
+  fleet->in_unknown_state = false;
+  fleet->radical_model = 0;
+  int status = 0;
+  if (fleet->told_unknown)
+    status = tell_of_states(to, FST_NOTICE_UNKNOWN_STATE, FST_OKAY, words);
+  if (fleet->told_radical && status >= 0)
+    status = tell_of_states(to, FST_NOTICE_MODEL_CHANGE, FST_OKAY, words);
+  return status;
+}
+
+static int announce_states(fst_delivery *to, const fst_results *results) {
   fst_fleet *fleet = to->fleet;
   const fst_state_reading *reading = results->state;
   fst_time trained = results->states_health.trained;
@@ -195,24 +208,18 @@ static int announce_states(delivery *to, const fst_results *results) {
 
 static int announce(fst_fleet *fleet, const fst_results *results,
                     const fst_sink *sink) {
-  delivery to = {fleet, sink};
+  fst_delivery to = {fleet, sink, fleet->now};
   int status = 0;
   for (size_t i = 0; i < fleet->config->slo_count && status >= 0; i++) {
     const fst_objective *objective = &fleet->objectives[i];
     fst_circumstances around = {results->frame, objective->causes, fleet->state,
-                                deliver, &to};
+                                fst_deliver, &to};
     status = fst_alerts_announce(objective->alerts, &around);
   }
   return status >= 0 && results->state ? announce_states(&to, results) : status;
 }
 
 static void note_frame(fst_fleet *fleet, const fst_frame *frame) {
-  if (fleet->pending_silence > 0)
-    fleet->silent_until = frame->start + frame->step + fleet->pending_silence;
-  else if (fleet->pending_silence == 0)
-    fleet->silent_until = 0;
-  fleet->silent_until = FST_MIN(fleet->silent_until, FST_TIME_MAX);
-  fleet->pending_silence = -1;
   fleet->now = frame->start + frame->step;
   fleet->steps++;
   fleet->reporting = frame->reporting;
@@ -252,6 +259,8 @@ int fst_fleet_step(fst_fleet *fleet, const fst_frame *frame,
     status = fst_states_step(fleet->states, frame,
                              fst_results_violated(&results), &reading);
     results.states_health = fst_states_get_health(fleet->states);
+    if (!results.states_health.ready)
+      fleet->state = -1;
     if (status == 1) {
       results.state = &reading;
       fleet->state = (int)reading.state;
@@ -279,14 +288,15 @@ fst_job *fst_fleet_take_job(fst_fleet *fleet, double **seconds) {
   return fleet->states ? fst_states_take_job(fleet->states) : NULL;
 }
 
-void fst_fleet_silence(fst_fleet *fleet, fst_time duration) {
-  fleet->pending_silence = duration;
+void fst_fleet_silence(fst_fleet *fleet, fst_time until) {
+  fleet->silent_until = FST_MIN(until, FST_TIME_MAX);
 }
 
 void fst_fleet_relearn(fst_fleet *fleet, fst_time since) {
+  fleet->relearned_since = since;
   for (size_t i = 0; i < fleet->config->slo_count; i++) {
     fst_slo_relearn(fleet->objectives[i].slo, since);
-    fleet->objectives[i].warmed = true; /* or History would bring it all back */
+    fleet->objectives[i].warmed = true; /* History may be under way */
   }
   if (fleet->states)
     fst_states_relearn(fleet->states, since);

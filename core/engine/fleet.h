@@ -22,8 +22,8 @@ void fst_fleet_defer_training(fst_fleet *fleet);
 /* A training that is due, or NULL. `*seconds` is where its duration belongs. */
 fst_job *fst_fleet_take_job(fst_fleet *fleet, double **seconds);
 
-/* Maintenance from the next frame on, for `duration`; 0 ends it. */
-void fst_fleet_silence(fst_fleet *fleet, fst_time duration);
+/* Maintenance for the frames that start before `until`; 0 ends it. */
+void fst_fleet_silence(fst_fleet *fleet, fst_time until);
 
 /* Forgets what was learned before `since`. */
 void fst_fleet_relearn(fst_fleet *fleet, fst_time since);
@@ -35,4 +35,8 @@ void fst_fleet_describe(const fst_fleet *fleet, fst_json *json, bool timeline);
  * and passes over what the configuration no longer has. Alerts are small, and
  * are saved far more often than models. */
 void fst_fleet_models_codec(fst_fleet *fleet, fst_codec *codec);
-void fst_fleet_alerts_codec(fst_fleet *fleet, fst_codec *codec);
+
+/* Alerts that are open for something that was passed over are closed: `sink`
+ * gets their notices, dated `now`. */
+void fst_fleet_alerts_codec(fst_fleet *fleet, fst_codec *codec, fst_time now,
+                            const fst_sink *sink);

@@ -35,6 +35,8 @@ typedef struct {
 
 static int learn_frame(lesson *now, const fst_frame *frame) {
   fst_fleet *pupil = now->pupil;
+  if (frame->start < pupil->relearned_since)
+    return 0;
   now->first = now->end ? now->first : frame->start;
   now->end = frame->start + frame->step;
   if (now->for_states)
@@ -147,9 +149,11 @@ static void hand_over(history_job *history) {
 
 static void note_spans(const history_job *history, char *note, size_t size) {
   const fst_fleet *pupil = history->pupil;
-  if (!pupil->states_warmed)
+  if (history->states_span)
     fst_text_append(note, size, "states learned from %s",
                     fst_duration_text(history->states_span).text);
+  else if (!pupil->states_warmed)
+    fst_text_append(note, size, "states found no rows");
   if (!any_slo_learns(pupil))
     return;
   fst_word coarsest = fst_duration_text(2 * pupil->config->step);
@@ -184,11 +188,14 @@ static void finish(fst_job *job, int status) {
 
 fst_job *fst_history_job(fst_fleet *fleet, fst_history_reader read) {
   const fst_fleet_config *config = fleet->config;
+  if (!config->history)
+    fleet->history_note[0] = '\0';
   fst_fleet *pupil =
       config->history ? fst_fleet_new(config, fleet->logger) : NULL;
   if (!pupil)
     return NULL;
-  fleet->states_warmed |=
+  pupil->relearned_since = fleet->relearned_since;
+  fleet->states_warmed =
       !fleet->states || fst_states_get_health(fleet->states).ready;
   pupil->states_warmed = fleet->states_warmed;
   for (size_t i = 0; i < config->slo_count; i++) {

@@ -36,8 +36,9 @@ struct fst_fleet {
   int state;              /* or -1 */
   bool in_unknown_state;  /* as of the last notice */
   fst_time radical_model; /* when the model was built that was noticed, or 0 */
+  bool told_unknown, told_radical; /* receivers know of that alert */
 
-  fst_time pending_silence; /* or -1 */
+  fst_time relearned_since; /* History is of no use before it */
   fst_time silent_until;
   fst_records journal;
   char history_note[FST_HISTORY_NOTE_SIZE];
@@ -48,6 +49,18 @@ struct fst_fleet {
   size_t reporting, silent, metric_count;
   bool maintenance;
 };
+
+/* Where a fleet's notices go: its journal, and the sink. */
+typedef struct {
+  fst_fleet *fleet;
+  const fst_sink *sink;
+  fst_time time;
+} fst_delivery;
+
+int fst_deliver(void *delivery, const fst_notice *notice);
+
+/* Ends the alerts about states, for a fleet that learns none any more. */
+int fst_close_state_alerts(fst_delivery *to);
 
 int fst_objective_step(fst_objective *objective, const fst_frame *frame,
                        bool maintenance, fst_slo_results *results);

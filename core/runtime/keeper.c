@@ -13,10 +13,13 @@ static const char *name_of(const void *watch) {
 }
 
 static void code_watches(fst_keeper *keeper, fst_codec *codec,
-                         void (*code)(void *watch, fst_codec *codec)) {
+                         void (*code)(void *watch, fst_codec *codec),
+                         void (*load_former)(void *keeper, char *name,
+                                             fst_codec *codec)) {
   fst_codec_parts(codec,
                   &(fst_parts){keeper->watches, keeper->config->fleet_count,
-                               sizeof(fst_watch), name_of, code});
+                               sizeof(fst_watch), name_of, code, load_former,
+                               keeper});
 }
 
 static void code_fleet_models(void *part, fst_codec *codec) {
@@ -28,16 +31,32 @@ static void code_fleet_models(void *part, fst_codec *codec) {
 }
 
 static void code_models(void *keeper, fst_codec *codec) {
-  code_watches(keeper, codec, code_fleet_models);
+  code_watches(keeper, codec, code_fleet_models, NULL);
 }
 
 static void code_fleet_alerts(void *watch, fst_codec *codec) {
-  fst_fleet_alerts_codec(((fst_watch *)watch)->fleet, codec);
+  fst_watch_alerts_codec(watch, codec);
+}
+
+/* Loaded into a fleet without SLOs and states, every open alert is closed. */
+static void close_former_fleet(void *context, char *name, fst_codec *codec) {
+  fst_keeper *keeper = context;
+  fst_text_clean(name);
+  fst_fleet_config bare = keeper->config->fleets[0];
+  bare.name = name;
+  bare.slo_count = 0;
+  bare.states.enable = false;
+  fst_watch former = {.outbox = keeper->outbox,
+                      .fleet = fst_fleet_new(&bare, keeper->logger)};
+  if (fst_codec_allocated(codec, former.fleet))
+    fst_watch_alerts_codec(&former, codec);
+  fst_fleet_free(former.fleet);
 }
 
 static void code_alerts(void *keeper, fst_codec *codec) {
-  code_watches(keeper, codec, code_fleet_alerts);
+  /* First, as loading the fleets may add to it. */
   fst_outbox_codec(((fst_keeper *)keeper)->outbox, codec);
+  code_watches(keeper, codec, code_fleet_alerts, close_former_fleet);
 }
 
 /* After a crash the models are older than the last published step, which must
@@ -51,7 +70,7 @@ static void code_fleet_position(void *part, fst_codec *codec) {
 }
 
 static void code_position(void *keeper, fst_codec *codec) {
-  code_watches(keeper, codec, code_fleet_position);
+  code_watches(keeper, codec, code_fleet_position, NULL);
 }
 
 static int try_to_restore(fst_keeper *keeper) {
@@ -83,7 +102,7 @@ int fst_keeper_restore(fst_keeper *keeper) {
   return FST_MIN(status, 0);
 }
 
-void fst_keeper_note_steps(fst_keeper *keeper) {
+void fst_keeper_note_step(fst_keeper *keeper) {
   fst_store_save(keeper->store, FST_STORED_POSITION, code_position, keeper);
   keeper->models_stale = keeper->status_stale = true;
 }

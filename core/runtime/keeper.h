@@ -25,8 +25,9 @@ typedef struct {
 /* Makes the watches, from what was saved as far as that can be used. */
 int fst_keeper_restore(fst_keeper *keeper);
 
-/* Notes that steps have closed. */
-void fst_keeper_note_steps(fst_keeper *keeper);
+/* Notes that a step has closed. Call it before the step's values are posted, or
+ * a crash could make them come twice. */
+void fst_keeper_note_step(fst_keeper *keeper);
 
 /* Writes what is due, and releases the notices that it has saved. */
 void fst_keeper_update(fst_keeper *keeper);

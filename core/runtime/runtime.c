@@ -125,26 +125,35 @@ static void tend_trainer(fst_runtime *runtime) {
   }
 }
 
+/* Returns 1, 0 if no step is due, or -ENOMEM. */
+static int take_step(fst_runtime *runtime, fst_watch *watch) {
+  const fst_frame *frame;
+  int status = fst_watch_close_step(watch, &frame);
+  if (status != 1)
+    return status;
+  fst_keeper_note_step(&runtime->keeper);
+  status = fst_watch_answer(watch, frame);
+  return status < 0 ? status : 1;
+}
+
 /* True if more steps may be due. */
 static bool close_steps(fst_runtime *runtime) {
   fst_time end = fst_steady_time() + SLICE;
-  bool any = false, more;
+  bool more;
   do {
     more = false;
     for (size_t i = 0; i < runtime->config->fleet_count; i++) {
       fst_watch *watch = &runtime->watches[i];
       if (!runtime->trainer)
         train_here(runtime, watch);
-      int status = fst_cancelled(&runtime->stop) ? 0 : fst_watch_step(watch);
+      int status =
+          fst_cancelled(&runtime->stop) ? 0 : take_step(runtime, watch);
       note_failure(runtime, status, "a step");
       more |= status == 1;
     }
-    any |= more;
     if (runtime->trainer)
       tend_trainer(runtime);
   } while (more && fst_steady_time() < end);
-  if (any)
-    fst_keeper_note_steps(&runtime->keeper);
   return more;
 }
 
@@ -157,7 +166,7 @@ static void obey(void *context, const fst_request *request) {
     if (request->fleet && strcmp(request->fleet, watch->config->name) != 0)
       continue;
     if (silence)
-      fst_fleet_silence(watch->fleet, left);
+      fst_watch_silence(watch, request->time);
     else
       fst_fleet_relearn(watch->fleet, request->time);
     watch->alerts_changed = true;

@@ -1,5 +1,7 @@
 #include "core/runtime/watch.h"
 
+#include "core/base/array.h"
+
 #include <math.h>
 
 int fst_watch_init(fst_watch *watch, const fst_fleet_config *config,
@@ -82,17 +84,40 @@ static int post_notice(void *context, const fst_notice *notice) {
   return notice->send ? fst_outbox_hold_notice(watch->outbox, notice) : 0;
 }
 
-int fst_watch_step(fst_watch *watch) {
-  const fst_frame *frame;
-  int status = fst_framer_next(watch->framer, &frame);
+void fst_watch_silence(fst_watch *watch, fst_time end) {
+  watch->silence_end = end;
+  watch->silence_is_new = true;
+}
+
+/* A silence is asked for by the wall, and kept in the fleet's time. What is
+ * left of it is carried over anew whenever that time jumps, as after a restart.
+ */
+static void place_silence(fst_watch *watch, const fst_frame *frame) {
+  fst_time left = watch->silence_end - watch->closed_wall;
+  fst_fleet_silence(watch->fleet,
+                    left > 0 ? frame->start + frame->step + left : 0);
+  watch->silence_end = left > 0 ? watch->silence_end : 0;
+  watch->silence_is_new = false;
+  watch->alerts_changed = true;
+}
+
+int fst_watch_close_step(fst_watch *watch, const fst_frame **frame) {
+  fst_time expected = fst_framer_closed_until(watch->framer);
+  int status = fst_framer_next(watch->framer, frame);
   if (status != 1)
     return status;
   watch->closed = fst_steady_time();
   watch->closed_wall = fst_wall_time();
   watch->late_before = late_drops(watch);
+  if (watch->silence_is_new ||
+      (watch->silence_end && (*frame)->start != expected))
+    place_silence(watch, *frame);
+  return 1;
+}
+
+int fst_watch_answer(fst_watch *watch, const fst_frame *frame) {
   fst_sink sink = {post_results, post_notice, watch};
-  status = fst_fleet_step(watch->fleet, frame, &sink);
-  return status < 0 ? status : 1;
+  return fst_fleet_step(watch->fleet, frame, &sink);
 }
 
 fst_task fst_watch_take_task(fst_watch *watch) {
@@ -101,6 +126,13 @@ fst_task fst_watch_take_task(fst_watch *watch) {
   if (!task.job)
     task.job = fst_fleet_take_job(watch->fleet, &task.seconds);
   return task;
+}
+
+void fst_watch_alerts_codec(fst_watch *watch, fst_codec *codec) {
+  fst_codec_time(codec, &watch->silence_end);
+  fst_codec_bool(codec, &watch->silence_is_new);
+  fst_fleet_alerts_codec(watch->fleet, codec, fst_wall_time(),
+                         &(fst_sink){NULL, post_notice, watch});
 }
 
 void fst_watch_describe(const fst_watch *watch, fst_json *json, bool timeline) {

@@ -22,6 +22,9 @@ typedef struct {
   fst_time closed_wall; /* the same by the wall, or 0 */
   uint64_t late_before; /* the late drops until then */
 
+  fst_time silence_end; /* by the wall; 0 once it is known to have passed */
+  bool silence_is_new;  /* no step has closed since it was asked for */
+
   /* For the owner to act on, and to clear. */
   bool alerts_changed;
   bool states_changed;
@@ -39,12 +42,20 @@ void fst_watch_add(fst_watch *watch, const fst_batch *batch);
  * when all that has arrived was added. */
 void fst_watch_check_time(fst_watch *watch);
 
-/* Closes one step and posts its results. Returns 1, 0 if none is due, or
- * -ENOMEM. */
-int fst_watch_step(fst_watch *watch);
+/* Maintenance from the next step on, until `end` by the wall. */
+void fst_watch_silence(fst_watch *watch, fst_time end);
+
+/* Closes one step. Returns 1 with its frame, 0 if none is due, or -ENOMEM. */
+int fst_watch_close_step(fst_watch *watch, const fst_frame **frame);
+
+/* Takes that frame through the engine, and posts the results. */
+int fst_watch_answer(fst_watch *watch, const fst_frame *frame);
 
 /* The next slow work that is due. Finish it before taking another. */
 fst_task fst_watch_take_task(fst_watch *watch);
+
+/* See fst_fleet_alerts_codec. The notices are held in the outbox. */
+void fst_watch_alerts_codec(fst_watch *watch, fst_codec *codec);
 
 /* Adds the fleet to the open array. */
 void fst_watch_describe(const fst_watch *watch, fst_json *json, bool timeline);

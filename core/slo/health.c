@@ -37,6 +37,7 @@ fst_slo_health fst_slo_get_health(const fst_slo *slo) {
   const fst_learner *learner = &slo->learner;
   fst_slo_health health = {.ready = learner->model != NULL,
                            .trained = learner->trained,
+                           .examples = learner->history.count,
                            .brier = learner->recent_weight > 0
                                         ? learner->recent_errors /
                                               learner->recent_weight

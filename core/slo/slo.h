@@ -31,8 +31,9 @@ typedef struct {
 typedef struct {
   bool ready;        /* probabilities are being given */
   char waiting[200]; /* if not: what is lacking, in plain words */
-  fst_time trained; /* the fleet's time at the last training, or 0 */
-  double brier;     /* of recent probabilities, or NaN */
+  fst_time trained;  /* the fleet's time at the last training, or 0 */
+  size_t examples;   /* that it has to learn from */
+  double brier;      /* of recent probabilities, or NaN */
 } fst_slo_health;
 
 typedef struct fst_slo fst_slo;

@@ -59,7 +59,7 @@ static int start(void) {
     plugin.status = fst_runtime_start(plugin.config, &services, &plugin.runtime,
                                       &plugin.error);
   if (plugin.status < 0) {
-    ERROR(PLUGIN_NAME ": %s. The plugin is off; the others go on.",
+    ERROR(PLUGIN_NAME ": The plugin is off, and the others go on: %s",
           plugin.error.message);
     return 0;
   }

@@ -42,7 +42,7 @@ static void stop(engine running) {
 
 static void code(engine running, fst_codec *codec) {
   fst_framer_codec(running.framer, codec);
-  fst_fleet_alerts_codec(running.fleet, codec);
+  fst_fleet_alerts_codec(running.fleet, codec, 0, &(fst_sink){0});
   fst_fleet_models_codec(running.fleet, codec);
 }
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+import time
 
 import pytest
 import shop
@@ -37,6 +38,8 @@ def test_without_a_violation_it_invents_no_risk_but_still_alerts(collectd, ask):
     daemon.stop()
     assert "not running" in ask(daemon, "check", status=3).stdout
     assert "not running" in ask(daemon, "status").stdout
+    daemon.start().wait_for(lambda: not daemon.status()["time"], "the new status")
+    assert "SLO shop: FAILURE\n" in ask(daemon, "status").stdout
 
 
 def test_status_check_and_hosts_of_a_trained_daemon(collectd, ask):
@@ -87,6 +90,39 @@ def test_a_violation_alerts_only_if_it_outlasts_the_silence(collectd, ask):
     assert not daemon.notifications()
     shop.latency(daemon, now, BAD)
     assert daemon.wait_for(lambda: shop.severities(daemon), "the alert") == ["FAILURE"]
+
+
+def test_a_silence_holds_after_a_pause_that_is_longer_than_it(collectd, ask):
+    daemon = collectd(f"Synchronous true\n{shop.SLO}", interval=shop.STEP).start()
+    now = shop.latency(daemon, shop.END, GOOD)
+    daemon.stop()
+    ask(daemon, "silence", "2h")
+    now = shop.latency(daemon.start(), now + 86400, BAD)
+    settle(daemon)
+    assert not daemon.status()["notices"]
+    shop.latency(daemon, now, BAD + BAD)
+    assert daemon.wait_for(lambda: shop.severities(daemon), "the alert") == ["FAILURE"]
+
+
+def test_a_silence_that_ran_out_before_values_came_hides_nothing(collectd, ask):
+    daemon = collectd(shop.SLO.replace("Max 200", "Max 200\nHits 1"), interval=0.1).start()
+    daemon.wait_for(daemon.status, "the status")
+    ask(daemon, "silence", 2)
+    time.sleep(2)
+    daemon.put([("web/csv/gauge-latency_ms", "N", 300)])
+    assert daemon.wait_for(lambda: shop.severities(daemon), "the alert", 20) == ["FAILURE"]
+
+
+def test_a_fleet_without_hosts_has_no_state_and_is_not_ok(collectd, ask):
+    daemon = collectd('Synchronous true\nHost "web"', interval=shop.STEP).start()
+    now = shop.latency(daemon, shop.END, [100 + i % 7 for i in range(150)])
+    settle(daemon)
+    assert "state 1" in ask(daemon, "check").stdout
+    daemon.put([("other/load/gauge", now + shop.STEP * i, 1) for i in range(40)])
+    daemon.wait_until(now + shop.STEP * 36)
+    settle(daemon)
+    assert "fleet all: no host reports" in ask(daemon, "check", status=3).stdout
+    assert max(daemon.values(shop.STATE)) < now + shop.STEP * 20
 
 
 def test_a_request_waits_for_the_daemon_and_a_broken_one_is_set_aside(collectd, ask):

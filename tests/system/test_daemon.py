@@ -145,7 +145,7 @@ def test_the_snippet_works_in_debians_own_configuration(collectd):
 def test_a_bad_option_is_named_and_the_other_plugins_go_on(collectd, settings, complaint):
     daemon = collectd(settings, "LoadPlugin load", interval=0.1, csv=False).start()
     daemon.wait_for(lambda: any("load/load" in line for line in daemon.command("LISTVAL")), "the load plugin")
-    assert re.findall(r"\[error\] fleetstate: (.*)", daemon.log())[0].startswith(complaint)
+    assert f"[error] fleetstate: The plugin is off, and the others go on: {complaint}" in daemon.log()
     assert not daemon.data.exists()
 
 

@@ -65,6 +65,27 @@ def test_an_alert_that_was_open_at_a_kill_is_closed_by_one_okay(collectd):
     assert shop.severities(daemon) in (["FAILURE", "OKAY"], ["FAILURE", "FAILURE", "OKAY"])
 
 
+@pytest.mark.parametrize(
+    "changed",
+    ['<Fleet "all">\n</Fleet>', f'<Fleet "new">\n{shop.SLO}</Fleet>', shop.SLO.replace('"shop"', '"new"')],
+    ids=["slo-removed", "fleet-renamed", "slo-renamed"],
+)
+def test_an_alert_is_closed_once_when_the_configuration_loses_it(collectd, changed):
+    each = shop.SLO.replace('"shop"', '"each"').replace("Max 200", 'Max 200\nScope "host"')
+    muted = shop.SLO.replace('"shop"', '"muted"').replace("Max 200", 'Max 200\nNotify "none"')
+    daemon = collectd(PLAIN + each + muted, interval=shop.STEP).start()
+    shop.latency(daemon, shop.END, BAD)
+    daemon.wait_for(lambda: len(daemon.notifications()) == 2, "the alerts")
+    daemon.stop()
+    daemon.settings = f"Synchronous true\n{changed}"
+    daemon.start().wait_for(lambda: len(daemon.notifications()) >= 4, "their ends", 20)
+    daemon.stop()
+    daemon.start().stop()
+    told = [(one.severity, one.host, one.instance) for one in daemon.notifications()]
+    origins = [("fleet-all", "slo_shop"), ("web", "slo_each")]
+    assert told == [(severity, *origin) for severity in ("FAILURE", "OKAY") for origin in origins]
+
+
 def test_a_full_disk_stops_neither_alerts_nor_later_saving(collectd):
     if subprocess.run(
         ["unshare", "-rm", "mount", "-t", "tmpfs", "none", "/mnt"], capture_output=True

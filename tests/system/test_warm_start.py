@@ -62,6 +62,27 @@ def test_an_slo_learns_only_from_rows_near_its_step(collectd, fleetstate):
     assert "SLOs learned from 12h, in rows of at most 10m" in status
 
 
+def test_history_is_read_again_for_corrected_settings_but_not_past_a_relearn(collectd, fleetstate):
+    right = f'Synchronous true\nHistory "{record(collectd)}"\n{shop.SLO}'
+    daemon = collectd(interval=shop.STEP)
+
+    def restart(settings):
+        before = daemon.log().count("History:")
+        daemon.settings = settings
+        daemon.start().wait_for(lambda: daemon.log().count("History:") > before, "History", 30)
+        daemon.stop()
+        return daemon.status()
+
+    assert not restart(right + 'Host "nobody"')["states"]["ready"]
+    assert not restart(right.replace("latency_ms", "latency"))["slos"][0]["ready"]
+    fleet = restart(right)
+    assert fleet["slos"][0]["ready"] and fleet["states"]["ready"]
+    fleetstate("relearn", "--since", shop.END - 86400, "--data-dir", daemon.data)
+    daemon.start().wait_for(lambda: "forgetting" in daemon.log(), "the request")
+    daemon.stop()
+    assert "SLOs learned from 1d," in restart(right.replace("Max 200", 'Max 200\nHorizon "1h"'))["history"]
+
+
 def test_a_missing_history_is_named_and_the_daemon_goes_on(collectd):
     daemon = collectd('History "$FOLDER/nothing"', interval=shop.STEP).start()
     go_on(daemon)

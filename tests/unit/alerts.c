@@ -127,26 +127,49 @@ TEST(the_alert_of_a_host_that_left_is_closed_after_a_week) {
   rig_release(&slo);
 }
 
-TEST(an_alert_that_was_open_at_a_restart_is_closed_once) {
-  rig before = rig_of("Notify violations");
-  run(&before, "F.", 5);
+static void restart(rig *slo, const char *options) {
   fst_codec saver = fst_codec_saver();
-  fst_alerts_codec(before.alerts, &saver);
-  rig after = rig_of("Notify violations");
+  fst_alerts_codec(slo->alerts, &saver);
+  rig after = rig_of(options);
   fst_codec loader = fst_codec_loader(saver.output, saver.position);
   fst_alerts_codec(after.alerts, &loader);
-  after.frame = before.frame;
-  run(&after, "F.", 5);
-  run(&after, "..", 20);
-  assert_string_equal(after.sent, "a:OKAY ");
+  after.frame = slo->frame;
   free(saver.output);
-  rig_release(&before);
-  rig_release(&after);
+  rig_release(slo);
+  *slo = after;
+}
+
+TEST(an_alert_that_was_open_at_a_restart_is_closed_once) {
+  static const char *const cases[][3] = {
+      {"Notify violations", "Notify violations", "a:OKAY "},
+      {"Notify violations", "Notify none", "a:OKAY "},
+      {"Notify none", "Notify violations", "a:FAILURE a:OKAY "}};
+  for (size_t i = 0; i < 3; i++) {
+    rig slo = rig_of(cases[i][0]);
+    run(&slo, "F.", 5);
+    restart(&slo, cases[i][1]);
+    run(&slo, "F.", 5);
+    run(&slo, "..", 20);
+    assert_string_equal(slo.sent, cases[i][2]);
+    rig_release(&slo);
+  }
+}
+
+TEST(an_slo_that_is_given_up_closes_what_was_sent) {
+  rig slo = rig_of("Notify violations");
+  run(&slo, "F.......", 5);
+  run(&slo, "FFFFFFF.", 1);
+  restart(&slo, "");
+  fst_circumstances around = {NULL, NULL, -1, receive, &slo};
+  assert_int_equal(fst_alerts_close(slo.alerts, FST_DAY, &around), 0);
+  assert_string_equal(slo.sent, "fleet:OKAY a:OKAY ");
+  rig_release(&slo);
 }
 
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(notify_chooses_what_is_sent),
+      cmocka_unit_test(an_slo_that_is_given_up_closes_what_was_sent),
       cmocka_unit_test(a_message_stands_alone),
       cmocka_unit_test(one_message_stands_for_many_hosts),
       cmocka_unit_test(the_alert_of_a_host_that_left_is_closed_after_a_week),

@@ -23,6 +23,7 @@ typedef struct {
   kept_log log;
   uint32_t digest; /* of all that was published and said */
   size_t risks, states, notices, failures;
+  bool unknown_state_open; /* as receivers see it */
 } rig;
 
 static void digest(rig *engine, const void *bytes, size_t size) {
@@ -47,6 +48,8 @@ static int take_notice(void *context, const fst_notice *notice) {
   rig *engine = context;
   digest(engine, notice->message, strlen(notice->message));
   engine->notices += notice->send;
+  if (notice->send && notice->kind == FST_NOTICE_UNKNOWN_STATE)
+    engine->unknown_state_open = notice->condition != FST_OKAY;
   return 0;
 }
 
@@ -96,7 +99,8 @@ static void run(rig *engine, sim_fleet *sim, int steps) {
 
 static int code(rig *engine, fst_codec *codec) {
   fst_framer_codec(engine->framer, codec);
-  fst_fleet_alerts_codec(engine->fleet, codec);
+  fst_fleet_alerts_codec(engine->fleet, codec, 0,
+                         &(fst_sink){NULL, take_notice, engine});
   fst_fleet_models_codec(engine->fleet, codec);
   return codec->status;
 }
@@ -143,6 +147,23 @@ TEST(a_changed_configuration_keeps_what_still_applies) {
   assert_int_equal(engine.states, 10);
   stop(&engine);
   sim_free(sim);
+}
+
+TEST(an_alert_about_states_is_closed_whatever_becomes_of_their_settings) {
+  const char *changed[] = {"<States>\nEnable false\n</States>", SELDOM};
+  for (size_t i = 0; i < FST_COUNT(changed); i++) {
+    rig engine = {0};
+    sim_fleet *sim = simulation();
+    require(start(&engine, "<States>\nRebuild \"1d\"\nNotify true\n</States>"));
+    for (int step = 0; step < 3000 && !engine.unknown_state_open; step++)
+      run(&engine, sim, 1);
+    assert_true(engine.unknown_state_open);
+    restart(&engine, changed[i]);
+    run(&engine, sim, 300);
+    assert_false(engine.unknown_state_open);
+    stop(&engine);
+    sim_free(sim);
+  }
 }
 
 TEST(a_metric_that_matches_nothing_is_named_once) {
@@ -237,6 +258,8 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(a_run_that_is_often_restarted_gives_the_same_answers),
       cmocka_unit_test(a_changed_configuration_keeps_what_still_applies),
+      cmocka_unit_test(
+          an_alert_about_states_is_closed_whatever_becomes_of_their_settings),
       cmocka_unit_test(a_metric_that_matches_nothing_is_named_once),
       cmocka_unit_test(it_survives_failed_allocations_and_then_recovers),
       cmocka_unit_test(loading_reports_each_failed_allocation),
