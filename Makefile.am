@@ -26,7 +26,7 @@ unit_tests =
 BUILT_SOURCES =
 CLEANFILES =
 EXTRA_DIST = .clang-format .clang-tidy LICENSE README.md pyproject.toml \
-	bench debian docs examples scripts tests/fuzz tests/reference/stored \
+	bench debian docs examples lab scripts tests/fuzz tests/reference/stored \
 	tests/system
 
 dist-hook:
