@@ -5,9 +5,7 @@
 
 #include "core/base/array.h"
 
-/* The deviation is taken to be at least these shares of the level and of the
- * recent deviation, or the steadiest series would win on any change. */
-#define LEVEL_FLOOR 0.02
+/* The usual deviation is taken to be at least this share of the recent one. */
 #define SPREAD_FLOOR 0.04
 
 #define SILENCE_SCORE 40.0
@@ -29,7 +27,7 @@ static double yardstick(const fst_evidence *evidence) {
   const fst_moments *recent = &evidence->recent;
   double level = FST_MAX(fabs(usual->mean), fabs(recent->mean));
   return sqrt(usual->squares / usual->count +
-              LEVEL_FLOOR * LEVEL_FLOOR * level * level +
+              FST_LEVEL_FLOOR * FST_LEVEL_FLOOR * level * level +
               SPREAD_FLOOR * SPREAD_FLOOR * recent->squares / recent->count);
 }
 

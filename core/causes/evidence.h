@@ -13,6 +13,10 @@
 /* A value further than this many deviations from its mean has departed. */
 #define FST_DEPARTURE 2.5
 
+/* A deviation is taken to be at least this share of the level, or the steadiest
+ * series would win on any change. */
+#define FST_LEVEL_FLOOR 0.02
+
 typedef struct {
   uint32_t metric;
   fst_moments usual;  /* no values: the series has no past */
@@ -29,13 +33,13 @@ typedef struct {
 typedef struct {
   double score;
   double usual;
-  double now;    /* NaN: it went silent */
-  double shared; /* the part of its score that it lost for its peers' moving */
+  double now;      /* NaN: it went silent */
+  double discount; /* the part of its score that it lost as a likely echo */
 } fst_judgement;
 
-/* What the whole fleet did ranks lower, but it still stands out. */
+/* A likely echo ranks lower, but it still stands out. */
 static inline bool fst_is_notable(const fst_judgement *verdict) {
-  return verdict->score >= FST_NOTABLE_SCORE * (1 - verdict->shared);
+  return verdict->score >= FST_NOTABLE_SCORE * (1 - verdict->discount);
 }
 
 static inline fst_moments fst_moments_of(const double *values, size_t count) {

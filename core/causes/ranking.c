@@ -70,6 +70,11 @@ static double shared_part(const fst_evidence *evidence,
          fmin(moved->mean / fabs(shift), 1);
 }
 
+static void mark_down(fst_judgement *verdict, double weight) {
+  verdict->score *= weight;
+  verdict->discount = 1 - (1 - verdict->discount) * weight;
+}
+
 static fst_judgement judge_among_peers(const fst_evidence *evidence,
                                        const metric_context *metric) {
   if (evidence->usual.count <= 0 && metric->levels.count >= LEAST_PEERS) {
@@ -85,26 +90,27 @@ static fst_judgement judge_among_peers(const fst_evidence *evidence,
   }
   fst_judgement verdict = fst_evidence_judge(evidence);
   if (verdict.score > 0 && !isnan(verdict.now))
-    verdict.shared = SHARED_DISCOUNT * shared_part(evidence, metric);
-  verdict.score *= 1 - verdict.shared;
+    mark_down(&verdict, 1 - SHARED_DISCOUNT * shared_part(evidence, metric));
   return verdict;
 }
 
-/* Marks down the series of a host that departed after a strong one did. */
+/* Marks down the series of a host that departed after a strong one did: one
+ * that could then come first. */
 static void discount_latecomers(ranker *r, size_t count) {
   double best = 0;
   for (size_t i = 0; i < count; i++)
     best = FST_MAX(best, r->verdicts[i].score);
   double longest = 0;
   for (size_t i = 0; i < count; i++)
-    if (r->verdicts[i].score >= FST_MAX(best / 5, FST_NOTABLE_SCORE))
+    if (r->verdicts[i].score >=
+        FST_MAX(best * LATECOMER_WEIGHT, FST_NOTABLE_SCORE))
       longest = FST_MAX(longest, r->evidence[i].lasted);
   for (size_t i = 0; i < count && longest > 0; i++) {
     double lasted = r->evidence[i].lasted;
     double share = lasted / longest;
     /* A step's difference is within the error of either onset. */
     if (lasted > 0 && lasted + 1 < longest && !isnan(r->verdicts[i].now))
-      r->verdicts[i].score *= FST_MAX(share * share, LATECOMER_WEIGHT);
+      mark_down(&r->verdicts[i], FST_MAX(share * share, LATECOMER_WEIGHT));
   }
 }
 

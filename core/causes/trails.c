@@ -21,6 +21,11 @@ enum {
 /* A ramp's end lies this many deviations above its mean. */
 #define RAMP_END 1.732
 
+/* See pulled_in: for a harmless excursion, and for what trouble left behind. */
+#define HARMLESS_REACH 8.0
+#define AFTERMATH_REACH 3.0
+#define LEAST_LEARNED 0.02
+
 /* Frames' values, and anything that we derive from them, stay within this. */
 #define LARGEST 1e32F
 
@@ -70,11 +75,25 @@ static inline void learn(fst_trail *trail, summary steps, size_t count,
         (float)FST_MIN(count, most) / (float)trail->usual_count);
 }
 
-/* The root mean square of the excursion's distances from the usual mean. */
-static double excursion_size(const fst_trail *trail) {
-  double shift = (double)trail->excursion.mean - trail->usual.mean;
-  double deviation = trail->excursion.deviation;
+/* The root mean square of the steps' distances from the usual mean. */
+static double distance_of(const fst_trail *trail, summary steps) {
+  double shift = (double)steps.mean - trail->usual.mean;
+  double deviation = steps.deviation;
   return sqrt(shift * shift + deviation * deviation);
+}
+
+/* Pulls steps in to about `reach` usual deviations. Learned in full, one fault
+ * would widen the band enough to hide the next. A small share always remains,
+ * so that a constant can learn too. */
+static summary pulled_in(const fst_trail *trail, summary steps, double reach) {
+  double usual = trail->usual.mean;
+  double distance = distance_of(trail, steps);
+  double most = reach * hypot(trail->usual.deviation, FST_LEVEL_FLOOR * usual) +
+                LEAST_LEARNED * distance;
+  if (distance <= most)
+    return steps;
+  return (summary){usual + (steps.mean - usual) * most / distance,
+                   steps.deviation * most / distance};
 }
 
 /* Ends an excursion. If the SLO held throughout, a small one was noise, and a
@@ -85,8 +104,8 @@ static void settle(fst_trail *trail, size_t quiet, const fst_tuning *tuning) {
   trail->excursion_count = 0;
   if (count > quiet)
     return;
-  if (!fst_departs(trail->usual.mean + excursion_size(trail), trail->usual.mean,
-                   trail->usual.deviation)) {
+  if (!fst_departs(trail->usual.mean + distance_of(trail, excursion),
+                   trail->usual.mean, trail->usual.deviation)) {
     learn(trail, excursion, count, tuning);
     return;
   }
@@ -99,7 +118,7 @@ static void settle(fst_trail *trail, size_t quiet, const fst_tuning *tuning) {
   if (count >= tuning->warning_samples && trail->calm < CALM_STEPS)
     trail->usual = excursion; /* the new normal */
   else
-    learn(trail, excursion, 1, tuning);
+    learn(trail, pulled_in(trail, excursion, HARMLESS_REACH), 1, tuning);
 }
 
 /* Whether `value` lies further out than the excursion's mean. */
@@ -113,13 +132,15 @@ static void follow_excursion(fst_trail *trail, float value, bool departs,
   if (quiet == CALM_STEPS && trail->excursion_count >= quiet) {
     /* The trouble is over, so what remains of the excursion is not its cause.
      * Learning that keeps the reference fresh under an SLO that often fails. */
-    learn(trail, (summary){value, 0}, CALM_STEPS, tuning);
+    learn(trail, pulled_in(trail, (summary){value, 0}, AFTERMATH_REACH),
+          CALM_STEPS, tuning);
     trail->excursion_count = 0;
     return;
   }
   /* A leap from a mild excursion is a new event, with its own onset. */
   if (trail->excursion_count && departs &&
-      fabsf(value - trail->usual.mean) > 3 * excursion_size(trail))
+      fabsf(value - trail->usual.mean) >
+          3 * distance_of(trail, trail->excursion))
     settle(trail, quiet ? quiet - 1 : 0, tuning);
 
   if (!trail->excursion_count)

@@ -297,6 +297,38 @@ static void a_fault_that_returns_is_blamed_again(void **state) {
   }
 }
 
+static void a_fault_that_outlasts_its_alert_hides_no_later_one(void **state) {
+  rig *r = *state;
+  r->levels[1][DISK] = 1e8;
+  run(r, 10, false);
+  run(r, 7, true);
+  restore(r, 1);
+  run(r, 20, true);
+  r->levels[1][DISK] = 2e7;
+  run(r, 4, false);
+  assert_first(r, "h1", DISK);
+}
+
+static void a_harmless_spike_does_not_hide_a_collapse(void **state) {
+  rig *r = *state;
+  r->levels[1][NET] = 20000;
+  run(r, 3, true);
+  restore(r, 1);
+  run(r, 20, true);
+  r->levels[1][NET] = 0;
+  run(r, 4, false);
+  assert_first(r, "h1", NET);
+}
+
+static void a_likely_echo_is_still_listed(void **state) {
+  rig *r = *state;
+  r->levels[6][CPU] = 55;
+  run(r, 12, true);
+  r->levels[6][NET] = 270;
+  run(r, 4, false);
+  assert_string_equal(diagnose(r, "h6").causes[1].metric, metric_names[NET]);
+}
+
 static void a_lasting_harmless_level_becomes_usual(void **state) {
   rig *r = *state;
   r->levels[1][MEMORY] = 80;
@@ -482,6 +514,9 @@ int main(void) {
       RIGGED(the_first_to_move_beats_a_larger_echo),
       RIGGED(a_job_that_did_no_harm_before_is_passed_over),
       RIGGED(a_fault_that_returns_is_blamed_again),
+      RIGGED(a_fault_that_outlasts_its_alert_hides_no_later_one),
+      RIGGED(a_harmless_spike_does_not_hide_a_collapse),
+      RIGGED(a_likely_echo_is_still_listed),
       RIGGED(a_lasting_harmless_level_becomes_usual),
       RIGGED(a_new_host_is_judged_by_its_peers),
       RIGGED(hosts_keep_learning_beside_one_in_trouble),
