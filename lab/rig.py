@@ -50,7 +50,7 @@ LoadPlugin processes
   CollectContextSwitch true
   CollectFileDescriptor false
   CollectMemoryMaps false
-  ProcessMatch "all" "."
+  ProcessMatch "all" "lab[.]service|stress-ng"
 </Plugin>
 LoadPlugin statsd
 <Plugin statsd>
