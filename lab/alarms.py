@@ -2,6 +2,7 @@
 
 import csv
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -25,12 +26,16 @@ def sinusoid_on_ramp(seconds: float) -> Load:
     return Load(cpu=middle - 25 * math.cos(2 * math.pi * seconds / SINUSOID_PERIOD))
 
 
+def ramp(length: float) -> Callable[[float], Load]:
+    return lambda seconds: Load(cpu=80 * seconds / length)
+
+
 def record(folder: Path) -> None:
     with watched_service(folder, limit_at=Load(cpu=50)) as rig:
         # The paper's classifier was trained beforehand. Ours starts empty, and sees three ramps unjudged.
         for length in (30, 20, 25):
             rig.stress.rest(12)
-            rig.stress.follow(length, lambda seconds: Load(cpu=80 * seconds / length))  # noqa: B023
+            rig.stress.follow(length, ramp(length))
         rig.stress.rest(10)
         with rig.phase("sinusoid"):
             rig.stress.follow(SINUSOID_SECONDS, sinusoid_on_ramp)

@@ -28,6 +28,7 @@ FLEET = """
   <SLO "run{0}">
     Metric "simulated/gauge-job_time"
     Percentile 80
+    Horizon 0
     Scope "host"
     Notify "none"
   </SLO>
