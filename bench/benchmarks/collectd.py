@@ -84,7 +84,9 @@ def measure(bench: Bench) -> Iterator[Row]:
         with ExitStack() as stack:
             idle = stack.enter_context(receiver(bench, "idle", None, "LoadPlugin without_fleetstate"))
             stock = stack.enter_context(receiver(bench, "stock", None, aggregation(series)))
+            began = time.monotonic()
             rounds = [feed_all([ours, idle, stock], next(steps)) for _ in range(compared)][WARM_STEPS:]
+            step_seconds = (time.monotonic() - began) / compared
             memory = [[daemon.resident_bytes() / HOSTS / len(series)] for daemon in (ours, idle)]
         us, nothing, aggregating = (
             [s * 1e9 / HOSTS / len(series) for s in cpu] for cpu in zip(*rounds, strict=True)
@@ -95,14 +97,16 @@ def measure(bench: Bench) -> Iterator[Row]:
         yield Row("a value", us, "ns", "the aggregation plugin", aggregating, 1)
         yield Row("a series", memory[0], "bytes", "a writer that does nothing", memory[1])
 
-        # The wall's pace, unless collectd by itself would then need more than half a core.
-        seconds = max(STEP, 2 * min(nothing) * HOSTS * len(series) / 1e9) * PACED_STEPS
+        # The wall's pace, or on a slow or busy machine the one that all three kept together.
+        seconds = max(STEP, step_seconds) * PACED_STEPS
         early = ours.value(REBUILT)
         waiting = keep_pace(ours, [portion for portions in steps for portion in portions], seconds)
         ours.daemon.wait_for(lambda: ours.value(REBUILT), "the rebuild")
         status = ours.final_status()
-    if status["reporting"] != HOSTS or early or not waiting[True]:
-        raise Failed("not all hosts were counted, or the rebuild came at another time")
+    if status["reporting"] != HOSTS:
+        raise Failed(f"only {status['reporting']} hosts were counted")
+    if early or not waiting[True]:
+        raise Failed(f"the rebuild came {'before' if early else 'after'} the paced steps")
     yield Row("values lost", [sum(status["drops"].values())], "values", target=0)
     for training, work in {False: "collectd's queue", True: "the same, during a rebuild"}.items():
         if waiting[training]:
