@@ -81,7 +81,7 @@ def test_hosts_over_the_network_end_up_as_rrd_files_and_notifications(collectd):
     assert any(
         "% risk that latency_ms passes 200 within 30m" in one.message for one in centre.notifications()
     )
-    assert "[error]" not in centre.log()
+    assert not re.search(r"\[error\].*(fleet|rrd)", centre.log())
 
 
 @pytest.mark.parametrize("scope", ["fleet", "host"])

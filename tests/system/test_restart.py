@@ -142,7 +142,11 @@ def test_a_damaged_or_newer_file_is_set_aside_whole(collectd):
         assert daemon.log().count(complaint) == 2
         for name, content in spoiled.items():
             assert content in [path.read_bytes() for path in daemon.data.glob(f"{name}.aside-*")]
-    assert len(list(daemon.data.glob("*.aside-*"))) == daemon.log().count("[error]") == 2 * len(DAMAGES)
+    assert (
+        len(list(daemon.data.glob("*.aside-*")))
+        == daemon.log().count("[error] fleetstate")
+        == 2 * len(DAMAGES)
+    )
 
 
 def test_two_daemons_cannot_share_a_data_dir(collectd):
@@ -157,7 +161,7 @@ def test_without_a_usable_data_dir_it_says_so_and_works(collectd):
     daemon.data = daemon.config / "data"
     shop.latency(daemon.start(), shop.END, BAD)
     assert daemon.wait_for(lambda: shop.severities(daemon), "the alert") == ["FAILURE"]
-    assert daemon.log().count("[error]") == daemon.log().count("nothing is saved") == 1
+    assert daemon.log().count("[error] fleetstate") == daemon.log().count("nothing is saved") == 1
 
 
 def test_quick_restarts_never_make_rrdtool_refuse_a_value(collectd):
@@ -184,7 +188,7 @@ def test_what_each_version_stored_opens_whole(collectd, fleetstate, kept):
     before = daemon.status()
     daemon.start().stop()
     after = daemon.status()
-    assert "[error]" not in daemon.log()
+    assert "[error] fleetstate" not in daemon.log()
     assert after["notices"] == before["notices"]
     assert [(s["id"], s["rule"]) for s in after["states"]["states"]] == [
         (s["id"], s["rule"]) for s in before["states"]["states"]

@@ -101,7 +101,8 @@ int fst_screen_distinct(const fst_dataset *data, size_t count, double likeness,
   fst_grid grid = {0};
   fst_table table = {0};
   double *merits = FST_ARRAY(double, data->columns);
-  int status = merits ? fst_grid_fit(data, FST_USUAL_LEVELS, &grid, &table) : -ENOMEM;
+  int status =
+      merits ? fst_grid_fit(data, FST_USUAL_LEVELS, &grid, &table) : -ENOMEM;
   if (!status)
     status = fst_screen_merits(&table, table.targets, merits);
   if (!status)
