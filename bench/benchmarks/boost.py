@@ -33,7 +33,7 @@ def compare(bench: Bench, rows: int, columns: int) -> Iterator[Row]:
         return {"seconds": seconds, "loss": log_loss(labels[rows:], model.predict_proba(values[rows:]))}
 
     shape = map(str, (rows, columns, TREES, DEPTH, LEVELS))
-    command = [driver, "values", "labels", *shape]
+    command = [str(driver), "values", "labels", *shape]
     ours, theirs = bench.interleave(lambda: bench.run(*command).figures(), run_peer)
     if ours[0]["loss"] > 1.01 * theirs[0]["loss"]:
         raise Failed(f"our log loss is {ours[0]['loss']}, and scikit-learn's {theirs[0]['loss']}")
