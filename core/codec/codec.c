@@ -90,20 +90,31 @@ void fst_codec_time(fst_codec *codec, fst_time *time) {
     *time = 0;
 }
 
-void fst_codec_string(fst_codec *codec, char **text) {
-  size_t length = codec->loading ? 0 : strlen(*text);
+static void save_string(fst_codec *codec, const char *text) {
+  size_t length = strlen(text);
   fst_codec_count(codec, &length);
+  fst_codec_numbers(codec, (char *)text, length, 1);
+}
+
+/* NULL after a failure. */
+static char *load_string(fst_codec *codec) {
+  size_t length = 0;
+  fst_codec_count(codec, &length);
+  if (!has_left(codec, length, 1))
+    return NULL;
+  char *text = strndup((const char *)codec->input + codec->position, length);
+  if (fst_codec_allocated(codec, text))
+    codec->position += length;
+  return text;
+}
+
+void fst_codec_string(fst_codec *codec, char **text) {
   if (!codec->loading) {
-    fst_codec_numbers(codec, *text, length, 1);
+    save_string(codec, *text);
     return;
   }
   free(*text);
-  *text = NULL;
-  if (!has_left(codec, length, 1))
-    return;
-  *text = strndup((const char *)codec->input + codec->position, length);
-  if (fst_codec_allocated(codec, *text))
-    codec->position += length;
+  *text = load_string(codec);
 }
 
 void fst_codec_text(fst_codec *codec, char *buffer, size_t size) {
@@ -126,13 +137,14 @@ void fst_codec_names(fst_codec *codec, fst_names *names) {
   size_t end = fst_names_end(names);
   fst_codec_count(codec, &end);
   for (size_t number = 0; number < end && !codec->status; number++) {
-    char *name = codec->loading ? NULL : (char *)fst_names_get(names, number);
-    bool used = name;
+    const char *known = codec->loading ? NULL : fst_names_get(names, number);
+    bool used = known;
     fst_codec_bool(codec, &used);
-    if (used)
-      fst_codec_string(codec, &name);
+    if (known)
+      save_string(codec, known);
     if (!codec->loading)
       continue;
+    char *name = used ? load_string(codec) : NULL;
     /* A stand-in holds an unused number until the later ones are taken. No
      * real name starts with a control character. */
     char stand_in[32];
@@ -170,8 +182,7 @@ void fst_codec_end(fst_codec *codec, fst_section section) {
 
 static void load_part(fst_codec *codec, const fst_parts *parts,
                       fst_names *loaded) {
-  char *name = NULL;
-  fst_codec_string(codec, &name);
+  char *name = load_string(codec);
   fst_section section = fst_codec_begin(codec);
   if (name && fst_codec_require(codec, fst_names_find(loaded, name) < 0) &&
       fst_names_add(loaded, name) < 0)
@@ -202,8 +213,7 @@ void fst_codec_parts(fst_codec *codec, const fst_parts *parts) {
   }
   for (size_t i = 0; i < count; i++) {
     void *item = (char *)parts->items + i * parts->size;
-    char *name = (char *)parts->name(item);
-    fst_codec_string(codec, &name);
+    save_string(codec, parts->name(item));
     fst_section section = fst_codec_begin(codec);
     parts->code(item, codec);
     fst_codec_end(codec, section);

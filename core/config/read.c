@@ -57,19 +57,28 @@ static const char *filter_of(const fst_item *item) {
   return "*";
 }
 
+static void read_interval(fst_config *config, const fst_item *item) {
+  fst_time interval;
+  if (fst_item_is(item, "Interval") && item->word_count == 2 &&
+      fst_duration_parse(item->words[1], &interval) && interval > 0)
+    config->interval = interval;
+}
+
 static int read_daemon_item(reader *from, const fst_item *item) {
   if (fst_item_is(item, "Plugin") && names_us(item)) {
     from->found = true;
     return fst_config_apply(from->config, item, from->error);
   }
-  from->found |= fst_item_is(item, "LoadPlugin") && names_us(item);
-  if (item->word_count != 2)
-    return 0;
-  fst_time interval;
-  if (fst_item_is(item, "Interval") &&
-      fst_duration_parse(item->words[1], &interval) && interval > 0)
-    from->config->interval = interval;
-  if (fst_item_is(item, "Include") && from->follow_includes)
+  /* A plugin keeps the interval that it was loaded with. */
+  if (!from->found)
+    read_interval(from->config, item);
+  if (fst_item_is(item, "LoadPlugin") && names_us(item)) {
+    from->found = true;
+    for (size_t i = 0; i < item->child_count; i++)
+      read_interval(from->config, &item->children[i]);
+  }
+  if (fst_item_is(item, "Include") && item->word_count == 2 &&
+      from->follow_includes)
     return include(from, item->words[1], filter_of(item));
   return 0;
 }

@@ -8,6 +8,7 @@ import signal
 import socket
 import subprocess
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -153,9 +154,13 @@ class Collectd:
         if not self.process:
             return
         process, self.process = self.process, None
-        process.terminate()
         try:
-            status = process.wait(60)
+            # If another of collectd's threads takes the signal, the main one sleeps on for an Interval.
+            for _ in range(60):
+                process.terminate()
+                with suppress(subprocess.TimeoutExpired):
+                    process.wait(1)
+            status = process.wait(0)
         finally:
             process.kill()
         output = (self.folder / "output").read_text()

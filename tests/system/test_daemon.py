@@ -149,6 +149,17 @@ def test_a_bad_option_is_named_and_the_other_plugins_go_on(collectd, settings, c
     assert not daemon.data.exists()
 
 
+@pytest.mark.parametrize(
+    ("loading", "step"),
+    [("<LoadPlugin fleetstate>\nInterval 7\n</LoadPlugin>", 7), ("LoadPlugin fleetstate\nInterval 7", 10)],
+)
+def test_config_shows_the_step_that_the_daemon_takes(collectd, fleetstate, loading, step):
+    block = '<Plugin fleetstate>\nDataDir "$FOLDER/data"\n</Plugin>'
+    daemon = collectd(None, f"{loading}\n{block}", csv=False).start()
+    assert daemon.wait_for(daemon.status, "the status")["step"] == step
+    assert f'Step "{step}s"' in fleetstate("config", daemon.config).stdout
+
+
 def test_a_live_daemon_closes_the_last_step_when_values_stop(collectd):
     daemon = collectd(interval=0.2, write_threads=5).start()
     daemon.put([("a/load/gauge", shop.END + 0.01, 7)])

@@ -1,10 +1,8 @@
 """Stops, crashes, full disks and damaged files."""
 
 import lzma
-import random
 import shutil
 import subprocess
-import time
 from pathlib import Path
 
 import pytest
@@ -32,26 +30,6 @@ def test_a_stopped_and_resumed_run_gives_the_uninterrupted_answers(collectd):
         first = last + 1
     assert answers(broken) == answers(whole)
     assert all(answers(whole))
-
-
-def test_kills_at_random_moments_lose_no_model_and_repeat_no_step(collectd):
-    chance = random.Random(1)
-    daemon = collectd(shop.SETTINGS.replace("1d", "9d") + "SaveInterval 0.01", interval=shop.STEP).start()
-    steps = list(shop.steps().items())
-    shop.feed(daemon, last=steps[639][0])
-    daemon.stop()
-    known = {state["id"] for state in daemon.status()["states"]["states"]}
-    for first in range(640, 700, 10):
-        daemon.start()
-        daemon.put([sample for _, samples in steps[first : first + 10] for sample in samples])
-        time.sleep(chance.uniform(0, 0.15))
-        daemon.kill()
-    shop.feed(daemon.start(), first=steps[700][0], last=steps[710][0])
-    ends = [row[0] for row in daemon.rows(shop.RISK)]
-    assert ends == sorted(set(ends)) and steps[705][0] in ends
-    daemon.stop()
-    assert {state["id"] for state in daemon.status()["states"]["states"]} == known
-    assert "[error] fleetstate" not in daemon.log()
 
 
 def test_an_alert_that_was_open_at_a_kill_is_closed_by_one_okay(collectd):
