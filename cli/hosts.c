@@ -33,7 +33,8 @@ static int add_hosts(ranking *all, yajl_val hosts) {
       continue;
     const char *name = fst_json_get_string(host, "host");
     int number = fst_names_add(all->names, name);
-    if (number < 0 || FST_RESERVE(all->hosts, all->capacity, number + 1) < 0)
+    if (number < 0 ||
+        FST_RESERVE(all->hosts, all->capacity, (size_t)number + 1) < 0)
       return -ENOMEM;
     ranked *entry = &all->hosts[number];
     double risk = fst_json_get_number(host, "probability");

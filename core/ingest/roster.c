@@ -135,7 +135,7 @@ void fst_roster_complain(fst_roster *roster, fst_sender *sender,
           last ? "; no more hosts are named today" : "");
 }
 
-/* The bounds on time that hold for all of a batch. */
+/* The bounds on time, for the batch at hand. */
 typedef struct {
   bool live;
   fst_time oldest;
@@ -272,10 +272,20 @@ void fst_roster_add(fst_roster *roster, const fst_batch *batch) {
                     .most_queued =
                         FST_MAX(roster->config->max_series * QUEUED_PER_SERIES,
                                 FEWEST_QUEUED)};
-  roster->unvoted |= allowed.live && batch->count;
+  fst_time stride = fst_clock_lateness(&roster->clock);
+  size_t voted = 0;
 
   for (size_t i = 0; i < batch->count; i++) {
     const fst_sample *sample = &batch->samples[i];
+    /* A backfill brings hours at once, and the clock must follow them as it
+     * would have live. A vote asks every host, so not too often. */
+    if (allowed.live && sample->time - batch->samples[voted].time > stride &&
+        i - voted >= fst_roster_end(roster) / 8) {
+      voted = i;
+      roster->unvoted = true;
+      fst_roster_vote(roster);
+      allowed.newest_in_time = roster->clock.now + tolerance;
+    }
     __builtin_prefetch(&batch->samples[FST_MIN(i + FORESEEN, batch->count)]);
     int *meaning = &roster->known[host_count + sample->series];
     int *host = &roster->known[sample->host];
@@ -291,6 +301,7 @@ void fst_roster_add(fst_roster *roster, const fst_batch *batch) {
     else
       enqueue(roster, &allowed, roster->senders[*host], *meaning, sample);
   }
+  roster->unvoted |= allowed.live && batch->count;
 }
 
 int fst_roster_vote(fst_roster *roster) {

@@ -82,9 +82,7 @@ static int code_stamp(fst_roster *roster, fst_codec *codec,
 
 static void code_series(fst_roster *roster, fst_codec *codec,
                         const translation *saved, fst_sender *sender,
-                        size_t index) {
-  fst_series series =
-      codec->loading ? (fst_series){0} : sender->series.items[index];
+                        fst_series series) {
   fst_queued stamp = {series.time, series.meaning, series.raw, series.interval};
   bool reset = series.reset;
   int meaning = code_stamp(roster, codec, saved, sender, &stamp);
@@ -92,7 +90,7 @@ static void code_series(fst_roster *roster, fst_codec *codec,
   FST_CODEC(codec, series.value);
   FST_CODEC(codec, series.mean);
   FST_CODEC(codec, series.count);
-  if (meaning < 0 || meaning == FST_NO_MEANING ||
+  if (!sender || meaning < 0 || meaning == FST_NO_MEANING ||
       !fst_codec_require(codec, !(fabs(series.value) > FST_LARGEST_VALUE) &&
                                     fabs(series.mean) <= FST_LARGEST_VALUE))
     return;
@@ -107,20 +105,22 @@ static void code_series(fst_roster *roster, fst_codec *codec,
 /* While loading, `sender` is NULL for a host that is passed over. */
 static void code_sender(fst_roster *roster, fst_codec *codec,
                         const translation *saved, fst_sender *sender) {
-  size_t count = codec->loading ? 0 : sender->series.count;
+  bool saving = sender && !codec->loading;
+  size_t count = saving ? sender->series.count : 0;
   fst_codec_count(codec, &count);
   for (size_t i = 0; i < count && !codec->status; i++)
-    code_series(roster, codec, saved, sender, i);
+    code_series(roster, codec, saved, sender,
+                saving ? sender->series.items[i] : (fst_series){0});
   if (codec->loading && sender)
     fst_series_sort(&sender->series, &roster->catalog);
 
-  count = codec->loading ? 0 : sender->queue.length;
+  count = saving ? sender->queue.length : 0;
   fst_codec_count(codec, &count);
   for (size_t i = 0; i < count && !codec->status; i++) {
     fst_queued sample = {0};
-    if (!codec->loading)
+    if (saving)
       sample = *fst_queue_at(&sender->queue, i);
-    if (code_stamp(roster, codec, saved, sender, &sample) < 0)
+    if (code_stamp(roster, codec, saved, sender, &sample) < 0 || !sender)
       continue;
     codec->status = fst_queue_push(&sender->queue, sample.time, sample.meaning,
                                    sample.value, sample.interval);

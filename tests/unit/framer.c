@@ -351,6 +351,23 @@ TEST(containers_with_fresh_names_leave_nothing_behind) {
   rig_free(fleet);
 }
 
+TEST(a_backfill_in_which_hosts_come_and_go_drops_nothing) {
+  for (int together = 5; together < 200; together += 13) {
+    rig *fleet = rig_new("", "a/gauge");
+    for (int step = 0; step < 600; step++) {
+      for (int slot = 0; slot < 8; slot++)
+        put(fleet, HOST((step + slot) / 8 * 8 + slot), "a/gauge", step * STEP,
+            1);
+      if (step % together == 0 || step == 599)
+        deliver(fleet);
+    }
+    assert_int_equal(drops(fleet, FST_DROP_AHEAD), 0);
+    assert_int_equal(drops(fleet, FST_DROP_LATE), 0);
+    assert_in_range(fleet->closed, 596, 599);
+    rig_free(fleet);
+  }
+}
+
 TEST(past_a_limit_known_series_go_on) {
   const char *limits[][2] = {{"MaxHosts 3", "MaxHosts"},
                              {"MaxSeries 3", "MaxSeries"},
@@ -479,11 +496,12 @@ int main(void) {
       cmocka_unit_test(absurd_values_are_unknown_and_nothing_is_held_for_them),
       cmocka_unit_test(silent_hosts_are_counted_and_then_forgotten),
       cmocka_unit_test(containers_with_fresh_names_leave_nothing_behind),
+      cmocka_unit_test(a_backfill_in_which_hosts_come_and_go_drops_nothing),
       cmocka_unit_test(past_a_limit_known_series_go_on),
       cmocka_unit_test(a_pattern_that_matches_nothing_is_named_once),
+      cmocka_unit_test(sites_merge_exactly_and_a_lost_one_stalls_nothing),
       cmocka_unit_test(the_later_of_two_sites_does_not_set_the_pace),
       cmocka_unit_test(a_merge_pattern_that_finds_only_the_centre_is_named),
-      cmocka_unit_test(sites_merge_exactly_and_a_lost_one_stalls_nothing),
       cmocka_unit_test(a_restart_in_mid_step_changes_no_frame)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
