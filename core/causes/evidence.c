@@ -10,6 +10,10 @@
 
 #define SILENCE_SCORE 40.0
 
+/* From nothing, a trickle looks like a flood. So a series that never varied
+ * ranks below one that is known to have grown manyfold. */
+#define MOST_FOR_CONSTANT 60.0
+
 /* In an incident of fewer steps, a single one is more than a blip. */
 #define BRIEF_INCIDENT 10.0
 
@@ -40,7 +44,7 @@ static double most_for_constant(const fst_evidence *evidence, double shift) {
   double steps_moved = recent->count * shift * shift / square;
   if (evidence->steps > 0 && evidence->steps < BRIEF_INCIDENT)
     steps_moved *= BRIEF_INCIDENT / evidence->steps;
-  return steps_moved * steps_moved;
+  return fmin(steps_moved * steps_moved, MOST_FOR_CONSTANT);
 }
 
 static double shift_score(const fst_evidence *evidence) {

@@ -202,6 +202,14 @@ static void a_constant_wins_on_a_change_but_not_on_a_blip(void **state) {
   assert_first(r, "h1", ERRORS);
 }
 
+static void a_trickle_from_nothing_does_not_beat_a_flood(void **state) {
+  rig *r = *state;
+  r->levels[1][ERRORS] = 1;
+  r->levels[1][NET] = 20000;
+  run(r, 20, false);
+  assert_first(r, "h1", NET);
+}
+
 static void silence_counts_but_one_unknown_does_not(void **state) {
   rig *r = *state;
   r->levels[5][NET] = NAN;
@@ -505,6 +513,7 @@ int main(void) {
       RIGGED(a_slow_leak_is_found),
       RIGGED(a_collapse_counts),
       RIGGED(a_constant_wins_on_a_change_but_not_on_a_blip),
+      RIGGED(a_trickle_from_nothing_does_not_beat_a_flood),
       RIGGED(silence_counts_but_one_unknown_does_not),
       RIGGED(a_sparse_series_is_not_silent),
       RIGGED(half_the_fleet_silent_beats_the_load_on_the_rest),
