@@ -62,6 +62,8 @@ def environment(monkeypatch):
     monkeypatch.delenv("RRDCACHED_ADDRESS", raising=False)
     known = SOURCE / "tests/system/librrd.supp"
     monkeypatch.setenv("LSAN_OPTIONS", f"suppressions={known}:print_suppressions=0")
+    # Some are made in the C library, whose callers only the slow unwinder finds.
+    monkeypatch.setenv("ASAN_OPTIONS", "fast_unwind_on_malloc=0")
 
 
 @pytest.fixture
