@@ -37,7 +37,10 @@ def test_risk_and_state_reach_gmetads_files(site, fleetstate):
     assert ours["fleetstate.all.deviation.latency"]["UNITS"] == "s"
     assert gmond.value("running") == 1 and gmond.value("all.hosts.reporting") == 3
 
-    assert "checkout" in fleetstate("status", "--data-dir", gmond.data).stdout
+    # The status is written a little after the notification.
+    gmond.wait_for(
+        lambda: "checkout: FAILURE" in fleetstate("status", "--data-dir", gmond.data).stdout, "the status"
+    )
     assert "checkout" in fleetstate("check", "--data-dir", gmond.data, status=2).stdout
     assert "checkout" in fleetstate("report", "--data-dir", gmond.data, "-o", "-").stdout
     assert gmond.stop() == 0
