@@ -5,7 +5,21 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* regcomp's time and memory explode with repetitions of repetitions. */
+enum { MOST_STACKED = 4 };
+
+static bool stacks_repetitions(const char *text) {
+  for (; *text; text++)
+    if (strspn(text, "*+?") > MOST_STACKED)
+      return true;
+  return false;
+}
+
 static int compile(fst_pattern *pattern, fst_error *error) {
+  if (stacks_repetitions(pattern->text))
+    return fst_fail(error, -EINVAL,
+                    "%.200s has a run of *, + or ?, where one is enough",
+                    pattern->text);
   char *expression = strndup(pattern->text + 1, strlen(pattern->text) - 2);
   regex_t *regex = malloc(sizeof *regex);
   int status = expression && regex
