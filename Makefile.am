@@ -9,44 +9,35 @@ AM_CFLAGS = -std=c11 -pthread -ffp-contract=off -fno-math-errno \
 	-Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes \
 	-Wmissing-prototypes -Wundef -Wvla -Wwrite-strings
 
-noinst_LTLIBRARIES = libcore.la libsources.la
+noinst_LTLIBRARIES = libcore.la libio.la
 libcore_la_SOURCES =
-libcore_la_LIBADD = $(YAJL_LIBS) $(SVM_LIBS) -lm
-libsources_la_SOURCES =
-libsources_la_LIBADD = $(CSV_LIBS) $(ZLIB_LIBS) $(LZMA_LIBS) $(EXPAT_LIBS) -ldl
+libcore_la_LIBADD = $(YAJL_LIBS) $(SVM_LIBS) $(SQLITE_LIBS) $(ZLIB_LIBS) -lm
+libio_la_SOURCES =
+libio_la_LIBADD = $(CSV_LIBS) $(ARCHIVE_LIBS) $(CURL_LIBS) $(LZMA_LIBS) \
+	$(EXPAT_LIBS) -ldl
 
 bin_PROGRAMS = fleetstate
 fleetstate_SOURCES =
-fleetstate_LDADD = libsources.la libcore.la $(RRD_LIBS)
+fleetstate_LDADD = libio.la libcore.la $(RRD_LIBS) $(MHD_LIBS)
 
-# Each file under mk/ adds one part of the product, with its tests.
 noinst_PROGRAMS =
 EXTRA_PROGRAMS =
-unit_tests =
 BUILT_SOURCES =
 CLEANFILES =
 EXTRA_DIST = .clang-format .clang-tidy LICENSE README.md pyproject.toml \
-	bench debian docs examples lab scripts tests/fuzz tests/reference/stored \
-	tests/system
+	bench dashboards debian docs examples lab scripts
 
 dist-hook:
 	find $(distdir) -name __pycache__ -prune -exec rm -r {} +
 
-include mk/engine.am
+include mk/core.am
 include mk/sources.am
-include mk/classifiers.am
-include mk/slo.am
-include mk/states.am
-include mk/causes.am
-include mk/graphs.am
+include mk/sinks.am
+include mk/cli.am
 include mk/report.am
 include mk/plugins.am
+include mk/gmond.am
 include mk/manual.am
-include mk/ganglia.am
+include mk/unit.am
+include mk/tests.am
 include mk/bench.am
-
-LDADD = libsources.la libcore.la $(CMOCKA_LIBS)
-if UNIT_TESTS
-check_PROGRAMS = $(unit_tests)
-TESTS = $(unit_tests)
-endif

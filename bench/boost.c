@@ -22,13 +22,13 @@ int main(int argc, char **argv) {
   float *values = bench_read_file(argv[1], 2 * rows * columns * sizeof *values);
   uint8_t *labels = bench_read_file(argv[2], 2 * rows);
   fst_dataset data = {rows, columns, values, labels, 2, NULL};
-  fst_grove_plan plan = {.trees = strtoul(argv[5], NULL, 10),
-                         .depth = strtoul(argv[6], NULL, 10),
-                         .rate = 0.1,
-                         .row_share = 1,
-                         .column_share = 1,
-                         .smoothing = 3,
-                         .least_weight = 1};
+  fst_tree_ensemble_plan plan = {.trees = strtoul(argv[5], NULL, 10),
+                                 .depth = strtoul(argv[6], NULL, 10),
+                                 .rate = 0.1,
+                                 .row_share = 1,
+                                 .column_share = 1,
+                                 .smoothing = 3,
+                                 .least_weight = 1};
   void *model = NULL;
   double start = bench_cpu_seconds();
   bench_require(!fst_boost_train(&data, &plan, strtoul(argv[7], NULL, 10),

@@ -7,7 +7,7 @@
 #include "bench/servers.h"
 #include "core/base/random.h"
 #include "core/runtime/runtime.h"
-#include "plugins/collectd/joint.h"
+#include "plugins/collectd/shared_intake.h"
 
 /* As over the network: a host's values come in packets, and a few are lost. */
 enum { PACKET = 25, ONE_LOST_IN = 1000 };

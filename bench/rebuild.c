@@ -9,7 +9,7 @@
 
 enum { METRICS = 10, HOSTS = 100 };
 
-static void read_steps(const char *path, fst_chronicle *history) {
+static void read_steps(const char *path, fst_feature_history *history) {
   static const char *const names[METRICS] = {"a", "b", "c", "d", "e",
                                              "f", "g", "h", "i", "j"};
   FILE *file = fopen(path, "rb");
@@ -22,7 +22,8 @@ static void read_steps(const char *path, fst_chronicle *history) {
   for (float row[2][METRICS]; fread(row, sizeof row, 1, file) == 1;) {
     for (size_t m = 0; m < METRICS; m++)
       metrics[m] = (fst_metric){names[m], HOSTS, row[0][m], row[1][m]};
-    bench_require(!fst_chronicle_add(history, &frame, NAN), "out of memory");
+    bench_require(!fst_feature_history_add(history, &frame, NAN),
+                  "out of memory");
     frame.start += frame.step;
   }
   fclose(file);
@@ -30,7 +31,7 @@ static void read_steps(const char *path, fst_chronicle *history) {
 
 int main(int argc, char **argv) {
   bench_require(argc == 2, "usage: rebuild VALUES");
-  fst_chronicle *history = fst_chronicle_new(5 * FST_MINUTE);
+  fst_feature_history *history = fst_feature_history_new(5 * FST_MINUTE);
   bench_require(history, "out of memory");
   read_steps(argv[1], history);
   uint8_t *clusters = FST_ARRAY(uint8_t, history->rows);
@@ -44,7 +45,7 @@ int main(int argc, char **argv) {
   printf("states %zu\nfeatures %zu\nstress %g\n", model->state_count,
          model->tree->columns, model->map_errors[FST_SAMMON_ERROR]);
   fst_state_model_free(model);
-  fst_chronicle_free(history);
+  fst_feature_history_free(history);
   free(clusters);
   return 0;
 }

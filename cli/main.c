@@ -1,5 +1,5 @@
-#include "cli/command.h"
-#include "cli/output.h"
+#include "cli/common/command.h"
+#include "cli/common/output.h"
 #include "core/base/array.h"
 
 #include <string.h>

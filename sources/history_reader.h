@@ -1,7 +1,7 @@
 /* Reads a fleet's History for a daemon. */
 #pragma once
 
-#include "core/engine/history.h"
+#include "core/engine/warm_start.h"
 
 /* An fst_history_reader. */
 int fst_history_read(const fst_history_pass *pass, fst_error *error);

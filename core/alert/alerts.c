@@ -20,7 +20,7 @@ struct fst_alerts {
   const fst_slo_config *slo;
   fst_alarm_rules rules;
   fst_names *names; /* "" is the fleet */
-  fst_subject *subjects;
+  fst_alert *subjects;
   size_t subject_capacity;
   fst_alarm *alarms; /* by outlook of the last step */
   size_t alarm_capacity;
@@ -68,8 +68,8 @@ static int find_subject(fst_alerts *alerts, const char *name) {
   number = fst_names_add(alerts->names, name);
   if (number < 0)
     return number;
-  fst_subject *subject = &alerts->subjects[number];
-  *subject = (fst_subject){.outlook = FST_NO_OUTLOOK, .since = alerts->now};
+  fst_alert *subject = &alerts->subjects[number];
+  *subject = (fst_alert){.outlook = FST_NO_OUTLOOK, .since = alerts->now};
   subject->outlook.host = *name ? fst_names_get(alerts->names, number) : NULL;
   return number;
 }
@@ -88,7 +88,7 @@ int fst_alerts_step(fst_alerts *alerts, const fst_frame *frame,
     int number = find_subject(alerts, outlook->host ? outlook->host : "");
     if (number < 0)
       return number;
-    fst_subject *subject = &alerts->subjects[number];
+    fst_alert *subject = &alerts->subjects[number];
     fst_condition before = subject->alarm.condition;
     fst_alarm_step(&subject->alarm, &alerts->rules, outlook, maintenance);
     if (subject->alarm.condition != before)
@@ -115,7 +115,7 @@ static fst_condition audible(const fst_alerts *alerts,
 
 static fst_notice notice_of(const fst_alerts *alerts,
                             const fst_circumstances *around,
-                            const fst_subject *subject) {
+                            const fst_alert *subject) {
   fst_outlook outlook =
       subject ? subject->outlook : (fst_outlook)FST_NO_OUTLOOK;
   return (fst_notice){.kind = FST_NOTICE_SLO,
@@ -150,7 +150,7 @@ static int deliver(const fst_alerts *alerts, const fst_circumstances *around,
 }
 
 static int announce_subject(fst_alerts *alerts, const fst_circumstances *around,
-                            fst_subject *subject) {
+                            fst_alert *subject) {
   fst_notice notice = notice_of(alerts, around, subject);
   fst_word_change(&notice, alerts->slo, subject->noticed);
   subject->noticed = notice.condition;
@@ -161,7 +161,7 @@ static int announce_crowd(fst_alerts *alerts, const fst_circumstances *around,
                           bool grown) {
   fst_crowd crowd = {0};
   for (size_t i = 0; i < fst_alerts_end(alerts); i++) {
-    const fst_subject *subject = fst_alerts_subject(alerts, i);
+    const fst_alert *subject = fst_alerts_subject(alerts, i);
     if (subject && subject->in_crowd)
       ++*(subject->alarm.condition == FST_FAILURE ? &crowd.failing
                                                   : &crowd.warned);
@@ -174,7 +174,7 @@ static int announce_crowd(fst_alerts *alerts, const fst_circumstances *around,
     return 0;
   size_t named = 0;
   for (size_t i = 0; i < alerts->present_count; i++) {
-    const fst_subject *subject = &alerts->subjects[alerts->present[i]];
+    const fst_alert *subject = &alerts->subjects[alerts->present[i]];
     if (subject->in_crowd && subject->alarm.condition == worst &&
         named < FST_COUNT(crowd.examples))
       crowd.examples[named++] = subject->outlook.host;
@@ -190,7 +190,7 @@ static int announce_crowd(fst_alerts *alerts, const fst_circumstances *around,
 
 /* Tells the receivers, if they know of an alert. No subject means the crowd. */
 static int close_unwatched(fst_alerts *alerts, const fst_circumstances *around,
-                           fst_subject *subject) {
+                           fst_alert *subject) {
   fst_condition *told = subject ? &subject->told : &alerts->crowd_told;
   if (*told == FST_OKAY)
     return 0;
@@ -219,7 +219,7 @@ static int close_absent(fst_alerts *alerts, const fst_circumstances *around) {
     if (!fst_alerts_subject(alerts, i) ||
         alerts->subjects[i].seen == alerts->now)
       continue;
-    fst_subject *subject = &alerts->subjects[i];
+    fst_alert *subject = &alerts->subjects[i];
     bool in_scope =
         (alerts->slo->scope == FST_SCOPE_HOST) == !!subject->outlook.host;
     bool open = subject->alarm.condition != FST_OKAY;
@@ -236,12 +236,12 @@ static int close_absent(fst_alerts *alerts, const fst_circumstances *around) {
 int fst_alerts_announce(fst_alerts *alerts, const fst_circumstances *around) {
   size_t worse = 0;
   for (size_t i = 0; i < alerts->present_count; i++) {
-    const fst_subject *subject = &alerts->subjects[alerts->present[i]];
+    const fst_alert *subject = &alerts->subjects[alerts->present[i]];
     worse += subject->alarm.condition > subject->noticed && !subject->in_crowd;
   }
   int status = 0;
   for (size_t i = 0; i < alerts->present_count && status >= 0; i++) {
-    fst_subject *subject = &alerts->subjects[alerts->present[i]];
+    fst_alert *subject = &alerts->subjects[alerts->present[i]];
     fst_condition condition = subject->alarm.condition;
     subject->in_crowd |= worse > FEW_HOSTS && condition > subject->noticed;
     /* An alert that was opened under a host's name is closed under it too. */
@@ -265,12 +265,12 @@ size_t fst_alerts_end(const fst_alerts *alerts) {
   return fst_names_end(alerts->names);
 }
 
-const fst_subject *fst_alerts_subject(const fst_alerts *alerts, size_t number) {
+const fst_alert *fst_alerts_subject(const fst_alerts *alerts, size_t number) {
   return fst_names_get(alerts->names, number) ? &alerts->subjects[number]
                                               : NULL;
 }
 
-static void code_subject(fst_subject *subject, fst_codec *codec) {
+static void code_subject(fst_alert *subject, fst_codec *codec) {
   fst_alarm_codec(&subject->alarm, codec);
   fst_codec_time(codec, &subject->since);
   fst_codec_time(codec, &subject->seen);

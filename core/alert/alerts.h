@@ -22,7 +22,7 @@ typedef struct {
   fst_condition noticed; /* as of the last notice */
   fst_condition told;    /* what was last sent under its own name */
   bool in_crowd;         /* a fleet message stands for it */
-} fst_subject;
+} fst_alert;
 
 /* What a step's notices say besides the change itself. */
 typedef struct {
@@ -53,7 +53,7 @@ int fst_alerts_close(fst_alerts *alerts, fst_time now,
 
 /* Subjects have numbers below the end; NULL where one is not in use. */
 size_t fst_alerts_end(const fst_alerts *alerts);
-const fst_subject *fst_alerts_subject(const fst_alerts *alerts, size_t number);
+const fst_alert *fst_alerts_subject(const fst_alerts *alerts, size_t number);
 
 /* Loading needs a new object. */
 void fst_alerts_codec(fst_alerts *alerts, fst_codec *codec);

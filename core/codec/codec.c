@@ -7,10 +7,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-fst_codec fst_codec_saver(void) { return (fst_codec){0}; }
+fst_codec fst_codec_saver(void) { return (fst_codec){.version = UINT32_MAX}; }
 
 fst_codec fst_codec_loader(const void *bytes, size_t size) {
-  return (fst_codec){.loading = true, .input = bytes, .size = size};
+  return (fst_codec){
+      .loading = true, .version = UINT32_MAX, .input = bytes, .size = size};
 }
 
 static bool has_left(fst_codec *codec, size_t count, size_t width) {

@@ -16,6 +16,7 @@
 
 typedef struct {
   bool loading;
+  uint32_t version;     /* of the section: as it was stored, or the newest */
   int status;           /* 0, -ENOMEM, or -EBADMSG for damaged input */
   const uint8_t *input; /* loading: borrowed */
   uint8_t *output;      /* saving: the caller frees it */

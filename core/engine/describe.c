@@ -11,7 +11,7 @@ static void describe_time(fst_json *json, const char *key, fst_time time) {
   fst_json_number(json, key, time ? fst_seconds(time) : NAN);
 }
 
-static void describe_subject(const fst_subject *subject, fst_json *json) {
+static void describe_subject(const fst_alert *subject, fst_json *json) {
   const fst_outlook *outlook = &subject->outlook;
   fst_json_string(json, "host", outlook->host);
   fst_json_string(json, "condition",
@@ -25,7 +25,7 @@ static void describe_subject(const fst_subject *subject, fst_json *json) {
   fst_json_rounded(json, "burn_rate", outlook->burn_rate, 4);
 }
 
-static bool is_worse(const fst_subject *subject, const fst_subject *than) {
+static bool is_worse(const fst_alert *subject, const fst_alert *than) {
   if (subject->alarm.condition != than->alarm.condition)
     return subject->alarm.condition > than->alarm.condition;
   return subject->outlook.probability > fmax(than->outlook.probability, -1);
@@ -34,10 +34,10 @@ static bool is_worse(const fst_subject *subject, const fst_subject *than) {
 /* The fleet's own figures, or those of the worst host; then every host. */
 static void describe_subjects(const fst_objective *objective, fst_json *json,
                               fst_time now) {
-  const fst_subject *worst = NULL;
+  const fst_alert *worst = NULL;
   fst_json_array(json, "hosts");
   for (size_t i = 0; i < fst_alerts_end(objective->alerts); i++) {
-    const fst_subject *subject = fst_alerts_subject(objective->alerts, i);
+    const fst_alert *subject = fst_alerts_subject(objective->alerts, i);
     if (subject && (!worst || is_worse(subject, worst)))
       worst = subject;
     if (!subject || !subject->outlook.host)
@@ -48,8 +48,8 @@ static void describe_subjects(const fst_objective *objective, fst_json *json,
     fst_json_end_object(json);
   }
   fst_json_end_array(json);
-  const fst_subject nobody = {.alarm = {.smoothed = NAN},
-                              .outlook = FST_NO_OUTLOOK};
+  const fst_alert nobody = {.alarm = {.smoothed = NAN},
+                            .outlook = FST_NO_OUTLOOK};
   describe_subject(worst ? worst : &nobody, json);
 }
 
@@ -78,7 +78,7 @@ static void describe_objective(const fst_fleet *fleet,
   fst_slo_describe(objective->slo, json);
   fst_json_end_object(json);
   if (timeline)
-    fst_track_describe(&objective->track, json);
+    fst_slo_timeline_describe(&objective->timeline, json);
   fst_json_end_object(json);
 }
 

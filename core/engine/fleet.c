@@ -53,7 +53,7 @@ void fst_fleet_free(fst_fleet *fleet) {
     fst_slo_free(objective->slo);
     fst_causes_free(objective->causes);
     fst_alerts_free(objective->alerts);
-    fst_track_release(&objective->track);
+    fst_slo_timeline_release(&objective->timeline);
     free(objective->compliant);
   }
   fst_states_free(fleet->states);
@@ -118,9 +118,9 @@ int fst_objective_step(fst_objective *objective, const fst_frame *frame,
   if (status >= 0)
     status = step_causes(objective, frame, maintenance, results);
   if (status >= 0)
-    status =
-        fst_track_add(&objective->track,
-                      fst_track_point_of(frame->start, results, maintenance));
+    status = fst_slo_timeline_add(
+        &objective->timeline,
+        fst_slo_timeline_point_of(frame->start, results, maintenance));
   results->health = fst_slo_get_health(objective->slo);
   return status;
 }

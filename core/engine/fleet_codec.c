@@ -7,7 +7,7 @@
 static void code_objective_models(void *part, fst_codec *codec) {
   fst_objective *objective = part;
   fst_codec_bool(codec, &objective->warmed);
-  fst_track_codec(&objective->track, codec);
+  fst_slo_timeline_codec(&objective->timeline, codec);
   fst_section section = fst_codec_begin(codec);
   fst_slo_codec(objective->slo, codec);
   fst_codec_end(codec, section);

@@ -4,7 +4,7 @@
 #include "core/alert/alerts.h"
 #include "core/alert/record.h"
 #include "core/engine/fleet.h"
-#include "core/engine/track.h"
+#include "core/engine/slo_timeline.h"
 
 /* One SLO, with all that belongs to it. */
 typedef struct {
@@ -12,7 +12,7 @@ typedef struct {
   fst_slo *slo;
   fst_causes *causes;
   fst_alerts *alerts;
-  fst_track track;
+  fst_slo_timeline timeline;
   bool *compliant; /* scratch, by host */
   size_t compliant_capacity;
   double training_seconds;

@@ -41,5 +41,6 @@ const char *fst_envelope_open(fst_codec *codec) {
       fst_hash((const char *)codec->input + sizeof found, length))
     return "is damaged: its checksum is wrong";
   codec->size = sizeof found + length;
+  codec->version = le32toh(found.version);
   return NULL;
 }

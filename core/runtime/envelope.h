@@ -5,7 +5,7 @@
 #include "core/codec/codec.h"
 
 /* Rises with every change to what any codec function writes. */
-enum { FST_FORMAT_VERSION = 1 };
+enum { FST_FORMAT_VERSION = 2 };
 
 /* Around the saving of a file's contents. */
 void fst_envelope_begin(fst_codec *codec);

@@ -1,6 +1,6 @@
 #include "core/runtime/runtime.h"
 
-#include "core/runtime/keeper.h"
+#include "core/runtime/checkpoint.h"
 #include "core/runtime/requests.h"
 
 #include <stdlib.h>
@@ -23,8 +23,8 @@ struct fst_runtime {
 
   /* The engine thread's. */
   fst_store *store;
-  fst_watch *watches;
-  fst_keeper keeper;
+  fst_live_fleet *fleets;
+  fst_checkpoint checkpoint;
   fst_trainer *trainer; /* NULL under Synchronous */
   size_t next_trained;  /* the fleets take turns */
   fst_time next_requests;
@@ -53,7 +53,7 @@ static void note_failure(fst_runtime *runtime, int status, const char *work) {
 /* A History job logs its own failure, with the cause. */
 static void note_training(fst_runtime *runtime, int status) {
   note_failure(runtime, status == -ENOMEM ? status : 0, "training");
-  runtime->keeper.models_stale = runtime->keeper.status_stale = true;
+  runtime->checkpoint.models_stale = runtime->checkpoint.status_stale = true;
 }
 
 /* The daemon's own hosts join a Ganglia fleet only if a line asks for some. */
@@ -68,11 +68,11 @@ static void add_batch(void *context, const fst_batch *batch) {
   fst_runtime *runtime = context;
   for (size_t i = 0; i < runtime->config->fleet_count; i++)
     if (takes_daemon_values(&runtime->config->fleets[i]))
-      fst_watch_add(&runtime->watches[i], batch);
+      fst_live_fleet_add(&runtime->fleets[i], batch);
 }
 
-static void add_polled(void *watch, const fst_batch *batch) {
-  fst_watch_add(watch, batch);
+static void add_polled(void *live, const fst_batch *batch) {
+  fst_live_fleet_add(live, batch);
 }
 
 /* Returns how many values were refused since the start. */
@@ -83,7 +83,7 @@ static uint64_t collect(fst_runtime *runtime) {
     fst_intake *polled = fst_pollers_intake(runtime->pollers, i);
     if (!polled)
       continue;
-    fst_intake_collect(polled, add_polled, &runtime->watches[i]);
+    fst_intake_collect(polled, add_polled, &runtime->fleets[i]);
     refused += fst_intake_dropped(polled);
   }
   return refused;
@@ -97,15 +97,15 @@ static void take_in(fst_runtime *runtime) {
             "MaxQueue are dropped; a backfill needs Synchronous true");
   runtime->overload_logged = refused;
   for (size_t i = 0; i < runtime->config->fleet_count; i++) {
-    runtime->watches[i].overload =
-        refused + fst_outbox_dropped(runtime->outbox);
-    fst_watch_check_time(&runtime->watches[i]);
+    runtime->fleets[i].overload = refused + fst_outbox_dropped(runtime->outbox);
+    fst_live_fleet_check_time(&runtime->fleets[i]);
   }
 }
 
-static void train_here(fst_runtime *runtime, fst_watch *watch) {
+static void train_here(fst_runtime *runtime, fst_live_fleet *live) {
   int status = 0;
-  for (fst_task task; status >= 0 && (task = fst_watch_take_task(watch)).job;) {
+  for (fst_task task;
+       status >= 0 && (task = fst_live_fleet_take_task(live)).job;) {
     status = fst_task_do(task, &runtime->stop);
     note_training(runtime, status);
   }
@@ -118,21 +118,21 @@ static void tend_trainer(fst_runtime *runtime) {
   /* After a failure the next tick is soon enough. */
   size_t count = status < 0 ? 0 : runtime->config->fleet_count;
   for (size_t i = 0; i < count && fst_trainer_is_idle(runtime->trainer); i++) {
-    fst_task task =
-        fst_watch_take_task(&runtime->watches[runtime->next_trained++ % count]);
+    fst_task task = fst_live_fleet_take_task(
+        &runtime->fleets[runtime->next_trained++ % count]);
     if (task.job)
       fst_trainer_give(runtime->trainer, task);
   }
 }
 
 /* Returns 1, 0 if no step is due, or -ENOMEM. */
-static int take_step(fst_runtime *runtime, fst_watch *watch) {
+static int take_step(fst_runtime *runtime, fst_live_fleet *live) {
   const fst_frame *frame;
-  int status = fst_watch_close_step(watch, &frame);
+  int status = fst_live_fleet_close_step(live, &frame);
   if (status != 1)
     return status;
-  fst_keeper_note_step(&runtime->keeper);
-  status = fst_watch_answer(watch, frame);
+  fst_checkpoint_note_step(&runtime->checkpoint);
+  status = fst_live_fleet_answer(live, frame);
   return status < 0 ? status : 1;
 }
 
@@ -143,11 +143,10 @@ static bool close_steps(fst_runtime *runtime) {
   do {
     more = false;
     for (size_t i = 0; i < runtime->config->fleet_count; i++) {
-      fst_watch *watch = &runtime->watches[i];
+      fst_live_fleet *live = &runtime->fleets[i];
       if (!runtime->trainer)
-        train_here(runtime, watch);
-      int status =
-          fst_cancelled(&runtime->stop) ? 0 : take_step(runtime, watch);
+        train_here(runtime, live);
+      int status = fst_cancelled(&runtime->stop) ? 0 : take_step(runtime, live);
       note_failure(runtime, status, "a step");
       more |= status == 1;
     }
@@ -162,17 +161,17 @@ static void obey(void *context, const fst_request *request) {
   bool silence = request->kind == FST_REQUEST_SILENCE;
   fst_time left = FST_MAX(request->time - fst_wall_time(), 0);
   for (size_t i = 0; i < runtime->config->fleet_count; i++) {
-    fst_watch *watch = &runtime->watches[i];
-    if (request->fleet && strcmp(request->fleet, watch->config->name) != 0)
+    fst_live_fleet *live = &runtime->fleets[i];
+    if (request->fleet && strcmp(request->fleet, live->config->name) != 0)
       continue;
     if (silence)
-      fst_watch_silence(watch, request->time);
+      fst_live_fleet_silence(live, request->time);
     else
-      fst_fleet_relearn(watch->fleet, request->time);
-    watch->alerts_changed = true;
-    runtime->keeper.models_urgent |= !silence;
+      fst_fleet_relearn(live->fleet, request->time);
+    live->alerts_changed = true;
+    runtime->checkpoint.models_urgent |= !silence;
     fst_log(&runtime->logger, FST_LOG_INFO, "fleet %s: %s %s",
-            watch->config->name,
+            live->config->name,
             !silence ? "forgetting what came before"
             : left   ? "silenced until"
                      : "the silence ended at",
@@ -192,7 +191,7 @@ static void *run(void *context) {
     if (!backlog)
       take_in(runtime);
     backlog = close_steps(runtime);
-    fst_keeper_update(&runtime->keeper);
+    fst_checkpoint_update(&runtime->checkpoint);
     if (!backlog)
       fst_bell_wait(&runtime->bell, fst_runtime_tick(runtime));
   }
@@ -207,9 +206,9 @@ static void *deliver(void *context) {
 }
 
 static void free_runtime(fst_runtime *runtime) {
-  for (size_t i = 0; runtime->watches && i < runtime->config->fleet_count; i++)
-    fst_watch_release(&runtime->watches[i]);
-  free(runtime->watches);
+  for (size_t i = 0; runtime->fleets && i < runtime->config->fleet_count; i++)
+    fst_live_fleet_release(&runtime->fleets[i]);
+  free(runtime->fleets);
   fst_store_close(runtime->store);
   fst_outbox_free(runtime->outbox);
   fst_pollers_free(runtime->pollers);
@@ -225,24 +224,24 @@ static int prepare(fst_runtime *runtime, const fst_services *services,
   runtime->pollers = fst_pollers_new(config, services->poller, runtime->logger,
                                      &runtime->bell);
   runtime->outbox = fst_outbox_new(config);
-  runtime->watches = FST_ARRAY(fst_watch, config->fleet_count);
+  runtime->fleets = FST_ARRAY(fst_live_fleet, config->fleet_count);
   if (!runtime->intake || !runtime->pollers || !runtime->outbox ||
-      !runtime->watches)
+      !runtime->fleets)
     return fst_fail_memory(error);
   int status =
       fst_store_open(config->data_dir, runtime->logger, &runtime->store, error);
   if (status < 0)
     return status;
-  runtime->keeper = (fst_keeper){.config = config,
-                                 .logger = runtime->logger,
-                                 .store = runtime->store,
-                                 .outbox = runtime->outbox,
-                                 .watches = runtime->watches};
-  if (fst_keeper_restore(&runtime->keeper) < 0)
+  runtime->checkpoint = (fst_checkpoint){.config = config,
+                                         .logger = runtime->logger,
+                                         .store = runtime->store,
+                                         .outbox = runtime->outbox,
+                                         .fleets = runtime->fleets};
+  if (fst_checkpoint_restore(&runtime->checkpoint) < 0)
     return fst_fail_memory(error);
   for (size_t i = 0; i < config->fleet_count; i++)
-    runtime->watches[i].history =
-        fst_history_job(runtime->watches[i].fleet, services->read_history);
+    runtime->fleets[i].history =
+        fst_warm_start_job(runtime->fleets[i].fleet, services->read_history);
   return 0;
 }
 
@@ -301,7 +300,7 @@ void fst_runtime_stop(fst_runtime *runtime) {
   fst_trainer_stop(runtime->trainer);
   /* No step is closed, as nobody would publish it: the next start does that. */
   collect(runtime);
-  fst_keeper_finish(&runtime->keeper);
+  fst_checkpoint_finish(&runtime->checkpoint);
   free_runtime(runtime);
 }
 

@@ -1,7 +1,7 @@
 /* The engine inside a daemon: its threads, its queues and its DataDir. */
 #pragma once
 
-#include "core/engine/history.h"
+#include "core/engine/warm_start.h"
 #include "core/runtime/intake.h"
 #include "core/runtime/outbox.h"
 #include "core/runtime/pollers.h"

@@ -5,7 +5,7 @@
  * with a minimum are negated. */
 #pragma once
 
-#include "core/learn/ensemble/panel.h"
+#include "core/learn/ensemble/auto_model.h"
 
 enum { FST_MOST_INPUTS = 4096 };
 

@@ -5,7 +5,7 @@
 
 static void say_what_lacks(const fst_slo *slo, char *text, size_t size) {
   const fst_learner *learner = &slo->learner;
-  const fst_history *history = &learner->history;
+  const fst_training_set *history = &learner->history;
   double limit = fst_slo_limit(slo);
   if (!slo->has_reported)
     fst_text_append(text, size, "a first value of %s", slo->config->metric);

@@ -1,7 +1,7 @@
 #include "core/slo/learner.h"
 
 #include "core/base/array.h"
-#include "core/slo/course.h"
+#include "core/slo/target_features.h"
 
 #include <math.h>
 
@@ -24,7 +24,7 @@ void fst_learner_start(fst_learner *learner, const fst_fleet_config *fleet,
 
 void fst_learner_release(fst_learner *learner) {
   fst_signals_release(&learner->signals);
-  fst_history_release(&learner->history);
+  fst_training_set_release(&learner->history);
   fst_model_free(learner->model);
 }
 
@@ -102,11 +102,11 @@ int fst_learner_learn(fst_learner *learner, const fst_example *example) {
     if (!learner->near_miss)
       adapt(learner, example, label);
   }
-  return fst_history_offer(&learner->history, example, learner->limit);
+  return fst_training_set_offer(&learner->history, example, learner->limit);
 }
 
 void fst_learner_forget_before(fst_learner *learner, fst_time time) {
-  fst_history_forget_before(&learner->history, time);
+  fst_training_set_forget_before(&learner->history, time);
   fst_model_free(learner->model);
   learner->model = NULL;
   learner->near_miss = false;
@@ -119,7 +119,7 @@ void fst_learner_forget_before(fst_learner *learner, fst_time time) {
 }
 
 void fst_learner_describe(const fst_learner *learner, fst_json *json) {
-  const fst_history *history = &learner->history;
+  const fst_training_set *history = &learner->history;
   size_t violations = 0;
   for (size_t i = 0; i < history->count; i++)
     violations += history->items[i]->outcome > learner->limit;
@@ -150,7 +150,7 @@ void fst_learner_describe(const fst_learner *learner, fst_json *json) {
 
 void fst_learner_codec(fst_learner *learner, fst_codec *codec) {
   fst_signals_codec(&learner->signals, codec);
-  fst_history_codec(&learner->history, codec);
+  fst_training_set_codec(&learner->history, codec);
   fst_blend_codec(codec, &learner->blend);
   bool has_model = learner->model;
   fst_codec_bool(codec, &has_model);

@@ -4,9 +4,9 @@
 
 #include "core/codec/json.h"
 #include "core/learn/ensemble/blend.h"
-#include "core/slo/history.h"
 #include "core/slo/model.h"
 #include "core/slo/signals.h"
+#include "core/slo/training_set.h"
 
 enum { FST_LEAST_EXAMPLES = 30 };
 
@@ -14,7 +14,7 @@ typedef struct {
   const fst_fleet_config *fleet;
   const fst_slo_config *config;
   fst_signals signals;
-  fst_history history;
+  fst_training_set history;
   fst_blend blend;
   fst_model *model;   /* NULL until there is one */
   int64_t model_tick; /* at which its examples were taken */

@@ -65,9 +65,10 @@ int fst_model_train(fst_classifier_choice choice, const fst_dataset *data,
     return -ENOMEM;
   fresh->choice = choice;
   fresh->width = data->columns;
-  int status = choice == FST_CLASSIFIER_AUTO
-                   ? fst_panel_train(data, hints, training, &fresh->learned)
-                   : train_on_picked(fresh, data, training);
+  int status =
+      choice == FST_CLASSIFIER_AUTO
+          ? fst_auto_model_train(data, hints, training, &fresh->learned)
+          : train_on_picked(fresh, data, training);
   if (status)
     fst_model_free(fresh);
   else
@@ -93,7 +94,7 @@ double fst_model_predict(const fst_model *model, const float *row) {
 }
 
 fst_votes fst_model_vote(const fst_model *model, const float *row) {
-  return fst_panel_vote(model->learned, row);
+  return fst_auto_model_vote(model->learned, row);
 }
 
 void fst_model_update(fst_model *model, const float *row, size_t width,
@@ -107,7 +108,7 @@ void fst_model_update(fst_model *model, const float *row, size_t width,
 
 void fst_model_mark_inputs(const fst_model *model, bool *used) {
   if (model->choice == FST_CLASSIFIER_AUTO)
-    fst_panel_mark_inputs(model->learned, used);
+    fst_auto_model_mark_inputs(model->learned, used);
   for (size_t i = 0; i < model->picked; i++)
     if (model->columns[i] < model->width)
       used[model->columns[i]] = true;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/config/config.h"
-#include "core/learn/ensemble/panel.h"
+#include "core/learn/ensemble/auto_model.h"
 
 typedef struct fst_model fst_model;
 

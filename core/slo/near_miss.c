@@ -27,7 +27,7 @@ static fst_near_miss fit_tail(const double *sorted, size_t count, float limit) {
                                        1 / (excess.count + 2))};
 }
 
-int fst_near_miss_find(const fst_history *history, float limit,
+int fst_near_miss_find(const fst_training_set *history, float limit,
                        fst_near_miss *found) {
   double *outcomes = FST_ARRAY(double, history->count);
   if (!outcomes)

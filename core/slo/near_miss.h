@@ -3,7 +3,7 @@
  * the real one. */
 #pragma once
 
-#include "core/slo/history.h"
+#include "core/slo/training_set.h"
 
 typedef struct {
   float limit;  /* the nearer one; NaN if the metric never came close */
@@ -11,5 +11,5 @@ typedef struct {
 } fst_near_miss;
 
 /* No outcome of the history may be above `limit`. Returns 0 or -ENOMEM. */
-int fst_near_miss_find(const fst_history *history, float limit,
+int fst_near_miss_find(const fst_training_set *history, float limit,
                        fst_near_miss *found);

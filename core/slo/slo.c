@@ -174,16 +174,16 @@ static int read_inputs(fst_slo *slo, fst_subject *subject, const fst_host *host,
                            .outcome = NAN,
                            .width = fst_learner_width(&slo->learner)};
   /* What maintenance does to the SLO metric says nothing of what follows. */
-  fst_course_point point = {.time = frame->start,
-                            .step = frame->step,
-                            .horizon = slo->horizon,
-                            .value = step->maintenance ? NAN : example->value,
-                            .limit = slo->learner.limit,
-                            .judged = !step->maintenance &&
-                                      outlook->verdict != FST_UNJUDGED,
-                            .violated = outlook->verdict == FST_VIOLATED};
+  fst_target_features_point point = {
+      .time = frame->start,
+      .step = frame->step,
+      .horizon = slo->horizon,
+      .value = step->maintenance ? NAN : example->value,
+      .limit = slo->learner.limit,
+      .judged = !step->maintenance && outlook->verdict != FST_UNJUDGED,
+      .violated = outlook->verdict == FST_VIOLATED};
   if (slo->horizon)
-    fst_course_step(&subject->course, &point, example->inputs);
+    fst_target_features_step(&subject->course, &point, example->inputs);
   int known = fst_signals_read(
       &slo->learner.signals, frame, host, step->tick, &subject->traces,
       example->inputs + fst_learner_own_inputs(&slo->learner));

@@ -21,7 +21,7 @@ void fst_subject_release(fst_subject *subject) {
 void fst_subject_codec(fst_subject *subject, fst_codec *codec) {
   fst_codec_bool(codec, &subject->has_reported);
   fst_budget_codec(&subject->budget, codec);
-  fst_course_codec(&subject->course, codec);
+  fst_target_features_codec(&subject->course, codec);
   fst_traces_codec(&subject->traces, codec);
   for (fst_example **link = &subject->waiting;; link = &(*link)->next) {
     bool more = *link;

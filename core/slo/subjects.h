@@ -2,15 +2,15 @@
 #pragma once
 
 #include "core/slo/budget.h"
-#include "core/slo/course.h"
 #include "core/slo/example.h"
 #include "core/slo/signals.h"
+#include "core/slo/target_features.h"
 
 /* Start it at zero. */
 typedef struct {
   bool has_reported; /* the SLO metric, ever */
   fst_budget budget;
-  fst_course course;
+  fst_target_features course;
   fst_traces traces;
   fst_example *waiting; /* for their outcomes; oldest first */
 } fst_subject;

@@ -36,7 +36,7 @@ typedef struct {
 /* A training is due when the steps, or the errors on them, have grown by a
  * share: often at first and after a surprise, and seldom in quiet times. */
 static bool is_due(const fst_learner *learner) {
-  const fst_history *history = &learner->history;
+  const fst_training_set *history = &learner->history;
   if (learner->job_out || history->count < FST_LEAST_EXAMPLES ||
       !(history->best <= learner->limit) || !fst_learner_width(learner))
     return false;
@@ -77,7 +77,7 @@ static void copy_inputs(const fst_learner *learner, const fst_example *example,
 /* The learners' penalties count examples, so the weights are scaled to make
  * one of the rarer class weigh 1 on average. */
 static void copy_examples(const fst_learner *learner, training_job *job) {
-  const fst_history *history = &learner->history;
+  const fst_training_set *history = &learner->history;
   double weights[2] = {0};
   double counts[2] = {0};
   for (size_t i = 0; i < job->rows; i++) {
@@ -85,7 +85,8 @@ static void copy_examples(const fst_learner *learner, training_job *job) {
     bool label = example->outcome > job->target.limit;
     copy_inputs(learner, example, job->columns, job->values + i * job->columns);
     job->labels[i] = label;
-    job->weights[i] = example->weight * fst_history_freshness(history, example);
+    job->weights[i] =
+        example->weight * fst_training_set_freshness(history, example);
     weights[label] += job->weights[i];
     counts[label]++;
   }

@@ -12,7 +12,7 @@
 #include <stdlib.h>
 
 typedef struct {
-  const fst_chronicle *history;
+  const fst_feature_history *history;
   const fst_build_options *options;
   fst_state_model *model;
   fst_features features;
@@ -97,9 +97,10 @@ static int measure_ranges(building *build) {
         fst_tree_classify(model->tree, fst_matrix_row(raw, row));
   for (size_t f = 0; f < raw->columns; f++) {
     const fst_feature *feature = &model->features[f];
-    const float *values = fst_chronicle_strand(build->history, feature->metric)
-                              ->columns[feature->measure]
-                              .values;
+    const float *values =
+        fst_feature_history_series(build->history, feature->metric)
+            ->columns[feature->measure]
+            .values;
     if (fst_cancelled(build->options->cancel))
       return -ECANCELED;
     for (size_t slot = 1; slot <= model->state_count; slot++) {
@@ -170,7 +171,7 @@ static int sample_view(building *build) {
 }
 
 static void summarise(building *build) {
-  const fst_chronicle *history = build->history;
+  const fst_feature_history *history = build->history;
   fst_state_model *model = build->model;
   size_t noise = 0;
   for (size_t row = 0; row < history->rows; row++)
@@ -205,7 +206,7 @@ static int run_stages(building *build) {
   return status;
 }
 
-int fst_state_model_build(const fst_chronicle *history,
+int fst_state_model_build(const fst_feature_history *history,
                           const fst_build_options *options,
                           fst_state_model **model, uint8_t *clusters) {
   building build = {.history = history,

@@ -13,6 +13,6 @@ typedef struct {
 /* `history` has at least one row. Each row's cluster goes to `clusters`, as a
  * slot, or 0 for noise. The states are numbered by falling size. Returns 0,
  * -ENOMEM or -ECANCELED. */
-int fst_state_model_build(const fst_chronicle *history,
+int fst_state_model_build(const fst_feature_history *history,
                           const fst_build_options *options,
                           fst_state_model **model, uint8_t *clusters);

@@ -165,7 +165,7 @@ void fst_state_model_describe(const fst_state_model *model,
 }
 
 void fst_state_model_describe_steps(const fst_state_model *model,
-                                    const fst_chronicle *history,
+                                    const fst_feature_history *history,
                                     const uint8_t *slots, fst_json *json) {
   static const char *const axes[] = {"x", "y", "z"};
   fst_json_array(json, "points");
@@ -181,7 +181,7 @@ void fst_state_model_describe_steps(const fst_state_model *model,
   fst_json_end_array(json);
   fst_json_array(json, "timeline");
   const fst_time *times = history->times;
-  size_t rows = fst_chronicle_closed(history);
+  size_t rows = fst_feature_history_closed(history);
   for (size_t first = 0, end = 1; first < rows; first = end++) {
     while (end < rows && slots[end] == slots[first] &&
            times[end] == times[end - 1] + history->step)

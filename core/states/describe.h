@@ -11,7 +11,7 @@ void fst_state_model_describe(const fst_state_model *model,
 /* "points", and "timeline": the runs of equal `slots` in the history's closed
  * rows. */
 void fst_state_model_describe_steps(const fst_state_model *model,
-                                    const fst_chronicle *history,
+                                    const fst_feature_history *history,
                                     const uint8_t *slots, fst_json *json);
 
 /* Reads what fst_state_model_describe wrote. The caller frees `*model`. */

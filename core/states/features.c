@@ -18,7 +18,7 @@ static const double least_hosts_unit = 5;
 static const double most_trend = 0.9, twin_correlation = 0.97;
 
 typedef struct {
-  const fst_strand *strand;
+  const fst_feature_series *strand;
   fst_measure measure;
   size_t order;
   double weights[VIEWS];       /* 0 if it is only noise */
@@ -27,7 +27,7 @@ typedef struct {
 } candidate;
 
 typedef struct {
-  const fst_chronicle *history;
+  const fst_feature_history *history;
   fst_scale scale;
   double *scratch;
   float *view;
@@ -276,7 +276,7 @@ static int choose(fst_features *features, fst_state_model *model,
 }
 
 int fst_features_choose(fst_features *features, fst_state_model *model,
-                        const fst_chronicle *history,
+                        const fst_feature_history *history,
                         const fst_cancel *cancel) {
   *features = (fst_features){0};
   screening screen = {

@@ -16,5 +16,6 @@ typedef struct {
 /* Fills in the model's features and its counts of dropped ones. Release
  * `features` also after a failure. */
 int fst_features_choose(fst_features *features, fst_state_model *model,
-                        const fst_chronicle *history, const fst_cancel *cancel);
+                        const fst_feature_history *history,
+                        const fst_cancel *cancel);
 void fst_features_release(fst_features *features);

@@ -90,7 +90,7 @@ void fst_follow_all(const fst_state_model *model, const fst_matrix *rows,
 }
 
 uint8_t *fst_follow_history(const fst_state_model *model,
-                            const fst_chronicle *history) {
+                            const fst_feature_history *history) {
   fst_matrix rows;
   if (fst_state_model_read_all(model, history, &rows) < 0)
     return NULL;

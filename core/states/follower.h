@@ -23,7 +23,7 @@ void fst_follow_all(const fst_state_model *model, const fst_matrix *rows,
 /* The same for a history, in an array that the caller frees; NULL if memory
  * runs out. */
 uint8_t *fst_follow_history(const fst_state_model *model,
-                            const fst_chronicle *history);
+                            const fst_feature_history *history);
 
 void fst_follower_codec(fst_codec *codec, fst_follower *follower,
                         const fst_state_model *model);

@@ -25,13 +25,15 @@ static size_t branch_entered(const fst_tree *tree, size_t from, size_t to) {
   return entered;
 }
 
-void fst_machine_count(fst_state_model *model, const fst_chronicle *history,
+void fst_machine_count(fst_state_model *model,
+                       const fst_feature_history *history,
                        const fst_matrix *rows) {
   fst_machine *machine = &model->machine;
   memset(machine, 0, sizeof *machine);
   model->step = history->step;
   model->from = history->times[0];
-  model->to = FST_MIN(model->from + fst_chronicle_span(history), FST_TIME_MAX);
+  model->to =
+      FST_MIN(model->from + fst_feature_history_span(history), FST_TIME_MAX);
   uint32_t crossings[FST_SLOTS][FST_SLOTS][2 * FST_MOST_LEAVES] = {0};
   fst_follower follower = {0};
   size_t settled = 0; /* the last row that fitted its state */

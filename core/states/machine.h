@@ -5,7 +5,8 @@
 
 /* Follows a history, given as the model's `rows` of it, and counts. The
  * model takes its step and times. It has at least one row. */
-void fst_machine_count(fst_state_model *model, const fst_chronicle *history,
+void fst_machine_count(fst_state_model *model,
+                       const fst_feature_history *history,
                        const fst_matrix *rows);
 
 double fst_machine_steps(const fst_machine *machine);

@@ -104,11 +104,12 @@ const char *fst_state_model_name(const fst_state_model *model, size_t slot,
 }
 
 void fst_state_model_read(const fst_state_model *model,
-                          const fst_chronicle *history, size_t first,
+                          const fst_feature_history *history, size_t first,
                           const fst_matrix *rows) {
   for (size_t f = 0; f < rows->columns; f++) {
     const fst_feature *feature = &model->features[f];
-    const fst_strand *strand = fst_chronicle_strand(history, feature->metric);
+    const fst_feature_series *strand =
+        fst_feature_history_series(history, feature->metric);
     for (size_t row = 0; row < rows->rows; row++)
       fst_matrix_row(rows, row)[f] =
           strand ? strand->columns[feature->measure].values[first + row] : NAN;
@@ -116,7 +117,8 @@ void fst_state_model_read(const fst_state_model *model,
 }
 
 int fst_state_model_read_all(const fst_state_model *model,
-                             const fst_chronicle *history, fst_matrix *rows) {
+                             const fst_feature_history *history,
+                             fst_matrix *rows) {
   *rows = (fst_matrix){history->rows, model->feature_count,
                        FST_ARRAY(float, history->rows * model->feature_count)};
   if (!rows->values)

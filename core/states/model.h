@@ -9,7 +9,7 @@
 #include "core/learn/cluster/agreement.h"
 #include "core/learn/cluster/embedding.h"
 #include "core/learn/tree/c45.h"
-#include "core/states/chronicle.h"
+#include "core/states/feature_history.h"
 
 #define FST_MOST_STATES 8
 #define FST_SLOTS (FST_MOST_STATES + 1)
@@ -118,12 +118,13 @@ const char *fst_state_model_name(const fst_state_model *model, size_t slot,
 /* The model's features in each row of a history, from `first`, as many as
  * `rows->rows`. Features that the history lacks are NaN. */
 void fst_state_model_read(const fst_state_model *model,
-                          const fst_chronicle *history, size_t first,
+                          const fst_feature_history *history, size_t first,
                           const fst_matrix *rows);
 
 /* The same for all rows, in a matrix whose values the caller frees. */
 int fst_state_model_read_all(const fst_state_model *model,
-                             const fst_chronicle *history, fst_matrix *rows);
+                             const fst_feature_history *history,
+                             fst_matrix *rows);
 
 /* Loading makes `*model`, which the caller frees, also after a failure. */
 void fst_state_model_codec(fst_codec *codec, fst_state_model **model);

@@ -34,7 +34,7 @@ static fst_agreement mean(const tally *total) {
 
 /* Holds each model so far against the clusters of the window at `place`. */
 static int compare(series *all, const fst_stability *study, size_t place,
-                   const fst_chronicle *window, const uint8_t *clusters) {
+                   const fst_feature_history *window, const uint8_t *clusters) {
   for (size_t distance = 0; distance <= place; distance++) {
     const fst_state_model *earlier = all->models[place - distance];
     if (!earlier)
@@ -53,14 +53,15 @@ static int compare(series *all, const fst_stability *study, size_t place,
 }
 
 static int study_place(series *all, fst_stability *study, size_t place,
-                       const fst_chronicle *history,
+                       const fst_feature_history *history,
                        const fst_build_options *options) {
   fst_time start = history->times[0] + (fst_time)place * study->stride;
-  size_t first = fst_chronicle_before(history, start);
-  size_t rows = fst_chronicle_before(history, start + study->window) - first;
+  size_t first = fst_feature_history_before(history, start);
+  size_t rows =
+      fst_feature_history_before(history, start + study->window) - first;
   if (rows < FST_STABILITY_LEAST_STEPS)
     return 0;
-  fst_chronicle *window = fst_chronicle_copy(history, first, rows);
+  fst_feature_history *window = fst_feature_history_copy(history, first, rows);
   uint8_t *clusters = FST_ARRAY(uint8_t, rows);
   int status = window && clusters
                    ? fst_state_model_build(window, options, &all->models[place],
@@ -72,15 +73,16 @@ static int study_place(series *all, fst_stability *study, size_t place,
     study->accuracy += all->models[place]->accuracy;
     status = compare(all, study, place, window, clusters);
   }
-  fst_chronicle_free(window);
+  fst_feature_history_free(window);
   free(clusters);
   return status;
 }
 
-int fst_stability_measure(const fst_chronicle *history, fst_time window,
+int fst_stability_measure(const fst_feature_history *history, fst_time window,
                           const fst_build_options *options,
                           fst_stability *study) {
-  fst_time room = fst_chronicle_span(history) - window, half = (window + 1) / 2;
+  fst_time room = fst_feature_history_span(history) - window,
+           half = (window + 1) / 2;
   fst_time halves = FST_MAX(room, 0) / half / FST_STABILITY_MOST_MODELS + 1;
   *study = (fst_stability){.window = window, .stride = halves * half};
   study->distances = room < 0 ? 0 : room / study->stride + 1;

@@ -21,7 +21,7 @@ typedef struct {
 } fst_stability;
 
 /* `window` is above 0. Returns 0, -ENOMEM or -ECANCELED. */
-int fst_stability_measure(const fst_chronicle *history, fst_time window,
+int fst_stability_measure(const fst_feature_history *history, fst_time window,
                           const fst_build_options *options,
                           fst_stability *study);
 

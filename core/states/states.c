@@ -3,9 +3,9 @@
 #include "core/base/array.h"
 #include "core/states/build.h"
 #include "core/states/describe.h"
-#include "core/states/lineage.h"
 #include "core/states/machine.h"
-#include "core/states/oddity.h"
+#include "core/states/outliers.h"
+#include "core/states/state_ids.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -14,11 +14,11 @@ enum { FIRST_ROWS = 120, MOST_YOUNG_ROWS = 480, MOST_ROWS = 50000 };
 
 struct fst_states {
   const fst_fleet_config *fleet;
-  fst_chronicle *history;
+  fst_feature_history *history;
   /* Until `history` is long enough, the same time in shorter steps. */
-  fst_chronicle *young;
-  fst_lineage lineage;
-  fst_oddity oddity;
+  fst_feature_history *young;
+  fst_state_ids lineage;
+  fst_outliers oddity;
   fst_follower follower;
   fst_time since; /* the start of the present state */
 
@@ -38,9 +38,9 @@ struct fst_states {
 typedef struct {
   fst_job job;
   fst_states *owner;
-  const fst_lineage *lineage; /* only `finish` changes it */
+  const fst_state_ids *lineage; /* only `finish` changes it */
   fst_build_options options;
-  fst_chronicle *history;
+  fst_feature_history *history;
   bool provisional;
   fst_state_model *model;
   fst_succession succession;
@@ -55,7 +55,7 @@ fst_states *fst_states_new(const fst_fleet_config *fleet) {
   if (!states)
     return NULL;
   states->fleet = fleet;
-  states->history = fst_chronicle_new(fleet->states.step);
+  states->history = fst_feature_history_new(fleet->states.step);
   if (states->history)
     return states;
   free(states);
@@ -65,16 +65,16 @@ fst_states *fst_states_new(const fst_fleet_config *fleet) {
 void fst_states_free(fst_states *states) {
   if (!states)
     return;
-  fst_chronicle_free(states->history);
-  fst_chronicle_free(states->young);
-  fst_lineage_release(&states->lineage);
+  fst_feature_history_free(states->history);
+  fst_feature_history_free(states->young);
+  fst_state_ids_release(&states->lineage);
   free(states);
 }
 
 /* The first row of the window, which never has too few for a model. */
 static size_t window_start(const fst_states *states) {
-  size_t rows = fst_chronicle_closed(states->history);
-  size_t first = fst_chronicle_before(
+  size_t rows = fst_feature_history_closed(states->history);
+  size_t first = fst_feature_history_before(
       states->history, states->now - states->fleet->states.window);
   size_t count = FST_MAX(rows - FST_MIN(first, rows), (size_t)FIRST_ROWS);
   return rows - FST_MIN(rows, FST_MIN(count, (size_t)MOST_ROWS));
@@ -100,7 +100,7 @@ static void follow_from_start(fst_states *states) {
   fst_matrix rows;
   if (fst_state_model_read_all(model_of(states), states->history, &rows) < 0)
     return;
-  for (size_t row = 0; row < fst_chronicle_closed(states->history); row++)
+  for (size_t row = 0; row < fst_feature_history_closed(states->history); row++)
     follow_row(states, row, fst_matrix_row(&rows, row));
   free(rows.values);
 }
@@ -108,7 +108,7 @@ static void follow_from_start(fst_states *states) {
 static const char *tell_change(fst_states *states) {
   if (!states->change_owed)
     return NULL;
-  const fst_lineage *lineage = &states->lineage;
+  const fst_state_ids *lineage = &states->lineage;
   const fst_succession *change = &lineage->changes[lineage->change_count - 1];
   states->change_owed = false;
   *states->change_text = '\0';
@@ -149,16 +149,16 @@ static fst_state_reading read_state(fst_states *states, size_t row) {
 static int add_to_young(fst_states *states, const fst_frame *frame,
                         double violated) {
   if (frame->step >= states->history->step ||
-      fst_chronicle_closed(states->history) >= FIRST_ROWS) {
-    fst_chronicle_free(states->young);
+      fst_feature_history_closed(states->history) >= FIRST_ROWS) {
+    fst_feature_history_free(states->young);
     states->young = NULL;
     return 0;
   }
-  if (!states->young && !(states->young = fst_chronicle_new(frame->step)))
+  if (!states->young && !(states->young = fst_feature_history_new(frame->step)))
     return -ENOMEM;
   if (states->young->rows >= MOST_YOUNG_ROWS)
-    fst_chronicle_coarsen(states->young);
-  return fst_chronicle_add(states->young, frame, violated);
+    fst_feature_history_coarsen(states->young);
+  return fst_feature_history_add(states->young, frame, violated);
 }
 
 /* Such as when only a probe that an SLO names has reported. */
@@ -173,30 +173,30 @@ int fst_states_step(fst_states *states, const fst_frame *frame, double violated,
                     fst_state_reading *reading) {
   if (is_empty(frame))
     return 0;
-  fst_chronicle *history = states->history;
+  fst_feature_history *history = states->history;
   size_t outdated = window_start(states);
   if (outdated > history->rows / 32)
-    fst_chronicle_drop(history, outdated);
+    fst_feature_history_drop(history, outdated);
   /* After the clock was set back, the rows from the frame's on are dropped. */
   size_t closed =
-      FST_MIN(fst_chronicle_closed(history),
-              fst_chronicle_before(
+      FST_MIN(fst_feature_history_closed(history),
+              fst_feature_history_before(
                   history, fst_time_floor(frame->start, history->step)));
   if (add_to_young(states, frame, violated) < 0 ||
-      fst_chronicle_add(history, frame, violated) < 0)
+      fst_feature_history_add(history, frame, violated) < 0)
     return -ENOMEM;
   states->now = FST_MIN(frame->start + frame->step, FST_TIME_MAX);
   states->started = FST_MIN(states->started, states->now);
   bool owed = states->reading_owed && closed;
   states->reading_owed = false;
-  if (fst_chronicle_closed(history) > closed)
-    fst_oddity_add(&states->oddity, frame);
+  if (fst_feature_history_closed(history) > closed)
+    fst_outliers_add(&states->oddity, frame);
   else if (!owed)
     return 0;
   if (!model_of(states))
     return 0;
   /* After a gap, one frame ends both the row left open and its own. */
-  for (; closed < fst_chronicle_closed(history); closed++)
+  for (; closed < fst_feature_history_closed(history); closed++)
     follow_new_row(states, closed);
   *reading = read_state(states, closed - 1);
   return 1;
@@ -212,8 +212,8 @@ static int run_rebuild(fst_job *job, const fst_cancel *cancel) {
                                      &work->model, clusters);
   if (!status) {
     work->model->provisional = work->provisional;
-    status = fst_lineage_match(work->lineage, work->model, work->history,
-                               clusters, &work->succession);
+    status = fst_state_ids_match(work->lineage, work->model, work->history,
+                                 clusters, &work->succession);
   }
   free(clusters);
   return status;
@@ -227,28 +227,30 @@ static void finish_rebuild(fst_job *job, int status) {
     states->requested |= status == -ECANCELED;
   } else {
     states->change_owed |=
-        fst_lineage_adopt(&states->lineage, work->model, &work->succession);
+        fst_state_ids_adopt(&states->lineage, work->model, &work->succession);
     states->trained = states->started;
     follow_from_start(states);
   }
   states->job_out = states->stale_job = false;
-  fst_chronicle_free(work->history);
+  fst_feature_history_free(work->history);
   free(work);
 }
 
 /* The history to learn from, or NULL if there is too little. */
-static const fst_chronicle *ripe_history(const fst_states *states) {
-  if (fst_chronicle_closed(states->history) >= FIRST_ROWS)
+static const fst_feature_history *ripe_history(const fst_states *states) {
+  if (fst_feature_history_closed(states->history) >= FIRST_ROWS)
     return states->history;
   /* A real model that has lost its history beats a provisional one. */
   if (model_of(states) && !model_of(states)->provisional && !states->requested)
     return NULL;
-  return states->young && fst_chronicle_closed(states->young) >= FIRST_ROWS
+  return states->young &&
+                 fst_feature_history_closed(states->young) >= FIRST_ROWS
              ? states->young
              : NULL;
 }
 
-static bool is_due(const fst_states *states, const fst_chronicle *source) {
+static bool is_due(const fst_states *states,
+                   const fst_feature_history *source) {
   const fst_state_model *model = model_of(states);
   fst_time period = states->fleet->states.rebuild;
   if (states->requested || !states->started)
@@ -259,16 +261,16 @@ static bool is_due(const fst_states *states, const fst_chronicle *source) {
 }
 
 fst_job *fst_states_take_job(fst_states *states) {
-  const fst_chronicle *source = ripe_history(states);
+  const fst_feature_history *source = ripe_history(states);
   if (states->job_out || !source || !is_due(states, source))
     return NULL;
   size_t first = source == states->young ? 0 : window_start(states);
   rebuild *work = FST_ARRAY(rebuild, 1);
-  fst_chronicle *copy =
-      fst_chronicle_copy(source, first, fst_chronicle_closed(source) - first);
+  fst_feature_history *copy = fst_feature_history_copy(
+      source, first, fst_feature_history_closed(source) - first);
   if (!work || !copy) {
     free(work);
-    fst_chronicle_free(copy);
+    fst_feature_history_free(copy);
     return NULL;
   }
   *work = (rebuild){.job = {run_rebuild, finish_rebuild},
@@ -294,11 +296,11 @@ void fst_states_request_reading(fst_states *states) {
 }
 
 void fst_states_relearn(fst_states *states, fst_time since) {
-  fst_chronicle_drop(states->history,
-                     fst_chronicle_before(states->history, since));
+  fst_feature_history_drop(states->history,
+                           fst_feature_history_before(states->history, since));
   if (states->young)
-    fst_chronicle_drop(states->young,
-                       fst_chronicle_before(states->young, since));
+    fst_feature_history_drop(states->young,
+                             fst_feature_history_before(states->young, since));
   states->stale_job = states->job_out;
   states->requested = true;
 }
@@ -309,8 +311,8 @@ fst_states_health fst_states_get_health(const fst_states *states) {
     return (fst_states_health){
         .ready = true, .trained = states->trained, .accuracy = model->accuracy};
   fst_states_health health = {.accuracy = NAN};
-  size_t rows =
-      fst_chronicle_closed(states->young ? states->young : states->history);
+  size_t rows = fst_feature_history_closed(states->young ? states->young
+                                                         : states->history);
   if (ripe_history(states))
     fst_text_append(health.waiting, sizeof health.waiting,
                     "the first model, which is being built");
@@ -345,49 +347,49 @@ void fst_states_describe(const fst_states *states, fst_json *json,
   const fst_state_model *model = model_of(states);
   if (states->follower.started)
     describe_present(states, json);
-  fst_oddity_describe(&states->oddity, json);
+  fst_outliers_describe(&states->oddity, json);
   if (!model)
     return;
   fst_state_model_describe(model, &states->fleet->states.names, json);
-  fst_lineage_describe(&states->lineage, json);
+  fst_state_ids_describe(&states->lineage, json);
   uint8_t *slots = timeline ? fst_follow_history(model, states->history) : NULL;
   if (slots)
     fst_state_model_describe_steps(model, states->history, slots, json);
   free(slots);
 }
 
-static void history_codec(fst_codec *codec, fst_chronicle **history) {
+static void history_codec(fst_codec *codec, fst_feature_history **history) {
   bool present = *history != NULL;
   fst_codec_bool(codec, &present);
   if (present)
-    fst_chronicle_codec(codec, history);
+    fst_feature_history_codec(codec, history);
 }
 
 /* Steps of another length cannot be mixed with new ones. The model still
  * answers until there are enough of those, and passes its numbers on. */
-static void adopt_histories(fst_states *states, fst_chronicle *history,
-                            fst_chronicle *young) {
+static void adopt_histories(fst_states *states, fst_feature_history *history,
+                            fst_feature_history *young) {
   if (history && history->step == states->history->step) {
-    fst_chronicle *empty = states->history;
+    fst_feature_history *empty = states->history;
     states->history = history;
     history = empty;
   }
-  fst_chronicle_free(history);
+  fst_feature_history_free(history);
   if (young && young->step % states->fleet->step == 0)
     states->young = young;
   else
-    fst_chronicle_free(young);
+    fst_feature_history_free(young);
 }
 
 void fst_states_codec(fst_states *states, fst_codec *codec) {
-  fst_chronicle *history = codec->loading ? NULL : states->history;
-  fst_chronicle *young = states->young;
+  fst_feature_history *history = codec->loading ? NULL : states->history;
+  fst_feature_history *young = states->young;
   history_codec(codec, &history);
   history_codec(codec, &young);
   if (codec->loading)
     adopt_histories(states, history, young);
-  fst_lineage_codec(codec, &states->lineage);
-  fst_oddity_codec(codec, &states->oddity);
+  fst_state_ids_codec(codec, &states->lineage);
+  fst_outliers_codec(codec, &states->oddity);
   fst_codec_time(codec, &states->since);
   fst_codec_time(codec, &states->now);
   fst_codec_time(codec, &states->started);

@@ -14,7 +14,7 @@ use JSON::PP ();
 use List::Util qw(first);
 use RRDs ();
 
-# As in cli/palette.c.
+# As in cli/common/palette.c.
 my $UNKNOWN = '#d8d8d8';
 my @STATES  = map {"#$_"} qw(
   88ccee 117733 ddcc77 332288 44aa99 aa4499 999933 882255 cc6677

@@ -4,9 +4,9 @@
 
 #include "core/runtime/runtime.h"
 #include "plugins/collectd/dispatch.h"
-#include "plugins/collectd/joint.h"
 #include "plugins/collectd/settings.h"
-#include "sources/ganglia_poller.h"
+#include "plugins/collectd/shared_intake.h"
+#include "sources/ganglia/poller.h"
 #include "sources/history_reader.h"
 
 /* collectd gives these callbacks no context. */

@@ -1,7 +1,7 @@
 /* The write plugin: hands each value to the engine. */
 #include "plugins/collectd/daemon.h"
 
-#include "plugins/collectd/joint.h"
+#include "plugins/collectd/shared_intake.h"
 
 _Static_assert(5 * DATA_MAX_NAME_LEN <= FST_NAME_SIZE, "a series' name fits");
 _Static_assert(DATA_MAX_NAME_LEN % 8 == 0 &&

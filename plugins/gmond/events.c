@@ -3,7 +3,7 @@
 #include "core/alert/wording.h"
 #include "core/base/array.h"
 #include "core/runtime/thread.h"
-#include "sources/ganglia_link.h"
+#include "sources/ganglia/link.h"
 
 #include <ctype.h>
 #include <stdlib.h>

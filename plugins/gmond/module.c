@@ -6,7 +6,7 @@
 #include "plugins/gmond/events.h"
 #include "plugins/gmond/sender.h"
 #include "plugins/gmond/settings.h"
-#include "sources/ganglia_poller.h"
+#include "sources/ganglia/poller.h"
 #include "sources/history_reader.h"
 
 #include <poll.h>

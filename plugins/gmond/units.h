@@ -2,7 +2,7 @@
  * thread. */
 #pragma once
 
-#include "sources/ganglia_dump.h"
+#include "sources/ganglia/dump.h"
 
 typedef struct unit_table unit_table;
 

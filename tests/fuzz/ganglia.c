@@ -1,6 +1,6 @@
 /* Ganglia's XML: any bytes give a sound dump or a message, and the same however
  * they are cut into packets. */
-#include "sources/ganglia_rates.h"
+#include "sources/ganglia/rates.h"
 
 #include <assert.h>
 #include <stdint.h>

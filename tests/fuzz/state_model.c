@@ -14,10 +14,10 @@ static void follow(fst_state_model *model) {
   enum { ROWS = sizeof levels / sizeof *levels };
   float values[ROWS * FST_MOST_FEATURES];
   fst_matrix rows = {ROWS, model->feature_count, values};
-  fst_chronicle *history = fst_chronicle_new(FST_MINUTE);
+  fst_feature_history *history = fst_feature_history_new(FST_MINUTE);
   for (size_t row = 0; row < ROWS; row++) {
     fst_frame frame = {.start = FST_MINUTE * (fst_time)row, .step = FST_MINUTE};
-    if (!history || fst_chronicle_add(history, &frame, NAN) < 0)
+    if (!history || fst_feature_history_add(history, &frame, NAN) < 0)
       abort();
     for (size_t f = 0; f < rows.columns; f++)
       fst_matrix_row(&rows, row)[f] = levels[(row + f / 2) % ROWS];
@@ -25,7 +25,7 @@ static void follow(fst_state_model *model) {
   if (!(fst_machine_backtest(model, &rows).forecast >= 0))
     abort();
   fst_machine_count(model, history, &rows);
-  fst_chronicle_free(history);
+  fst_feature_history_free(history);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {

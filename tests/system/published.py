@@ -6,11 +6,11 @@ import numpy as np
 from daemons import SOURCE
 from PIL import Image
 
-PALETTE = (SOURCE / "cli/palette.c").read_text()
+PALETTE = (SOURCE / "cli/common/palette.c").read_text()
 # By state number: the table, after the colour of state 0 that follows it.
 *_table, _unknown = re.findall(r'"(#\w{6})"', PALETTE.split("cli_state_ink")[0])
 STATE_COLOURS = [_unknown, *_table]
-WARNING, VIOLATION = re.findall(r'_COLOUR "(#\w{6})"', (SOURCE / "cli/palette.h").read_text())
+WARNING, VIOLATION = re.findall(r'_COLOUR "(#\w{6})"', (SOURCE / "cli/common/palette.h").read_text())
 
 SETTINGS = """
     Synchronous true

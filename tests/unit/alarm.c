@@ -1,9 +1,9 @@
 /* The warning algorithm, the three conditions, and the backtest's counts. */
 #include "tests/unit/rig.h"
 
-#include "core/alert/backtest.h"
 #include "core/base/array.h"
 #include "core/base/random.h"
+#include "core/eval/backtest.h"
 
 typedef struct {
   fst_config *config;

@@ -2,8 +2,8 @@
  * backing off. */
 #include "tests/unit/check.h"
 
-#include "sources/ganglia_peers.h"
-#include "sources/ganglia_rates.h"
+#include "sources/ganglia/peers.h"
+#include "sources/ganglia/rates.h"
 
 #include <arpa/inet.h>
 #include <stdio.h>

@@ -1,4 +1,4 @@
-#include "cli/graph_canvas.h"
+#include "cli/graph/canvas.h"
 #include "core/base/array.h"
 #include "core/base/random.h"
 #include "tests/unit/check.h"

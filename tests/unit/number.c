@@ -1,4 +1,4 @@
-#include "sources/number.h"
+#include "sources/io/number.h"
 #include "core/base/array.h"
 #include "core/base/random.h"
 #include "tests/unit/check.h"

@@ -2,8 +2,8 @@
 #include "sources/source.h"
 #include "core/base/file.h"
 #include "core/base/random.h"
-#include "sources/pace.h"
-#include "sources/sorter.h"
+#include "sources/io/pace.h"
+#include "sources/io/sorter.h"
 #include "tests/unit/check.h"
 
 #include <ftw.h>

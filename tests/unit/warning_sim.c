@@ -2,7 +2,7 @@
  * surges begin like its faults. Usage: warning_sim [SEED] */
 #include "tests/unit/rig.h"
 
-#include "core/alert/backtest.h"
+#include "core/eval/backtest.h"
 #include "core/frame/framer.h"
 #include "tests/sim/fleet_sim.h"
 

@@ -2,7 +2,7 @@
  * seen. */
 #pragma once
 
-#include "core/learn/ensemble/panel.h"
+#include "core/learn/ensemble/auto_model.h"
 
 /* Plain data that owns nothing. */
 typedef struct {

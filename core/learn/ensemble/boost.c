@@ -37,8 +37,8 @@ static void draw_rows(fst_grower *grower, const float *scores) {
   grower->row_count = count;
 }
 
-int fst_boost_fit(const fst_table *table, const fst_grove_plan *plan,
-                  const fst_training *training, fst_grove *grove) {
+int fst_boost_fit(const fst_table *table, const fst_tree_ensemble_plan *plan,
+                  const fst_training *training, fst_tree_ensemble *grove) {
   fst_grower grower;
   int status = fst_grower_start(&grower, table, plan, training->seed, grove);
   float *scores = FST_ARRAY(float, table->rows);
@@ -50,8 +50,8 @@ int fst_boost_fit(const fst_table *table, const fst_grove_plan *plan,
   while (!status && table->columns && grove->trees < plan->trees) {
     draw_rows(&grower, scores);
     fst_grower_add_tree(&grower, plan->rate, grove);
-    fst_grove_add_last(grove, table->cells, table->rows, table->columns,
-                       scores);
+    fst_tree_ensemble_add_last(grove, table->cells, table->rows, table->columns,
+                               scores);
     if (fst_cancelled(training->cancel))
       status = -ECANCELED;
   }
@@ -62,7 +62,7 @@ int fst_boost_fit(const fst_table *table, const fst_grove_plan *plan,
 
 typedef struct {
   fst_grid grid;
-  fst_grove grove;
+  fst_tree_ensemble grove;
 } boost_model;
 
 static void boost_free(void *model) {
@@ -70,11 +70,11 @@ static void boost_free(void *model) {
   if (!boost)
     return;
   fst_grid_release(&boost->grid);
-  fst_grove_release(&boost->grove);
+  fst_tree_ensemble_release(&boost->grove);
   free(boost);
 }
 
-int fst_boost_train(const fst_dataset *data, const fst_grove_plan *plan,
+int fst_boost_train(const fst_dataset *data, const fst_tree_ensemble_plan *plan,
                     size_t levels, const fst_training *training, void **model) {
   boost_model *boost = FST_ARRAY(boost_model, 1);
   if (!boost)
@@ -95,13 +95,13 @@ int fst_boost_train(const fst_dataset *data, const fst_grove_plan *plan,
 
 static int boost_train(const fst_dataset *data, const fst_training *training,
                        void **model) {
-  static const fst_grove_plan plan = {.trees = 96,
-                                      .depth = 4,
-                                      .rate = 0.08,
-                                      .row_share = 0.5,
-                                      .column_share = 0.5,
-                                      .smoothing = 3,
-                                      .least_weight = 1};
+  static const fst_tree_ensemble_plan plan = {.trees = 96,
+                                              .depth = 4,
+                                              .rate = 0.08,
+                                              .row_share = 0.5,
+                                              .column_share = 0.5,
+                                              .smoothing = 3,
+                                              .least_weight = 1};
   return fst_boost_train(data, &plan, 64, training, model);
 }
 
@@ -109,7 +109,7 @@ static double boost_predict(const void *model, const float *row) {
   const boost_model *boost = model;
   uint8_t levels[FST_GRID_WIDTH];
   fst_grid_levels(&boost->grid, row, levels);
-  return fst_probability(fst_grove_sum(&boost->grove, levels));
+  return fst_probability(fst_tree_ensemble_sum(&boost->grove, levels));
 }
 
 static void boost_codec(fst_codec *codec, void **model, size_t columns) {
@@ -119,7 +119,7 @@ static void boost_codec(fst_codec *codec, void **model, size_t columns) {
   if (!fst_codec_allocated(codec, boost))
     return;
   fst_grid_codec(codec, &boost->grid, columns);
-  fst_grove_codec(codec, &boost->grove, boost->grid.columns);
+  fst_tree_ensemble_codec(codec, &boost->grove, boost->grid.columns);
 }
 
 const fst_classifier fst_boost = {.name = "boost",

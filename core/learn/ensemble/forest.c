@@ -11,8 +11,8 @@ static void draw_rows(fst_grower *grower) {
   grower->row_count = count;
 }
 
-int fst_forest_fit(const fst_table *table, const fst_grove_plan *plan,
-                   const fst_training *training, fst_grove *grove) {
+int fst_forest_fit(const fst_table *table, const fst_tree_ensemble_plan *plan,
+                   const fst_training *training, fst_tree_ensemble *grove) {
   fst_grower grower;
   int status = fst_grower_start(&grower, table, plan, training->seed, grove);
   grove->base = fst_table_prior(table);

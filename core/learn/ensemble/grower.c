@@ -56,8 +56,8 @@ void fst_cut_improve(fst_cut *best, const fst_sums *histogram, size_t column,
 }
 
 int fst_grower_start(fst_grower *grower, const fst_table *table,
-                     const fst_grove_plan *plan, uint64_t seed,
-                     fst_grove *grove) {
+                     const fst_tree_ensemble_plan *plan, uint64_t seed,
+                     fst_tree_ensemble *grove) {
   size_t count = ceil(plan->column_share * table->columns);
   count = FST_MIN(table->columns, FST_MAX(count, 3));
   *grower = (fst_grower){
@@ -74,7 +74,7 @@ int fst_grower_start(fst_grower *grower, const fst_table *table,
   if (!grower->rows || !grower->sums || !grower->spare_rows ||
       !grower->histograms)
     return -ENOMEM;
-  return fst_grove_reserve(grove, plan->trees, plan->depth);
+  return fst_tree_ensemble_reserve(grove, plan->trees, plan->depth);
 }
 
 void fst_grower_release(fst_grower *grower) {
@@ -184,7 +184,7 @@ static void divide(const fst_grower *grower, const tree_node *node,
 }
 
 static void grow(const growing_tree *tree, const tree_node *node) {
-  const fst_grove_plan *plan = tree->grower->plan;
+  const fst_tree_ensemble_plan *plan = tree->grower->plan;
   fst_cut cut = {0};
   if (node->depth < plan->depth)
     cut = best_cut(tree->grower, node);
@@ -212,7 +212,8 @@ static void grow(const growing_tree *tree, const tree_node *node) {
   grow(tree, &children[!first]);
 }
 
-void fst_grower_add_tree(fst_grower *grower, double scale, fst_grove *grove) {
+void fst_grower_add_tree(fst_grower *grower, double scale,
+                         fst_tree_ensemble *grove) {
   if (grower->column_count < grower->table->columns)
     fst_random_shuffle(&grower->random, grower->columns,
                        grower->table->columns);

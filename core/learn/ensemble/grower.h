@@ -3,7 +3,7 @@
 
 #include "core/base/random.h"
 #include "core/learn/ensemble/grid.h"
-#include "core/learn/ensemble/grove.h"
+#include "core/learn/ensemble/tree_ensemble.h"
 
 /* A weighted residual and its weight, added in one instruction. */
 typedef double fst_sums __attribute__((vector_size(16), aligned(8)));
@@ -34,11 +34,11 @@ typedef struct {
   double column_share; /* the same for columns */
   double skip_share;   /* of a tree's columns, those that a node does not try */
   double smoothing, least_weight; /* as in fst_cut_rules */
-} fst_grove_plan;
+} fst_tree_ensemble_plan;
 
 typedef struct {
   const fst_table *table; /* at most FST_GRID_WIDTH columns, and at least 1 */
-  const fst_grove_plan *plan;
+  const fst_tree_ensemble_plan *plan;
   fst_random random;
   /* For the caller to fill before each tree: the rows that it sees, and, by
    * the row's number, their sums. */
@@ -54,9 +54,10 @@ typedef struct {
 
 /* Also makes room in `grove`. Release both, even after a failure. */
 int fst_grower_start(fst_grower *grower, const fst_table *table,
-                     const fst_grove_plan *plan, uint64_t seed,
-                     fst_grove *grove);
+                     const fst_tree_ensemble_plan *plan, uint64_t seed,
+                     fst_tree_ensemble *grove);
 void fst_grower_release(fst_grower *grower);
 
 /* Adds a tree to the grove, with its answers multiplied by `scale`. */
-void fst_grower_add_tree(fst_grower *grower, double scale, fst_grove *grove);
+void fst_grower_add_tree(fst_grower *grower, double scale,
+                         fst_tree_ensemble *grove);

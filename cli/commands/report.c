@@ -1,0 +1,117 @@
+#include "cli/report/report.h"
+
+#include "cli/common/input.h"
+#include "cli/common/output.h"
+#include "cli/common/palette.h"
+#include "core/base/array.h"
+#include "core/base/file.h"
+
+#include <libgen.h>
+#include <string.h>
+#include <unistd.h>
+
+static const cli_flag flags[] = {
+    {"output", "FILE", "where to write the page", 'o'},
+    {"title", "TEXT", "what to call it (default: the input's or fleet's name)",
+     0},
+    {"data-dir", "DIR", "without INPUT: the daemon's DataDir", 0},
+    {0}};
+
+static int check_usage(const cli_args *args, fst_error *error) {
+  const cli_flag *for_input[] = {cli_slo_flags, cli_input_flags,
+                                 cli_range_flags};
+  if (!cli_value(args, "output"))
+    return fst_fail(error, CLI_USAGE,
+                    "say where the page goes, such as -o report.html");
+  if (cli_operand(args, 0))
+    return cli_value(args, "data-dir")
+               ? fst_fail(error, CLI_USAGE,
+                          "give INPUT or --data-dir, not both")
+               : 0;
+  for (size_t i = 0; i < FST_COUNT(for_input); i++)
+    for (const cli_flag *flag = for_input[i]; flag->name; flag++)
+      if (cli_value(args, flag->name) && strcmp(flag->name, "fleet") != 0)
+        return fst_fail(error, CLI_USAGE,
+                        "--%s needs INPUT; the daemon's report follows the "
+                        "daemon's configuration",
+                        flag->name);
+  return 0;
+}
+
+/* A long input takes minutes, and an older page outlives a failure. So the file
+ * is checked first, and opened last. */
+static int check_writable(const char *path, fst_error *error) {
+  char copy[FST_PATH_SIZE];
+  snprintf(copy, sizeof copy, "%s", path);
+  if (strcmp(path, "-") == 0 || access(path, W_OK) == 0 ||
+      (errno == ENOENT && access(dirname(copy), W_OK) == 0))
+    return 0;
+  return fst_file_refuse("write", path, -errno, error);
+}
+
+static void describe_text(fst_json *json, const char *key, const char *text) {
+  char clean[FST_MESSAGE_SIZE] = "";
+  fst_text_append(clean, sizeof clean, "%s", text ? text : "");
+  fst_text_clean(clean);
+  fst_json_string(json, key, text ? clean : NULL);
+}
+
+static int describe(const cli_args *args, fst_json *json, fst_error *error) {
+  const char *input = cli_operand(args, 0);
+  fst_json_object(json, NULL);
+  fst_json_string(json, "version", FST_VERSION);
+  describe_text(json, "title", cli_value(args, "title"));
+  describe_text(json, "input", input);
+  fst_json_string(json, "warning_colour", CLI_WARNING_COLOUR);
+  fst_json_string(json, "violation_colour", CLI_VIOLATION_COLOUR);
+  fst_json_array(json, "fleets");
+  int status =
+      (input ? report_from_input : report_from_daemon)(args, json, error);
+  fst_json_end_array(json);
+  fst_json_end_object(json);
+  return status;
+}
+
+static int write_page(const char *path, const char *data, fst_error *error) {
+  FILE *file;
+  int status = cli_output_open(path, &file, error);
+  if (status < 0)
+    return status;
+  fputs((const char *)report_page_head, file);
+  /* Without a "<", no name can end the script element or begin a comment. */
+  for (; *data; data++)
+    if (*data == '<')
+      fputs("\\u003c", file);
+    else
+      putc(*data, file);
+  fputs((const char *)report_page_tail, file);
+  return cli_output_close(file, path, 0, error);
+}
+
+static int run(const cli_args *args, fst_error *error) {
+  const char *path = cli_value(args, "output");
+  int status = check_usage(args, error);
+  if (status < 0 || (status = check_writable(path, error)) < 0)
+    return status;
+  fst_json *json = fst_json_new(false);
+  status = json ? describe(args, json, error) : fst_fail_memory(error);
+  if (status == 0) {
+    const char *data = fst_json_finish(json);
+    status = data ? write_page(path, data, error) : fst_fail_memory(error);
+  }
+  fst_json_free(json);
+  return status;
+}
+
+const cli_command cli_report = {
+    .name = "report",
+    .operands = "[INPUT] -o FILE",
+    .most_operands = 1,
+    .summary = "Write one HTML page about an input or the running daemon",
+    .details = "The page needs no network. It shows the present, the states, "
+               "and each SLO's warnings against what followed. Without INPUT "
+               "it is about the running daemon.",
+    .example = "report /var/lib/collectd/rrd --slo curl-shop/response_time "
+               "--max 0.2 -o report.html",
+    .flags = {flags, cli_slo_flags, cli_input_flags, cli_range_flags},
+    .run = run};

@@ -1,0 +1,30 @@
+/* What `compare` found, as text and as JSON. */
+#pragma once
+
+#include "cli/common/compare_trials.h"
+
+enum { COMPARE_CLASSIFIERS = 9, COMPARE_POINTS = 7 };
+
+/* Every classifier's score at each value of one setting. */
+typedef struct {
+  size_t count;
+  double settings[COMPARE_POINTS];
+  compare_score scores[COMPARE_CLASSIFIERS][COMPARE_POINTS];
+} compare_sweep;
+
+typedef struct {
+  const char *metric;
+  double limit;
+  bool minimum;
+  const compare_examples *examples;
+  size_t violations;
+  size_t count;
+  int classifiers[COMPARE_CLASSIFIERS];
+  compare_score cv[COMPARE_CLASSIFIERS];
+  compare_score forward[COMPARE_CLASSIFIERS];
+  compare_sweep percentiles, sizes;
+} compare_results;
+
+void compare_print_tables(const compare_results *results);
+void compare_print_sweeps(const compare_results *results);
+int compare_print_json(const compare_results *results, fst_error *error);

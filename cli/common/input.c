@@ -1,0 +1,461 @@
+#include "cli/common/input.h"
+
+#include "cli/common/output.h"
+#include "cli/common/progress.h"
+#include "core/base/timestamp.h"
+#include "core/frame/framer.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <time.h>
+
+/* A file holds every host that ever was, so the daemon's defaults are low. */
+enum { MOST_HOSTS = 1000000, MOST_METRICS = 100000, MOST_SERIES = 10000000 };
+
+/* An SLO is learned only from RRD rows near its step. And a year of coarse rows
+ * is not spread over the finest step unless a flag asks for that. */
+enum { SLO_ROW_STEPS = 2, MOST_INFERRED_STEPS = 100000 };
+
+const cli_flag cli_input_flags[] = {
+    {"config", "FILE", "take the settings from this configuration", 0},
+    {"fleet", "NAME", "which of its fleets to use", 0},
+    {"step", "D", "the length of a step (default: inferred)", 0},
+    {"host", "PATTERN", "only these hosts: a name or /regex/; may repeat", 0},
+    {"exclude", "PATTERN", "metrics to leave out; may repeat", 0},
+    {"seed", "N", "the seed of all random choices", 0},
+    {"separator", "C", "CSV: a character, tab or space", 0},
+    {"decimal", "MARK", "CSV: point or comma", 0},
+    {"date-order", "ORDER", "CSV: dmy, mdy or ymd", 0},
+    {"time-unit", "UNIT", "CSV: s, ms, us, ns or excel", 0},
+    {"local-time", NULL, "CSV: dates without a zone are in $TZ, not UTC", 0},
+    {"time-column", "NAME", "CSV: the column of times", 0},
+    {"host-column", "NAME", "CSV: the column of hosts, or none", 0},
+    {"metric-column", "NAME", "CSV: the column that names a row's metric", 0},
+    {"value-column", "NAME", "CSV: the only column of values", 0},
+    {"counters", "FORM", "csv tree: raw or rates", 0},
+    {"types-db", "FILE", "csv tree: types beside collectd's stock ones", 0},
+    {"rrdcached", "ADDRESS", "RRD tree: flush this daemon first", 0},
+    {"for", "D", "ganglia://HOST:PORT: poll this long, not just once", 0},
+    {0}};
+
+const cli_flag cli_range_flags[] = {
+    {"from", "T", "skip what is older: an epoch, ISO 8601 or -2h", 0},
+    {"to", "T", "skip what is newer", 0},
+    {0}};
+
+const cli_flag cli_slo_flags[] = {
+    {"slo", "METRIC", "the metric to judge, or an SLO of --config", 0},
+    {"max", "X", "a value above this violates", 0},
+    {"min", "X", "a value below this violates", 0},
+    {"percentile", "P", "set the limit from the metric's own history", 0},
+    {"horizon", "D", "how far to look ahead (default: 6 steps)", 0},
+    {"scope", "S", "fleet, or host for a probability per host", 0},
+    {"classifier", "C", "auto, nb, tan, aode, fbn, c45, svm or boost", 0},
+    {"slo-host", "PATTERN", "who reports the metric; may repeat", 0},
+    {"statistic", "S", "mean, min, max or a percentile such as p95", 0},
+    {"missing", "M", "hold, or violation if silence is an outage", 0},
+    {"hits", "N", "violating steps that make a failure", 0},
+    {"target", "PERCENT", "the share of good steps, for an error budget", 0},
+    {0}};
+
+typedef struct {
+  const char *flag, *option;
+} flag_option;
+
+static const flag_option fleet_options[] = {{"step", "Step"},
+                                            {"host", "Host"},
+                                            {"exclude", "Exclude"},
+                                            {"seed", "Seed"},
+                                            {"counters", "HistoryCounters"},
+                                            {0}};
+
+static const flag_option slo_options[] = {{"max", "Max"},
+                                          {"min", "Min"},
+                                          {"percentile", "Percentile"},
+                                          {"horizon", "Horizon"},
+                                          {"scope", "Scope"},
+                                          {"classifier", "Classifier"},
+                                          {"slo-host", "Host"},
+                                          {"statistic", "Statistic"},
+                                          {"missing", "Missing"},
+                                          {"hits", "Hits"},
+                                          {"target", "Target"},
+                                          {0}};
+
+struct cli_input {
+  const char *path;
+  fst_config *config;
+  fst_fleet_config *fleet;
+  fst_source *source;
+  fst_names *metrics; /* all that a frame has held */
+  uint64_t layout;
+  bool bounded; /* by --from or --to */
+  cli_progress progress;
+};
+
+int cli_time(const cli_args *args, const char *flag, fst_time *moment,
+             fst_error *error) {
+  const char *text = cli_value(args, flag);
+  if (!text || fst_time_parse(text, moment))
+    return 0;
+  fst_time ago = 0;
+  if (strcmp(text, "now") != 0 &&
+      (*text != '-' || !fst_duration_parse(text + 1, &ago)))
+    return fst_fail(error, CLI_USAGE,
+                    "--%s: \"%s\" is not a time such as 1767225600, "
+                    "2026-01-01T12:00 or -2h",
+                    flag, text);
+  fst_time then = time(NULL) * FST_SECOND - ago;
+  *moment = FST_MAX(then, 0);
+  return 0;
+}
+
+static int apply_flags(const cli_args *args, const flag_option *row,
+                       fst_block block, void *settings, fst_error *error) {
+  for (; row->flag; row++) {
+    const char *value;
+    for (size_t i = 0; (value = cli_value_at(args, row->flag, i)); i++) {
+      int status = fst_config_set(block, settings, row->option, value, error);
+      if (status < 0) {
+        fst_error_prefix(error, "--%s", row->flag);
+        return status == -ENOMEM ? status : CLI_USAGE;
+      }
+    }
+  }
+  return 0;
+}
+
+static fst_slo_config *find_slo(fst_fleet_config *fleet, const char *name) {
+  for (size_t i = 0; name && i < fleet->slo_count; i++)
+    if (strcmp(fleet->slos[i].name, name) == 0)
+      return &fleet->slos[i];
+  return NULL;
+}
+
+static int choose_fleet(cli_input *input, const cli_args *args,
+                        fst_error *error) {
+  const char *name = cli_value(args, "fleet");
+  fst_nearest nearest = {.wanted = name ? name : ""};
+  for (size_t i = 0; i < input->config->fleet_count; i++) {
+    input->fleet = &input->config->fleets[i];
+    if (name ? strcmp(input->fleet->name, name) == 0
+             : input->config->fleet_count == 1 ||
+                   find_slo(input->fleet, cli_value(args, "slo")))
+      return 0;
+    fst_nearest_offer(&nearest, input->fleet->name);
+  }
+  if (name)
+    fst_error_set(error, "--fleet: the configuration has no \"%s\"", name);
+  else
+    fst_error_set(error, "there are several fleets: choose one with --fleet");
+  fst_nearest_append(&nearest, error->message, sizeof error->message);
+  return CLI_USAGE;
+}
+
+static int configure_slo(fst_fleet_config *fleet, const cli_args *args,
+                         fst_error *error) {
+  const char *name = cli_value(args, "slo");
+  int limits = !!cli_value(args, "max") + !!cli_value(args, "min") +
+               !!cli_value(args, "percentile");
+  if (!name && fleet->slo_count != 1) {
+    for (const flag_option *row = slo_options; row->flag; row++)
+      if (cli_value(args, row->flag))
+        return fst_fail(error, CLI_USAGE, "--%s needs --slo", row->flag);
+    return 0;
+  }
+  fst_slo_config *slo = name ? find_slo(fleet, name) : fleet->slos;
+  if (limits > 1 || (!slo && !limits))
+    return fst_fail(error, CLI_USAGE,
+                    "--slo needs exactly one of --max, --min and --percentile");
+  if (!slo) {
+    slo = fst_config_add_slo(fleet, name);
+    int status = slo ? fst_config_set(FST_BLOCK_SLO, slo, "Metric", name, error)
+                     : fst_fail_memory(error);
+    if (status < 0)
+      return status;
+  }
+  if (limits)
+    slo->max = slo->min = slo->percentile = NAN;
+  fst_slo_config chosen = *slo;
+  *slo = fleet->slos[0];
+  fleet->slos[0] = chosen;
+  return apply_flags(args, slo_options, FST_BLOCK_SLO, fleet->slos, error);
+}
+
+static int configure(cli_input *input, const cli_args *args, fst_error *error) {
+  const char *file = cli_value(args, "config");
+  int status = file ? fst_config_read(input->config, file, error) : 0;
+  if (status < 0 || (status = choose_fleet(input, args, error)) < 0)
+    return status;
+  fst_fleet_config *fleet = input->fleet;
+  fleet->max_hosts = FST_MAX(fleet->max_hosts, MOST_HOSTS);
+  fleet->max_metrics = FST_MAX(fleet->max_metrics, MOST_METRICS);
+  fleet->max_series = FST_MAX(fleet->max_series, MOST_SERIES);
+  if (cli_value(args, "host")) {
+    fst_patterns_release(&fleet->hosts);
+    fleet->hosts = (fst_patterns){0};
+  }
+  status = apply_flags(args, fleet_options, FST_BLOCK_FLEET, fleet, error);
+  return status < 0 ? status : configure_slo(fleet, args, error);
+}
+
+/* The place of a flag's value among `words`, from 1; 0 if it was not given. */
+static int choose_word(const cli_args *args, const char *flag,
+                       const char *words, fst_error *error) {
+  const char *value = cli_value(args, flag);
+  if (!value)
+    return 0;
+  const char *word = words;
+  for (int place = 1; *word; place++) {
+    size_t length = strcspn(word, ",");
+    if (strlen(value) == length && strncasecmp(value, word, length) == 0)
+      return place;
+    word += length + strspn(word + length, ", ");
+  }
+  return fst_fail(error, CLI_USAGE, "--%s: \"%s\" is not one of %s", flag,
+                  value, words);
+}
+
+static int choose_separator(const cli_args *args, fst_error *error) {
+  const char *value = cli_value(args, "separator");
+  if (!value)
+    return 0;
+  if (strcmp(value, "tab") == 0 || strcmp(value, "\\t") == 0)
+    return '\t';
+  if (strcmp(value, "space") == 0)
+    return ' ';
+  if (strlen(value) == 1 && strchr(",;:|^~!&*/\\\t ", *value))
+    return *value;
+  return fst_fail(error, CLI_USAGE,
+                  "--separator: \"%s\" is not tab, space or one character such "
+                  "as ; or |",
+                  value);
+}
+
+static int read_csv_flags(const cli_args *args, fst_csv_options *options,
+                          fst_error *error) {
+  int separator = choose_separator(args, error);
+  int decimal = choose_word(args, "decimal", "point, comma", error);
+  int order = choose_word(args, "date-order", "dmy, mdy, ymd", error);
+  int unit = choose_word(args, "time-unit", "s, ms, us, ns, excel", error);
+  if (separator < 0 || decimal < 0 || order < 0 || unit < 0)
+    return CLI_USAGE;
+  *options =
+      (fst_csv_options){.separator = (char)separator,
+                        .decimal = "\0.,"[decimal],
+                        .date_order = order,
+                        .time_unit = unit,
+                        .local_time = cli_value(args, "local-time"),
+                        .time_column = cli_value(args, "time-column"),
+                        .host_column = cli_value(args, "host-column"),
+                        .metric_column = cli_value(args, "metric-column"),
+                        .value_column = cli_value(args, "value-column")};
+  return 0;
+}
+
+static int read_range(const cli_args *args, fst_source_options *options,
+                      fst_error *error) {
+  fst_time to = FST_TIME_MAX;
+  if (cli_time(args, "from", &options->from, error) < 0 ||
+      cli_time(args, "to", &to, error) < 0)
+    return CLI_USAGE;
+  if (options->from > to)
+    return fst_fail(error, CLI_USAGE, "--from (%s) is after --to (%s)",
+                    fst_time_text(options->from).text, fst_time_text(to).text);
+  options->to = FST_MAX(to, 1);
+  return 0;
+}
+
+static int read_ganglia_flags(const cli_input *input, const cli_args *args,
+                              fst_ganglia_options *options, fst_error *error) {
+  options->period = fst_fleet_config_poll_interval(input->fleet);
+  options->clusters = &input->fleet->clusters;
+  if (cli_value(args, "for") && !fst_source_is_live(input->path))
+    return fst_fail(error, CLI_USAGE,
+                    "--for needs an INPUT such as ganglia://head1:8649");
+  return cli_duration(args, "for", &options->span, error);
+}
+
+static void choose_rows(const fst_fleet_config *fleet,
+                        fst_source_options *options) {
+  bool only_members = !fleet->merge.count;
+  for (size_t i = 0; i < fleet->slo_count; i++)
+    only_members &= !fleet->slos[i].hosts.count;
+  options->hosts = only_members ? &fleet->hosts : NULL;
+  if (fleet->slo_count && fleet->step > 0)
+    options->coarsest = SLO_ROW_STEPS * fleet->step;
+  else if (fleet->slo_count)
+    options->coarsest_intervals = SLO_ROW_STEPS;
+  else if (fleet->step <= 0 && !options->from)
+    options->last_intervals = MOST_INFERRED_STEPS;
+}
+
+static int open_source(cli_input *input, const cli_args *args, bool bounded,
+                       fst_error *error) {
+  fst_source_options options = {.rrdcached = cli_value(args, "rrdcached"),
+                                .types_db = cli_value(args, "types-db"),
+                                .counters = input->fleet->history_counters,
+                                .logger = cli_logger(),
+                                .progress = cli_progress_show,
+                                .progress_context = &input->progress};
+  if (read_csv_flags(args, &options.csv, error) < 0 ||
+      read_ganglia_flags(input, args, &options.ganglia, error) < 0 ||
+      (bounded && read_range(args, &options, error) < 0))
+    return CLI_USAGE;
+  input->bounded =
+      bounded && (cli_value(args, "from") || cli_value(args, "to"));
+  choose_rows(input->fleet, &options);
+  int status = fst_source_open(input->path, &options, &input->source, error);
+  if (status == 0)
+    status = fst_config_resolve(input->config,
+                                fst_source_interval(input->source), error);
+  if (status == 0 && fst_source_cut(input->source))
+    fst_log(&options.logger, FST_LOG_WARNING,
+            "the RRD rows before %s are too coarse for a step of %s; a longer "
+            "--step reads further back",
+            fst_time_text(fst_source_cut(input->source)).text,
+            fst_duration_text(input->fleet->step).text);
+  return status;
+}
+
+int cli_input_open(const cli_args *args, bool bounded, cli_input **input,
+                   fst_error *error) {
+  cli_input *opened = calloc(1, sizeof *opened);
+  if (!opened)
+    return fst_fail_memory(error);
+  opened->path = cli_operand(args, 0);
+  opened->config = fst_config_new();
+  opened->metrics = fst_names_new();
+  int status = opened->config && opened->metrics
+                   ? configure(opened, args, error)
+                   : fst_fail_memory(error);
+  if (status == 0)
+    status = open_source(opened, args, bounded, error);
+  if (status < 0)
+    cli_input_free(opened);
+  else
+    *input = opened;
+  return status;
+}
+
+void cli_input_free(cli_input *input) {
+  if (!input)
+    return;
+  cli_progress_erase(&input->progress);
+  fst_source_free(input->source);
+  fst_config_free(input->config);
+  fst_names_free(input->metrics);
+  free(input);
+}
+
+fst_source *cli_input_source(cli_input *input) { return input->source; }
+
+fst_fleet_config *cli_input_fleet(cli_input *input) { return input->fleet; }
+
+static int note_metrics(cli_input *input, const fst_frame *frame) {
+  for (size_t i = 0; frame->layout != input->layout && i < frame->metric_count;
+       i++)
+    if (fst_names_add(input->metrics, frame->metrics[i].name) < 0)
+      return -ENOMEM;
+  input->layout = frame->layout;
+  return 0;
+}
+
+int cli_input_empty(const cli_input *input, fst_error *error) {
+  const fst_fleet_config *fleet = input->fleet;
+  bool filtered = fleet->hosts.count || fleet->exclude.count;
+  return fst_fail(error, -ENODATA, "%s: no values%s%s", input->path,
+                  filtered ? " of the chosen hosts and metrics" : "",
+                  input->bounded ? " between --from and --to" : "");
+}
+
+int cli_input_lacks(const cli_input *input, const char *wanted,
+                    const fst_names *metrics, fst_error *error) {
+  fst_nearest nearest = {.wanted = wanted};
+  for (size_t i = 0; i < fst_names_end(metrics); i++)
+    fst_nearest_offer(&nearest, fst_names_get(metrics, i));
+  fst_error_set(error, "%s has no metric \"%s\"", input->path, wanted);
+  fst_nearest_append(&nearest, error->message, sizeof error->message);
+  return -ENOENT;
+}
+
+static int check_metrics(const cli_input *input, fst_error *error) {
+  if (!fst_names_count(input->metrics))
+    return cli_input_empty(input, error);
+  const char *wanted =
+      input->fleet->slo_count ? input->fleet->slos[0].metric : NULL;
+  if (wanted && fst_names_find(input->metrics, wanted) < 0)
+    return cli_input_lacks(input, wanted, input->metrics, error);
+  return 0;
+}
+
+/* A daemon goes on past a limit, but a command's answer would be wrong. */
+static int check_limits(const cli_input *input, const fst_drops *drops,
+                        fst_error *error) {
+  const fst_fleet_config *fleet = input->fleet;
+  if (drops->count[FST_DROP_OVERLOAD])
+    return -ENOMEM;
+  if (!drops->count[FST_DROP_LIMIT])
+    return 0;
+  return fst_fail(error, -EFBIG,
+                  "%s: more than %zu hosts, %zu metrics or %zu series at one "
+                  "time; choose some with --host or --exclude",
+                  input->path, fleet->max_hosts, fleet->max_metrics,
+                  fleet->max_series);
+}
+
+static void report_drops(const fst_drops *drops) {
+  fst_logger logger = cli_logger();
+  for (fst_drop_reason reason = 0; reason < FST_DROP_COUNT; reason++)
+    if (drops->count[reason])
+      fst_log(&logger, FST_LOG_WARNING, "values dropped as %s: %" PRIu64 "%s",
+              fst_drop_name(reason), drops->count[reason],
+              reason == FST_DROP_DUPLICATE
+                  ? " (their time, host and metric came before)"
+                  : "");
+}
+
+static int visit_frames(cli_input *input, fst_framer *framer,
+                        int (*visit)(void *context, const fst_frame *frame),
+                        void *context, fst_error *error) {
+  for (;;) {
+    const fst_frame *frame;
+    int due = fst_framer_next(framer, &frame);
+    int status = check_limits(input, fst_framer_drops(framer), error);
+    if (status < 0 || due <= 0)
+      return status < 0 ? status : due;
+    if ((status = note_metrics(input, frame)) < 0 ||
+        (status = visit(context, frame)) < 0)
+      return status;
+  }
+}
+
+int cli_input_frames(cli_input *input,
+                     int (*visit)(void *context, const fst_frame *frame),
+                     void *context, fst_error *error) {
+  fst_framer *framer = fst_framer_new(input->fleet, cli_logger());
+  if (!framer)
+    return fst_fail_memory(error);
+  int status = 0;
+  for (int more = 1; more && status == 0;) {
+    const fst_batch *batch;
+    status = more = fst_source_read(input->source, &batch, error);
+    if (more > 0)
+      fst_framer_add(framer, batch);
+    else
+      fst_framer_flush(framer);
+    if (status >= 0)
+      status = visit_frames(input, framer, visit, context, error);
+  }
+  cli_progress_erase(&input->progress);
+  if (status == 0) {
+    fst_framer_check_patterns(framer);
+    report_drops(fst_framer_drops(framer));
+  }
+  fst_framer_free(framer);
+  if (status == -ENOMEM)
+    return fst_fail_memory(error);
+  return status < 0 ? status : check_metrics(input, error);
+}

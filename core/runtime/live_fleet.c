@@ -1,0 +1,152 @@
+#include "core/runtime/live_fleet.h"
+
+#include "core/base/array.h"
+
+#include <math.h>
+
+int fst_live_fleet_init(fst_live_fleet *live, const fst_fleet_config *config,
+                        fst_outbox *outbox, fst_logger logger) {
+  *live = (fst_live_fleet){.config = config,
+                           .logger = logger,
+                           .outbox = outbox,
+                           .framer = fst_framer_new(config, logger),
+                           .fleet = fst_fleet_new(config, logger),
+                           .closed = fst_steady_time()};
+  if (!live->framer || !live->fleet)
+    return -ENOMEM;
+  fst_fleet_defer_training(live->fleet);
+  return 0;
+}
+
+void fst_live_fleet_release(fst_live_fleet *live) {
+  if (live->history)
+    live->history->finish(live->history, -ECANCELED);
+  fst_framer_free(live->framer);
+  fst_fleet_free(live->fleet);
+  fst_publisher_release(&live->publisher);
+  *live = (fst_live_fleet){0};
+}
+
+void fst_live_fleet_add(fst_live_fleet *live, const fst_batch *batch) {
+  fst_framer_add(live->framer, batch);
+  live->heard = fst_steady_time();
+}
+
+static uint64_t late_drops(const fst_live_fleet *live) {
+  return fst_framer_drops(live->framer)->count[FST_DROP_LATE];
+}
+
+/* If the whole fleet's clock was ahead and is corrected, every value is late
+ * until the future has come. The wall only confirms it, and sets no time. */
+static bool was_set_back(const fst_live_fleet *live, fst_time now) {
+  fst_time patience =
+      2 * fst_framer_lateness(live->framer) + live->config->step;
+  return late_drops(live) > live->late_before &&
+         now - live->closed > patience &&
+         fst_framer_closed_until(live->framer) > fst_wall_time() + patience;
+}
+
+void fst_live_fleet_check_time(fst_live_fleet *live) {
+  fst_time now = fst_steady_time();
+  if (live->heard && now - live->heard > fst_framer_lateness(live->framer)) {
+    fst_framer_flush(live->framer);
+    live->heard = 0;
+  }
+  if (!was_set_back(live, now))
+    return;
+  fst_log(&live->logger, FST_LOG_WARNING,
+          "fleet %s had reached %s, but its clocks were set back; following "
+          "them",
+          live->config->name,
+          fst_time_text(fst_framer_closed_until(live->framer)).text);
+  fst_framer_restart(live->framer);
+}
+
+static fst_drops all_drops(const fst_live_fleet *live) {
+  fst_drops drops = *fst_framer_drops(live->framer);
+  drops.count[FST_DROP_OVERLOAD] += live->overload;
+  return drops;
+}
+
+static int post_results(void *context, const fst_results *results) {
+  fst_live_fleet *live = context;
+  live->states_changed |=
+      results->states_health.trained != live->states_trained;
+  live->states_trained = results->states_health.trained;
+  fst_drops drops = all_drops(live);
+  fst_outbox_post_values(live->outbox, &live->publisher, results, &drops);
+  return 0;
+}
+
+static int post_notice(void *context, const fst_notice *notice) {
+  fst_live_fleet *live = context;
+  live->alerts_changed = true;
+  return notice->send ? fst_outbox_hold_notice(live->outbox, notice) : 0;
+}
+
+void fst_live_fleet_silence(fst_live_fleet *live, fst_time end) {
+  live->silence_end = end;
+  live->silence_is_new = true;
+}
+
+/* A silence is asked for by the wall, and kept in the fleet's time. What is
+ * left of it is carried over anew whenever that time jumps, as after a restart.
+ */
+static void place_silence(fst_live_fleet *live, const fst_frame *frame) {
+  fst_time left = live->silence_end - live->closed_wall;
+  fst_fleet_silence(live->fleet,
+                    left > 0 ? frame->start + frame->step + left : 0);
+  live->silence_end = left > 0 ? live->silence_end : 0;
+  live->silence_is_new = false;
+  live->alerts_changed = true;
+}
+
+int fst_live_fleet_close_step(fst_live_fleet *live, const fst_frame **frame) {
+  fst_time expected = fst_framer_closed_until(live->framer);
+  int status = fst_framer_next(live->framer, frame);
+  if (status != 1)
+    return status;
+  live->closed = fst_steady_time();
+  live->closed_wall = fst_wall_time();
+  live->late_before = late_drops(live);
+  if (live->silence_is_new ||
+      (live->silence_end && (*frame)->start != expected))
+    place_silence(live, *frame);
+  return 1;
+}
+
+int fst_live_fleet_answer(fst_live_fleet *live, const fst_frame *frame) {
+  fst_sink sink = {post_results, post_notice, live};
+  return fst_fleet_step(live->fleet, frame, &sink);
+}
+
+fst_task fst_live_fleet_take_task(fst_live_fleet *live) {
+  fst_task task = {live->history, NULL};
+  live->history = NULL;
+  if (!task.job)
+    task.job = fst_fleet_take_job(live->fleet, &task.seconds);
+  return task;
+}
+
+void fst_live_fleet_alerts_codec(fst_live_fleet *live, fst_codec *codec) {
+  fst_codec_time(codec, &live->silence_end);
+  fst_codec_bool(codec, &live->silence_is_new);
+  fst_fleet_alerts_codec(live->fleet, codec, fst_wall_time(),
+                         &(fst_sink){NULL, post_notice, live});
+}
+
+void fst_live_fleet_describe(const fst_live_fleet *live, fst_json *json,
+                             bool timeline) {
+  fst_json_object(json, NULL);
+  fst_fleet_describe(live->fleet, json, timeline);
+  fst_json_number(json, "updated",
+                  live->closed_wall ? fst_seconds(live->closed_wall) : NAN);
+  fst_json_number(json, "lateness",
+                  fst_seconds(fst_framer_lateness(live->framer)));
+  fst_drops drops = all_drops(live);
+  fst_json_object(json, "drops");
+  for (fst_drop_reason reason = 0; reason < FST_DROP_COUNT; reason++)
+    fst_json_number(json, fst_drop_name(reason), drops.count[reason]);
+  fst_json_end_object(json);
+  fst_json_end_object(json);
+}

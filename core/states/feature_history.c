@@ -1,0 +1,362 @@
+#include "core/states/feature_history.h"
+
+#include "core/base/array.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+const char *fst_measure_name(fst_measure measure) {
+  static const char *const names[] = {"mean", "deviation", "hosts"};
+  return names[measure];
+}
+
+static size_t column_count(const fst_feature_history *history) {
+  return 1 + history->strand_count * FST_MEASURE_COUNT;
+}
+
+/* Every column under one index, for what is done to all alike. */
+static fst_column *column_at(fst_feature_history *history, size_t index) {
+  if (!index--)
+    return &history->violated;
+  return &history->strands[index / FST_MEASURE_COUNT]
+              .columns[index % FST_MEASURE_COUNT];
+}
+
+static void release_strand(fst_feature_series *strand) {
+  free(strand->name);
+  for (size_t m = 0; m < FST_MEASURE_COUNT; m++)
+    free(strand->columns[m].values);
+}
+
+static void remove_strand(fst_feature_history *history, size_t index) {
+  release_strand(&history->strands[index]);
+  memmove(&history->strands[index], &history->strands[index + 1],
+          (--history->strand_count - index) * sizeof(fst_feature_series));
+}
+
+/* Where the name is, or belongs. */
+static size_t place_of(const fst_feature_history *history, const char *name) {
+  size_t low = 0, high = history->strand_count;
+  while (low < high) {
+    size_t middle = (low + high) / 2;
+    if (strcmp(history->strands[middle].name, name) < 0)
+      low = middle + 1;
+    else
+      high = middle;
+  }
+  return low;
+}
+
+const fst_feature_series *
+fst_feature_history_series(const fst_feature_history *history,
+                           const char *name) {
+  size_t place = place_of(history, name);
+  bool found = place < history->strand_count &&
+               strcmp(history->strands[place].name, name) == 0;
+  return found ? &history->strands[place] : NULL;
+}
+
+static int add_strand(fst_feature_history *history, const char *name,
+                      double hosts) {
+  fst_feature_series strand = {.name = strdup(name), .hosts = hosts};
+  bool whole = strand.name != NULL;
+  for (size_t m = 0; m < FST_MEASURE_COUNT; m++) {
+    float *values = FST_ARRAY(float, history->capacity);
+    for (size_t row = 0; values && row < history->rows; row++)
+      values[row] = NAN;
+    strand.columns[m].values = values;
+    whole = whole && values;
+  }
+  if (!whole || FST_RESERVE(history->strands, history->strand_capacity,
+                            history->strand_count + 1) < 0) {
+    release_strand(&strand);
+    return -ENOMEM;
+  }
+  size_t place = place_of(history, name);
+  memmove(&history->strands[place + 1], &history->strands[place],
+          (history->strand_count++ - place) * sizeof strand);
+  history->strands[place] = strand;
+  return 0;
+}
+
+static int reserve_rows(fst_feature_history *history, size_t rows) {
+  if (rows <= history->capacity)
+    return 0;
+  size_t capacity = FST_MAX(rows, history->capacity * 5 / 4 + 64);
+  fst_time *times = reallocarray(history->times, capacity, sizeof *times);
+  if (!times)
+    return -ENOMEM;
+  history->times = times;
+  for (size_t c = 0; c < column_count(history); c++) {
+    fst_column *column = column_at(history, c);
+    float *values = reallocarray(column->values, capacity, sizeof *values);
+    if (!values)
+      return -ENOMEM;
+    column->values = values;
+  }
+  history->capacity = capacity;
+  return 0;
+}
+
+fst_feature_history *fst_feature_history_new(fst_time step) {
+  fst_feature_history *history = FST_ARRAY(fst_feature_history, 1);
+  if (!history)
+    return NULL;
+  history->step = step;
+  if (reserve_rows(history, 1) < 0 || add_strand(history, "", 0) < 0) {
+    fst_feature_history_free(history);
+    return NULL;
+  }
+  return history;
+}
+
+void fst_feature_history_free(fst_feature_history *history) {
+  if (!history)
+    return;
+  for (size_t t = 0; t < history->strand_count; t++)
+    release_strand(&history->strands[t]);
+  free(history->strands);
+  free(history->violated.values);
+  free(history->times);
+  free(history);
+}
+
+/* A metric's claim to a place. The hash settles ties, so that the places do
+ * not all go to the start of the alphabet. */
+static double claim(const char *name, double hosts) {
+  return hosts * (1 + fst_hash(name, strlen(name)) * 0x1p-34);
+}
+
+static size_t weakest_strand(const fst_feature_history *history,
+                             double *least) {
+  size_t weakest = 1;
+  *least = INFINITY;
+  for (size_t t = 1; t < history->strand_count; t++) {
+    double strength =
+        claim(history->strands[t].name, history->strands[t].hosts);
+    if (strength < *least) {
+      *least = strength;
+      weakest = t;
+    }
+  }
+  return weakest;
+}
+
+static int admit_metrics(fst_feature_history *history, const fst_frame *frame) {
+  /* Once there is history to lose, a newcomer must be clearly better. */
+  double handicap = history->rows ? 2 : 1, least = 0;
+  size_t weakest = 0;
+  for (size_t i = 0; i < frame->metric_count; i++) {
+    const fst_metric *metric = &frame->metrics[i];
+    if (!metric->hosts || fst_feature_history_series(history, metric->name))
+      continue;
+    if (history->strand_count > FST_CHRONICLE_MOST_METRICS) {
+      if (!weakest)
+        weakest = weakest_strand(history, &least);
+      if (claim(metric->name, metric->hosts) <= handicap * least)
+        continue;
+      remove_strand(history, weakest);
+      weakest = 0;
+    }
+    if (add_strand(history, metric->name, metric->hosts) < 0)
+      return -ENOMEM;
+  }
+  return 0;
+}
+
+static void begin_row(fst_feature_history *history, fst_time start) {
+  for (size_t c = 0; c < column_count(history); c++) {
+    fst_column *column = column_at(history, c);
+    column->values[history->rows] = NAN;
+    column->sum = column->frames = 0;
+  }
+  history->times[history->rows++] = start;
+}
+
+static void average_in(fst_column *column, size_t row, double value) {
+  if (isnan(value))
+    return;
+  column->sum += value;
+  column->values[row] = column->sum / ++column->frames;
+}
+
+static void average_metrics(fst_feature_history *history,
+                            const fst_frame *frame) {
+  size_t row = history->rows - 1;
+  for (size_t t = 1; t < history->strand_count; t++) {
+    fst_feature_series *strand = &history->strands[t];
+    int index = fst_frame_find_metric(frame, strand->name);
+    double hosts = index < 0 ? 0 : frame->metrics[index].hosts;
+    strand->hosts += (hosts - strand->hosts) / 256;
+    if (index < 0)
+      continue;
+    if (frame->reporting)
+      average_in(&strand->columns[FST_MEASURE_HOSTS], row,
+                 100 * fmin(1, hosts / frame->reporting));
+    if (hosts > 0) {
+      average_in(&strand->columns[FST_MEASURE_MEAN], row,
+                 frame->metrics[index].mean);
+      average_in(&strand->columns[FST_MEASURE_DEVIATION], row,
+                 frame->metrics[index].deviation);
+    }
+  }
+}
+
+int fst_feature_history_add(fst_feature_history *history,
+                            const fst_frame *frame, double violated) {
+  if (reserve_rows(history, history->rows + 1) < 0 ||
+      admit_metrics(history, frame) < 0)
+    return -ENOMEM;
+  fst_time start = fst_time_floor(frame->start, history->step);
+  if (!history->open || history->times[history->rows - 1] != start) {
+    history->rows = fst_feature_history_before(history, start);
+    begin_row(history, start);
+  }
+  history->open = frame->start + frame->step < start + history->step;
+  average_in(&history->violated, history->rows - 1, violated);
+  average_metrics(history, frame);
+  /* A silent host whose place another took, as containers do, is not missed. */
+  history->full_fleet = fmin(fmax(history->full_fleet, frame->reporting),
+                             frame->reporting + frame->silent);
+  if (history->full_fleet > 0)
+    average_in(&history->strands[0].columns[FST_MEASURE_HOSTS],
+               history->rows - 1, 100 * frame->reporting / history->full_fleet);
+  return 0;
+}
+
+size_t fst_feature_history_before(const fst_feature_history *history,
+                                  fst_time time) {
+  size_t low = 0, high = history->rows;
+  while (low < high) {
+    size_t middle = (low + high) / 2;
+    if (history->times[middle] < time)
+      low = middle + 1;
+    else
+      high = middle;
+  }
+  return low;
+}
+
+static bool has_values(const fst_feature_series *strand, size_t rows) {
+  while (rows)
+    if (!isnan(strand->columns[FST_MEASURE_MEAN].values[--rows]))
+      return true;
+  return false;
+}
+
+void fst_feature_history_drop(fst_feature_history *history, size_t rows) {
+  history->rows -= rows;
+  history->open = history->open && history->rows;
+  memmove(history->times, history->times + rows,
+          history->rows * sizeof(fst_time));
+  for (size_t c = 0; c < column_count(history); c++) {
+    float *values = column_at(history, c)->values;
+    memmove(values, values + rows, history->rows * sizeof *values);
+  }
+  for (size_t t = history->strand_count - 1; t > 0; t--)
+    if (!has_values(&history->strands[t], history->rows))
+      remove_strand(history, t);
+}
+
+void fst_feature_history_coarsen(fst_feature_history *history) {
+  size_t rows = history->rows;
+  history->step *= 2;
+  history->rows = 0;
+  for (size_t row = 0; row < rows; row++) {
+    fst_time start = fst_time_floor(history->times[row], history->step);
+    bool fresh = !row || history->times[history->rows - 1] != start;
+    history->rows += fresh;
+    history->times[history->rows - 1] = start;
+    for (size_t c = 0; c < column_count(history); c++) {
+      fst_column *column = column_at(history, c);
+      float value = column->values[row];
+      if (fresh) {
+        column->values[history->rows - 1] = NAN;
+        column->sum = column->frames = 0;
+      }
+      average_in(column, history->rows - 1, value);
+    }
+  }
+}
+
+fst_feature_history *
+fst_feature_history_copy(const fst_feature_history *history, size_t first,
+                         size_t rows) {
+  fst_feature_history *copy = fst_feature_history_new(history->step);
+  int status = copy ? reserve_rows(copy, rows) : -ENOMEM;
+  for (size_t t = 1; t < history->strand_count && !status; t++)
+    status =
+        add_strand(copy, history->strands[t].name, history->strands[t].hosts);
+  if (status < 0) {
+    fst_feature_history_free(copy);
+    return NULL;
+  }
+  copy->rows = rows;
+  memcpy(copy->times, history->times + first, rows * sizeof(fst_time));
+  memcpy(copy->violated.values, history->violated.values + first,
+         rows * sizeof(float));
+  for (size_t t = 0; t < history->strand_count; t++)
+    for (size_t m = 0; m < FST_MEASURE_COUNT; m++)
+      memcpy(copy->strands[t].columns[m].values,
+             history->strands[t].columns[m].values + first,
+             rows * sizeof(float));
+  return copy;
+}
+
+static void column_codec(fst_codec *codec, fst_column *column, size_t rows) {
+  FST_CODEC_NEW_ARRAY(codec, column->values, rows);
+  FST_CODEC(codec, column->sum);
+  FST_CODEC(codec, column->frames);
+  fst_codec_require(codec, column->frames >= 0 &&
+                               fabs(column->sum) <= 2e30 * column->frames &&
+                               isfinite(column->frames));
+  for (size_t row = 0; row < rows && !codec->status; row++)
+    fst_codec_require(codec, !(fabsf(column->values[row]) > 4e30F));
+}
+
+static void strands_codec(fst_codec *codec, fst_feature_history *history) {
+  size_t count = history->strand_count;
+  fst_codec_size(codec, &count, FST_CHRONICLE_MOST_METRICS + 1);
+  if (!fst_codec_require(codec, count > 0))
+    return;
+  if (codec->loading) {
+    history->strands = FST_ARRAY(fst_feature_series, count);
+    if (!fst_codec_allocated(codec, history->strands))
+      return;
+    history->strand_count = history->strand_capacity = count;
+  }
+  for (size_t t = 0; t < count && !codec->status; t++) {
+    fst_feature_series *strand = &history->strands[t];
+    fst_codec_string(codec, &strand->name);
+    FST_CODEC(codec, strand->hosts);
+    if (!codec->status)
+      fst_codec_require(codec, t ? strcmp(strand[-1].name, strand->name) < 0
+                                 : !*strand->name);
+    for (size_t m = 0; m < FST_MEASURE_COUNT; m++)
+      column_codec(codec, &strand->columns[m], history->rows);
+  }
+}
+
+void fst_feature_history_codec(fst_codec *codec,
+                               fst_feature_history **history) {
+  if (codec->loading)
+    *history = FST_ARRAY(fst_feature_history, 1);
+  fst_feature_history *self = *history;
+  if (!fst_codec_allocated(codec, self))
+    return;
+  fst_codec_time(codec, &self->step);
+  fst_codec_count(codec, &self->rows);
+  fst_codec_bool(codec, &self->open);
+  FST_CODEC(codec, self->full_fleet);
+  FST_CODEC_NEW_ARRAY(codec, self->times, self->rows);
+  if (codec->loading)
+    self->capacity = self->rows;
+  fst_codec_require(codec, self->step > 0 && self->rows >= self->open);
+  for (size_t row = 0; row < self->rows && !codec->status; row++)
+    fst_codec_require(codec,
+                      self->times[row] > (row ? self->times[row - 1] : -1) &&
+                          self->times[row] <= FST_TIME_MAX);
+  column_codec(codec, &self->violated, self->rows);
+  strands_codec(codec, self);
+}

@@ -1,3 +1,0 @@
-#include "plugins/collectd/joint.h"
-
-fst_intake *_Atomic fst_collectd_intake;

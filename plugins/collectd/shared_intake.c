@@ -1,0 +1,3 @@
+#include "plugins/collectd/shared_intake.h"
+
+fst_intake *_Atomic fst_collectd_intake;

@@ -1,0 +1,359 @@
+#include "sources/csv/layout.h"
+
+#include "sources/csv/head.h"
+#include "sources/io/number.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* The layout in the making. */
+typedef struct {
+  fst_layout *layout;
+  const fst_csv_options *options;
+  fst_head head;
+  fst_head_start start;
+} finder;
+
+void fst_layout_release(fst_layout *layout) {
+  for (size_t i = 0; i < layout->column_count; i++)
+    free(layout->columns[i].name);
+  free(layout->columns);
+}
+
+static int explain_no_table(const finder *find, fst_error *error) {
+  const fst_head *head = &find->head;
+  fst_time time;
+  if (!head->count)
+    return fst_fail(error, -ENODATA, "the file is empty");
+  if (fst_time_parse(fst_head_cell(head, 0, 0), &time))
+    return fst_fail(error, -EINVAL,
+                    "line %zu holds values; put a header such as "
+                    "time,host,cpu above it",
+                    head->rows[0].line);
+  if (head->count == 1)
+    return fst_fail(error, -ENODATA, "no rows follow the header");
+  size_t row = 0;
+  while (row + 2 < head->count && head->rows[row].width < 2)
+    row++;
+  const char *name = find->options->time_column;
+  return fst_fail(
+      error, -EINVAL,
+      "found no column %s%s%swith times such as 1767225600 or 2026-01-01 "
+      "12:00 (line %zu starts with \"%.40s\"); see --time-column and "
+      "--separator",
+      name ? "\"" : "", name ? name : "", name ? "\" " : "",
+      head->rows[row + 1].line, fst_head_cell(head, row + 1, 0));
+}
+
+static int find_table(finder *find, fst_rows *rows, fst_error *error) {
+  const char given[] = {find->options->separator, '\0'};
+  /* The comma is late because the others' files hold commas too. */
+  const char *candidates = *given ? given : "\t;|, ";
+  char likeliest = ',';
+  size_t widest = 1;
+  for (; *candidates; candidates++) {
+    int status = fst_head_read(&find->head, rows, *candidates, error);
+    if (status == -ENOMEM)
+      return status;
+    find->layout->separator = *candidates;
+    if (fst_head_find_start(&find->head, find->options->time_column,
+                            &find->start))
+      return status;
+    size_t width = find->head.count ? find->head.rows[0].width : 0;
+    if (*given || (width > widest && *candidates != ' ')) {
+      widest = width;
+      likeliest = *candidates;
+    }
+  }
+  int status = fst_head_read(&find->head, rows, likeliest, error);
+  return status < 0 ? status : explain_no_table(find, error);
+}
+
+static bool is_clock(const finder *find, size_t column) {
+  size_t row = find->start.first_data;
+  const char *day = fst_head_cell(&find->head, row, find->start.time_column);
+  const char *clock = fst_head_cell(&find->head, row, column);
+  char joined[128];
+  snprintf(joined, sizeof joined, "%.60s %.60s", day, clock);
+  fst_date date;
+  return !strchr(day, ':') && strchr(clock, ':') &&
+         fst_date_parse(joined, FST_ORDER_UNKNOWN, &date);
+}
+
+/* A column that the header passes over, or SIZE_MAX. Spaces may cut a time from
+ * its date, and R does not head its row names. */
+static size_t find_unheaded(finder *find) {
+  const fst_head *head = &find->head;
+  fst_head_start start = find->start;
+  if (head->rows[start.first_data].width != head->rows[start.header].width + 1)
+    return SIZE_MAX;
+  if (is_clock(find, start.time_column + 1))
+    return start.time_column + 1;
+  for (size_t i = start.time_column; i <= start.time_column + 1; i++)
+    if (fst_head_names_time(fst_head_cell(head, start.header, i - 1)) &&
+        fst_head_looks_like_time(fst_head_cell(head, start.first_data, i))) {
+      find->start.time_column = i;
+      return 0;
+    }
+  return SIZE_MAX;
+}
+
+static int copy_header(finder *find, fst_error *error) {
+  fst_layout *layout = find->layout;
+  size_t unheaded = find_unheaded(find);
+  size_t width =
+      find->head.rows[find->start.header].width + (unheaded != SIZE_MAX);
+  layout->first_line = find->head.rows[find->start.first_data].line;
+  layout->columns = FST_ARRAY(fst_csv_column, width);
+  if (!layout->columns)
+    return fst_fail_memory(error);
+  layout->column_count = width;
+  for (size_t i = 0; i < width; i++) {
+    const char *name =
+        fst_head_cell(&find->head, find->start.header, i - (i > unheaded));
+    /* The second is pandas' row number, after it was saved twice. */
+    bool unnamed = i == unheaded || strcmp(name, "Unnamed: 0") == 0;
+    layout->columns[i].name = strdup(unnamed ? "" : name);
+    if (!layout->columns[i].name)
+      return fst_fail_memory(error);
+  }
+  for (size_t role = 0; role < FST_COLUMN_ROLES; role++)
+    layout->column_of[role] = -1;
+  return 0;
+}
+
+static void assign(fst_layout *layout, int column, fst_csv_column_role role) {
+  if (column < 0)
+    return;
+  layout->columns[column].role = role;
+  if (layout->column_of[role] < 0)
+    layout->column_of[role] = column;
+}
+
+static bool is_free(const fst_layout *layout, size_t column) {
+  return layout->columns[column].role == FST_COLUMN_VALUE;
+}
+
+/* Whether the head has more text than numbers in the column. */
+static bool holds_text(const finder *find, size_t column) {
+  int balance = 0;
+  for (size_t row = find->start.first_data; row < find->head.count; row++) {
+    const char *cell = fst_head_cell(&find->head, row, column);
+    double value;
+    fst_cell_kind kind = fst_cell_parse(cell, '.', &value);
+    if (kind == FST_CELL_TEXT)
+      kind = fst_cell_parse(cell, ',', &value);
+    balance += (kind == FST_CELL_TEXT) - 4 * (kind == FST_CELL_NUMBER);
+  }
+  return balance > 0;
+}
+
+/* The free column with the earliest of `names`, or -1. */
+static int find_named(const finder *find, const char *const *names,
+                      bool only_text) {
+  const fst_layout *layout = find->layout;
+  for (; *names; names++)
+    for (size_t i = 0; i < layout->column_count; i++)
+      if (is_free(layout, i) &&
+          fst_head_is_named(layout->columns[i].name, *names) &&
+          (!only_text || holds_text(find, i)))
+        return (int)i;
+  return -1;
+}
+
+/* Leaves `*column` alone if `name` is NULL. */
+static int find_chosen(const finder *find, const char *name, int *column,
+                       fst_error *error) {
+  const char *const names[] = {name, NULL};
+  if (!name || (*column = find_named(find, names, false)) >= 0)
+    return 0;
+  fst_nearest nearest = {.wanted = name};
+  for (size_t i = 0; i < find->layout->column_count; i++)
+    if (is_free(find->layout, i))
+      fst_nearest_offer(&nearest, find->layout->columns[i].name);
+  fst_error_set(error, "there is no column \"%s\"", name);
+  fst_nearest_append(&nearest, error->message, sizeof error->message);
+  return -ENOENT;
+}
+
+static int find_clock(const finder *find) {
+  for (size_t i = 0; i < find->layout->column_count; i++)
+    if (is_clock(find, i))
+      return (int)i;
+  return -1;
+}
+
+/* Beside a column of dates, a "time" of small numbers may be a duration. */
+static int check_time_column(const finder *find, fst_error *error) {
+  const fst_layout *layout = find->layout;
+  size_t row = find->start.first_data;
+  const char *cell = fst_head_cell(&find->head, row, find->start.time_column);
+  if (find->options->time_column || fst_head_looks_like_time(cell))
+    return 0;
+  for (size_t i = 0; i < layout->column_count; i++)
+    if (fst_head_looks_like_time(fst_head_cell(&find->head, row, i)) &&
+        holds_text(find, i))
+      return fst_fail(error, -EINVAL,
+                      "line %zu: the time may be \"%s\" or \"%s\"; say which "
+                      "with --time-column",
+                      layout->first_line,
+                      layout->columns[find->start.time_column].name,
+                      layout->columns[i].name);
+  return 0;
+}
+
+static int find_long_form(finder *find, fst_error *error) {
+  static const char *const metric_names[] = {
+      "metric name", "field",       "variable", "series", "kpi", "kpi name",
+      "counter",     "measurement", "item",     "key",    NULL};
+  static const char *const vague_names[] = {"name", NULL};
+  static const char *const value_names[] = {"value", "val", "metric value",
+                                            NULL};
+  fst_layout *layout = find->layout;
+  int metric = find_named(find, (const char *const[]){"metric", NULL}, false);
+  if (metric < 0)
+    metric = find_named(find, metric_names, true);
+  int value = find_named(find, value_names, false);
+  if (metric < 0 && layout->column_of[FST_COLUMN_HOST] >= 0)
+    metric = find_named(find, vague_names, true);
+  int status = find_chosen(find, find->options->metric_column, &metric, error);
+  if (status == 0)
+    status = find_chosen(find, find->options->value_column, &value, error);
+  if (status < 0)
+    return status;
+  if (value < 0 && find->options->metric_column)
+    return fst_fail(error, -EINVAL, "name the values with --value-column");
+  if (value < 0 || value == metric ||
+      (metric < 0 && !find->options->value_column))
+    return 0;
+  assign(layout, metric, FST_COLUMN_METRIC);
+  assign(layout, value, FST_COLUMN_VALUE);
+  return 0;
+}
+
+static int find_host(finder *find, fst_error *error) {
+  static const char *const names[] = {"host", "hostname", "host id", NULL};
+  /* Columns of these names may also count something. */
+  static const char *const text_names[] = {
+      "server",      "server name", "node",       "node name", "instance",
+      "instance id", "machine",     "machine id", "computer",  "vm",
+      "pod",         "pod name",    "container",  NULL};
+  int host = find_named(find, names, false);
+  if (host < 0)
+    host = find_named(find, text_names, true);
+  int status = find_chosen(find, find->options->host_column, &host, error);
+  if (status == 0)
+    assign(find->layout, host, FST_COLUMN_HOST);
+  return status;
+}
+
+static bool same_cells(const finder *find, size_t a, size_t b, int column) {
+  return column < 0 || strcmp(fst_head_cell(&find->head, a, column),
+                              fst_head_cell(&find->head, b, column)) == 0;
+}
+
+/* Whether an earlier row has the same time and metric, but another `column`. */
+static bool is_told_apart_by(const finder *find, size_t row, int column) {
+  const int *column_of = find->layout->column_of;
+  for (size_t other = find->start.first_data; other < row; other++) {
+    bool same = true;
+    for (size_t role = FST_COLUMN_TIME; same && role <= FST_COLUMN_METRIC;
+         role++)
+      same = same_cells(find, row, other, column_of[role]);
+    if (same && !same_cells(find, row, other, column))
+      return true;
+  }
+  return false;
+}
+
+/* The first such row, or 0. A few may come from one host's jitter. */
+static size_t first_of_many_told_apart(const finder *find, int column) {
+  size_t first = 0;
+  size_t count = 0;
+  for (size_t row = find->head.count; row-- > find->start.first_data;)
+    if (is_told_apart_by(find, row, column)) {
+      first = row;
+      count++;
+    }
+  return 4 * count > find->head.count - find->start.first_data ? first : 0;
+}
+
+/* Without a host, the rows of one time would pass for duplicates. */
+static int guess_host(finder *find, fst_error *error) {
+  fst_layout *layout = find->layout;
+  size_t clash = 0;
+  size_t candidates = 0;
+  int host = -1;
+  for (size_t i = 0; i < FST_MIN(layout->column_count, 64); i++) {
+    size_t row =
+        is_free(layout, i) ? first_of_many_told_apart(find, (int)i) : 0;
+    clash = clash ? clash : row;
+    if (row && holds_text(find, i) && candidates++ == 0)
+      host = (int)i;
+  }
+  if (clash && candidates != 1)
+    return fst_fail(error, -EINVAL,
+                    "line %zu has the time of an earlier line; name the column "
+                    "that tells their hosts apart with --host-column, or give "
+                    "--host-column none",
+                    find->head.rows[clash].line);
+  assign(layout, host, FST_COLUMN_HOST);
+  return 0;
+}
+
+static int sort_out_rest(finder *find, const fst_source *source,
+                         fst_error *error) {
+  fst_layout *layout = find->layout;
+  int only_value = layout->column_of[FST_COLUMN_VALUE];
+  fst_flaws left_out = {0};
+  for (size_t i = 0; i < layout->column_count; i++) {
+    const char *name = layout->columns[i].name;
+    if (!is_free(layout, i))
+      continue;
+    bool wanted =
+        only_value >= 0 ? (int)i == only_value : *name && !holds_text(find, i);
+    assign(layout, (int)i, wanted ? FST_COLUMN_VALUE : FST_COLUMN_IGNORED);
+    layout->value_count += wanted;
+    /* pandas and R put row numbers first, without a name. */
+    if (!wanted && (*name || i > 0))
+      fst_flaws_note(&left_out, "\"%s\" in column %zu, with \"%.40s\"", name,
+                     i + 1,
+                     fst_head_cell(&find->head, find->start.first_data, i));
+  }
+  if (!layout->value_count)
+    return fst_fail(error, -EINVAL,
+                    "no column holds plain numbers, without units%s%s",
+                    left_out.count ? "; see " : "", left_out.first);
+  fst_flaws_report(&left_out, source, "not read as a metric");
+  return 0;
+}
+
+static int assign_roles(finder *find, const fst_source *source,
+                        fst_error *error) {
+  fst_layout *layout = find->layout;
+  assign(layout, (int)find->start.time_column, FST_COLUMN_TIME);
+  assign(layout, find_clock(find), FST_COLUMN_CLOCK);
+  const char *host = find->options->host_column;
+  bool one_host = host && strcmp(host, "none") == 0;
+  int status = one_host ? 0 : find_host(find, error);
+  if (status == 0)
+    status = find_long_form(find, error);
+  if (status == 0 && !one_host && layout->column_of[FST_COLUMN_HOST] < 0)
+    status = guess_host(find, error);
+  return status < 0 ? status : sort_out_rest(find, source, error);
+}
+
+int fst_layout_find(fst_layout *layout, const fst_source *source,
+                    fst_rows *rows, fst_error *error) {
+  finder find = {.layout = layout, .options = &source->options.csv};
+  int status = find_table(&find, rows, error);
+  if (status == 0)
+    status = copy_header(&find, error);
+  if (status == 0)
+    status = check_time_column(&find, error);
+  if (status == 0)
+    status = assign_roles(&find, source, error);
+  fst_head_release(&find.head);
+  return status;
+}

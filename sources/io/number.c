@@ -1,0 +1,164 @@
+#include "sources/io/number.h"
+
+#include "core/base/array.h"
+
+#include <float.h>
+#include <math.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+enum { LONGEST = 400, MOST_EXPONENT = 9999 };
+
+static bool is_digit(char c) { return (unsigned char)(c - '0') < 10; }
+
+/* Without a point, strtod cannot be misled by the locale. */
+static double convert_slowly(const char *digits, const char *end,
+                             int exponent) {
+  char text[LONGEST + 16];
+  size_t length = 0;
+  for (; digits < end; digits++)
+    if (is_digit(*digits))
+      text[length++] = *digits;
+  snprintf(text + length, sizeof text - length, "e%d", exponent);
+  return strtod(text, NULL);
+}
+
+/* Clinger's shortcut: one operation on two exact numbers rounds correctly.
+ * With 64 bits it serves 19 digits, but for results halfway between doubles. */
+static bool convert_quickly(uint64_t whole, int exponent, double *value) {
+  static const double powers[] = {
+      1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8,  1e9,  1e10, 1e11,
+      1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
+  if (abs(exponent) >= (int)FST_COUNT(powers))
+    return false;
+  double power = powers[abs(exponent)];
+  if (whole <= UINT64_C(1) << DBL_MANT_DIG) {
+    double exact = (double)(int64_t)whole;
+    *value = exponent > 0 ? exact * power : exact / power;
+    return true;
+  }
+  long double wide =
+      exponent > 0 ? (long double)whole * power : (long double)whole / power;
+  *value = (double)wide;
+  long double mirrored = wide + (wide - *value);
+  return LDBL_MANT_DIG >= 64 &&
+         (wide == *value || mirrored != (double)mirrored);
+}
+
+static const char *scan_exponent(const char *at, int *exponent) {
+  const char *digit = at + 1 + (at[1] == '-' || at[1] == '+');
+  if (!is_digit(*digit))
+    return at;
+  int size = 0;
+  for (; is_digit(*digit); digit++)
+    size = FST_MIN(size * 10 + (*digit - '0'), MOST_EXPONENT);
+  *exponent += at[1] == '-' ? -size : size;
+  return digit;
+}
+
+const char *fst_number_scan(const char *text, char decimal, double *value) {
+  const char *start = text + (*text == '-' || *text == '+');
+  const char *at = start;
+  uint64_t whole = 0;
+  for (; is_digit(*at); at++)
+    whole = whole * 10 + (*at - '0');
+  ptrdiff_t digits = at - start;
+  ptrdiff_t decimals = 0;
+  if (*at == decimal) {
+    const char *fraction = ++at;
+    for (; is_digit(*at); at++)
+      whole = whole * 10 + (*at - '0');
+    decimals = at - fraction;
+    digits += decimals;
+  }
+  if (digits == 0 || digits > LONGEST)
+    return NULL;
+  int exponent = (int)-decimals;
+  const char *end = (*at | 32) == 'e' ? scan_exponent(at, &exponent) : at;
+  double size;
+  if (digits > 19 || !convert_quickly(whole, exponent, &size))
+    size = convert_slowly(start, at, exponent);
+  *value = *text == '-' ? -size : size;
+  return end;
+}
+
+static size_t prefix_length(const char *text, const char *const *prefixes) {
+  for (; *prefixes; prefixes++)
+    if (strncmp(text, *prefixes, strlen(*prefixes)) == 0)
+      return strlen(*prefixes);
+  return 0;
+}
+
+/* Spaces, also the no-break ones of UTF-8 and of Windows-1252. */
+static size_t space_length(const char *text) {
+  static const char *const spaces[] = {" ", "\xc2\xa0", "\xe2\x80\xaf", "\xa0",
+                                       NULL};
+  return prefix_length(text, spaces);
+}
+
+static size_t group_mark_length(const char *text, char decimal) {
+  const char *const marks[] = {decimal == '.' ? "," : ".", "'", "\xe2\x80\x99",
+                               NULL};
+  return space_length(text) + prefix_length(text, marks);
+}
+
+/* Copies the digits before the point, without the marks between thousands. */
+static const char *ungroup(const char *at, char decimal, char *to) {
+  size_t run = strspn(at, "0123456789");
+  bool may_group = run >= 1 && run <= 3 && *at != '0';
+  for (;;) {
+    to = mempcpy(to, at, run);
+    at += run;
+    size_t mark = may_group ? group_mark_length(at, decimal) : 0;
+    run = strspn(at + mark, "0123456789");
+    if (!mark || run != 3)
+      return at;
+    at += mark;
+  }
+}
+
+static bool parse_dressed(const char *text, char decimal, double *value) {
+  static const char *const minus_signs[] = {"-", "\xe2\x88\x92", "\xe2\x80\x93",
+                                            NULL};
+  char plain[LONGEST + 1] = "+";
+  if (strlen(text) >= LONGEST)
+    return false;
+  size_t sign = prefix_length(text, minus_signs);
+  if (sign)
+    plain[0] = '-';
+  const char *rest = ungroup(text + sign + (*text == '+'), decimal, plain + 1);
+  memcpy(plain + strlen(plain), rest, strlen(rest) + 1);
+  const char *end = fst_number_scan(plain, decimal, value);
+  if (!end)
+    return false;
+  end += space_length(end);
+  return !end[*end == '%'];
+}
+
+static bool is_among(const char *text, const char *const *words) {
+  for (; *words; words++)
+    if (strcasecmp(text, *words) == 0)
+      return true;
+  return false;
+}
+
+fst_cell_kind fst_cell_parse(const char *text, char decimal, double *value) {
+  static const char *const unknowns[] = {
+      "",      "nan",  "-nan",     "na",        "n/a",          "#n/a",
+      "<na>",  "null", "none",     "nil",       "undefined",    "u",
+      "\\n",   "-",    "--",       "?",         "\xe2\x80\x94", "inf",
+      "+inf",  "-inf", "infinity", "-infinity", "#div/0!",      "#value!",
+      "#num!", NULL};
+  static const char *const truths[] = {"true", "false", NULL};
+  if (parse_dressed(text, decimal, value))
+    return FST_CELL_NUMBER;
+  if (is_among(text, truths)) {
+    *value = (*text | 32) == 't';
+    return FST_CELL_NUMBER;
+  }
+  *value = NAN;
+  return is_among(text, unknowns) ? FST_CELL_UNKNOWN : FST_CELL_TEXT;
+}

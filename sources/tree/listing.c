@@ -1,0 +1,153 @@
+#include "sources/tree/listing.h"
+
+#include <dirent.h>
+#include <fnmatch.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+/* A tree has two levels of folders, and may lie a little below the one given.
+ */
+enum { MOST_DEPTH = 4, MOST_STRANDS = 1000000 };
+
+#define DATED "?*-[12][0-9][0-9][0-9]-[01][0-9]-[0-3][0-9]"
+
+typedef struct {
+  fst_listing *listing;
+  const fst_source *source;
+  fst_flaws *flaws;
+  fst_error *error;
+  char path[PATH_MAX];
+  struct stat above[MOST_DEPTH + 1]; /* a link may lead back to these */
+} walker;
+
+/* The last strand, if it has the first `length` bytes as its path; or a new
+ * one.
+ */
+static int find_strand(walker *walk, const fst_tree_format *format,
+                       size_t length, fst_value_files **strand) {
+  fst_listing *listing = walk->listing;
+  if (listing->count && listing->format != format)
+    return fst_fail(walk->error, -EINVAL,
+                    "there are both RRD and csv files here (%s, %s); name the "
+                    "folder of one kind",
+                    listing->strands[0].path, walk->path);
+  listing->format = format;
+  *strand = listing->count ? &listing->strands[listing->count - 1] : NULL;
+  if (listing->count && strncmp((*strand)->path, walk->path, length) == 0 &&
+      !(*strand)->path[length])
+    return 0;
+  if (listing->count == MOST_STRANDS)
+    return fst_fail(walk->error, -EFBIG,
+                    "more than %d series; name a folder with fewer",
+                    MOST_STRANDS);
+  if (FST_RESERVE(listing->strands, listing->capacity, listing->count + 1) < 0)
+    return fst_fail_memory(walk->error);
+  *strand = &listing->strands[listing->count++];
+  (*strand)->path = strndup(walk->path, length);
+  return (*strand)->path ? 0 : fst_fail_memory(walk->error);
+}
+
+static int add_file(walker *walk, const char *name) {
+  size_t length = strlen(walk->path);
+  fst_value_files *strand;
+  if (fnmatch("?*.rrd", name, 0) == 0)
+    return find_strand(walk, &fst_rrd_format, length, &strand);
+  fst_day_file day = {.packed = fnmatch(DATED ".gz", name, 0) == 0};
+  if (!day.packed && fnmatch(DATED, name, 0) != 0)
+    return 0;
+  length -= strlen(day.packed ? "-2026-03-01.gz" : "-2026-03-01");
+  for (const char *at = walk->path + length; *at && *at != '.'; at++)
+    day.date = *at == '-' ? day.date : day.date * 10 + (*at - '0');
+  int status = find_strand(walk, &fst_csv_tree_format, length, &strand);
+  if (status < 0)
+    return status;
+  if (FST_RESERVE(strand->days, strand->day_capacity, strand->day_count + 1) <
+      0)
+    return fst_fail_memory(walk->error);
+  strand->days[strand->day_count++] = day;
+  return 0;
+}
+
+/* gmetad's summaries are sums over the hosts beside them. */
+static int is_of_interest(const struct dirent *entry) {
+  return entry->d_name[0] != '.' &&
+         strcmp(entry->d_name, "__SummaryInfo__") != 0 &&
+         strcmp(entry->d_name, "lost+found") != 0;
+}
+
+/* Not alphasort, which depends on the locale. */
+static int by_name(const struct dirent **left, const struct dirent **right) {
+  return strcmp((*left)->d_name, (*right)->d_name);
+}
+
+static int cannot_read(walker *walk, size_t depth) {
+  if (errno == ENOMEM)
+    return fst_fail_memory(walk->error);
+  if (depth == 0)
+    return fst_fail(walk->error, -EIO, "%s", strerror(errno));
+  fst_flaws_note(walk->flaws, "%s (%s)", walk->path, strerror(errno));
+  return 0;
+}
+
+static int visit(walker *walk, size_t depth);
+
+static int visit_folder(walker *walk, size_t depth) {
+  int status = fst_source_tick(walk->source, "listing", 0, walk->error);
+  if (status < 0)
+    return status;
+  struct dirent **entries;
+  int count = scandir(walk->path, &entries, is_of_interest, by_name);
+  if (count < 0)
+    return cannot_read(walk, depth);
+  size_t length = strlen(walk->path);
+  for (int i = 0; i < count; i++) {
+    const char *name = entries[i]->d_name;
+    fst_text_append(walk->path, sizeof walk->path, "/%s", name);
+    if (status == 0 && strlen(walk->path) > length + strlen(name))
+      status = entries[i]->d_type == DT_REG ? add_file(walk, name)
+                                            : visit(walk, depth + 1);
+    walk->path[length] = '\0';
+    free(entries[i]);
+  }
+  free(entries);
+  return status;
+}
+
+static int visit(walker *walk, size_t depth) {
+  struct stat about;
+  if (stat(walk->path, &about) < 0)
+    return cannot_read(walk, depth);
+  if (S_ISREG(about.st_mode))
+    return add_file(walk, basename(walk->path));
+  if (!S_ISDIR(about.st_mode) || depth > MOST_DEPTH)
+    return 0;
+  for (size_t i = 0; i < depth; i++)
+    if (walk->above[i].st_dev == about.st_dev &&
+        walk->above[i].st_ino == about.st_ino)
+      return 0;
+  walk->above[depth] = about;
+  return visit_folder(walk, depth);
+}
+
+int fst_listing_make(fst_listing *listing, const fst_source *source,
+                     fst_flaws *flaws, fst_error *error) {
+  walker walk = {
+      .listing = listing, .source = source, .flaws = flaws, .error = error};
+  /* The folders above may hold the host's name. */
+  int status = realpath(source->path, walk.path) ? visit(&walk, 0)
+                                                 : cannot_read(&walk, 0);
+  if (status < 0 || listing->count)
+    return status;
+  return fst_fail(error, -ENODATA,
+                  "found no files such as HOST/load/load.rrd or "
+                  "HOST/load/load-2026-03-01%s%s",
+                  flaws->count ? "; cannot read " : "", flaws->first);
+}
+
+void fst_listing_release(fst_listing *listing) {
+  for (size_t i = 0; i < listing->count; i++)
+    fst_value_files_release(&listing->strands[i]);
+  free(listing->strands);
+}
