@@ -116,19 +116,18 @@ static fst_condition audible(const fst_alerts *alerts,
 static fst_notice notice_of(const fst_alerts *alerts,
                             const fst_circumstances *around,
                             const fst_alert *subject) {
-  fst_outlook outlook =
-      subject ? subject->outlook : (fst_outlook)FST_NO_OUTLOOK;
-  return (fst_notice){.kind = FST_NOTICE_SLO,
-                      .time = alerts->now,
-                      .fleet = alerts->fleet->name,
-                      .slo = alerts->slo->name,
-                      .host = outlook.host,
-                      .condition =
-                          subject ? subject->alarm.condition : FST_OKAY,
-                      .probability = outlook.probability,
-                      .value = outlook.value,
-                      .limit = outlook.limit,
-                      .state = around->state};
+  fst_notice notice =
+      fst_notice_new(FST_NOTICE_SLO, alerts->fleet->name, alerts->now);
+  notice.slo = alerts->slo->name;
+  notice.state = around->state;
+  if (subject) {
+    notice.host = subject->outlook.host;
+    notice.condition = subject->alarm.condition;
+    notice.probability = subject->outlook.probability;
+    notice.value = subject->outlook.value;
+    notice.limit = subject->outlook.limit;
+  }
+  return notice;
 }
 
 /* Adds the causes and the state to a worded notice, and hands it over. */

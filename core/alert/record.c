@@ -3,14 +3,26 @@
 #include "core/alert/wording.h"
 #include "core/base/array.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
+
+#define KEEP(buffer, text)                                                     \
+  fst_text_append(buffer, sizeof(buffer), "%s", (text) ? (text) : "")
+
+static const char *unless_empty(const char *text) {
+  return *text ? text : NULL;
+}
 
 fst_notice fst_record_notice(const fst_record *record) {
   fst_notice notice = record->notice;
   notice.fleet = record->fleet;
-  notice.slo = *record->slo ? record->slo : NULL;
-  notice.host = *record->host ? record->host : NULL;
+  notice.slo = unless_empty(record->slo);
+  notice.host = unless_empty(record->host);
+  notice.finding = unless_empty(record->finding);
+  notice.metric = unless_empty(record->metric);
+  notice.instance = unless_empty(record->instance);
+  notice.similar = unless_empty(record->similar);
   notice.diagnosis = &record->diagnosis;
   return notice;
 }
@@ -28,11 +40,13 @@ int fst_records_add(fst_records *records, const fst_notice *notice) {
   if (!record)
     return -ENOMEM;
   record->notice = *notice;
-  fst_text_append(record->fleet, sizeof record->fleet, "%s", notice->fleet);
-  if (notice->slo)
-    fst_text_append(record->slo, sizeof record->slo, "%s", notice->slo);
-  if (notice->host)
-    fst_text_append(record->host, sizeof record->host, "%s", notice->host);
+  KEEP(record->fleet, notice->fleet);
+  KEEP(record->slo, notice->slo);
+  KEEP(record->host, notice->host);
+  KEEP(record->finding, notice->finding);
+  KEEP(record->metric, notice->metric);
+  KEEP(record->instance, notice->instance);
+  KEEP(record->similar, notice->similar);
   if (notice->diagnosis)
     record->diagnosis = *notice->diagnosis;
   return 0;
@@ -83,13 +97,14 @@ static void code_diagnosis(fst_diagnosis *diagnosis, fst_codec *codec) {
 static void code_record(fst_record *record, fst_codec *codec) {
   fst_notice *notice = &record->notice;
   size_t kind = notice->kind;
-  fst_codec_size(codec, &kind, FST_NOTICE_MODEL_CHANGE);
+  fst_codec_size(codec, &kind, FST_NOTICE_KIND_COUNT - 1);
   notice->kind = kind;
   fst_codec_time(codec, &notice->time);
   code_words(codec, record->fleet, sizeof record->fleet);
   code_words(codec, record->slo, sizeof record->slo);
   code_words(codec, record->host, sizeof record->host);
-  fst_codec_require(codec, (kind == FST_NOTICE_SLO) == !!*record->slo);
+  bool of_slo = kind == FST_NOTICE_SLO || kind == FST_NOTICE_NO_METRIC;
+  fst_codec_require(codec, of_slo == !!*record->slo);
   fst_condition_codec(&notice->condition, codec);
   fst_codec_bool(codec, &notice->send);
   code_words(codec, notice->message, sizeof notice->message);
@@ -98,6 +113,19 @@ static void code_record(fst_record *record, fst_codec *codec) {
   FST_CODEC(codec, notice->limit);
   FST_CODEC(codec, notice->state);
   code_diagnosis(&record->diagnosis, codec);
+  if (codec->version < 2) {
+    notice->eta = notice->eta_soonest = notice->eta_latest = NAN;
+    return;
+  }
+  code_words(codec, record->finding, sizeof record->finding);
+  code_words(codec, record->metric, sizeof record->metric);
+  code_words(codec, record->instance, sizeof record->instance);
+  code_words(codec, record->similar, sizeof record->similar);
+  fst_codec_require(codec, (kind == FST_NOTICE_FINDING) == !!*record->finding);
+  FST_CODEC(codec, notice->eta);
+  FST_CODEC(codec, notice->eta_soonest);
+  FST_CODEC(codec, notice->eta_latest);
+  FST_CODEC(codec, notice->incident);
 }
 
 void fst_records_codec(fst_records *records, fst_codec *codec) {
@@ -138,15 +166,21 @@ static void describe_diagnosis(const fst_diagnosis *diagnosis, fst_json *json) {
 }
 
 void fst_notice_describe(const fst_notice *notice, fst_json *json) {
-  static const char *const kinds[] = {"slo", "unknown_state", "model_change"};
   fst_json_object(json, NULL);
-  fst_json_string(json, "kind", kinds[notice->kind]);
+  fst_json_string(json, "kind", fst_notice_kind_name(notice->kind));
   fst_json_number(json, "time", fst_seconds(notice->time));
   fst_json_string(json, "slo", notice->slo);
   fst_json_string(json, "host", notice->host);
   fst_json_string(json, "condition", fst_condition_name(notice->condition));
   fst_json_bool(json, "sent", notice->send);
   fst_json_string(json, "message", notice->message);
+  fst_json_string(json, "finding", notice->finding);
+  fst_json_string(json, "metric", notice->metric);
+  fst_json_string(json, "instance", notice->instance);
+  fst_json_rounded(json, "eta", notice->eta, 4);
+  fst_json_number(json, "incident",
+                  notice->incident ? (double)notice->incident : NAN);
+  fst_json_string(json, "similar", notice->similar);
   describe_diagnosis(
       notice->diagnosis ? notice->diagnosis : &(fst_diagnosis){0}, json);
   fst_json_end_object(json);

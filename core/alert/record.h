@@ -11,6 +11,10 @@ typedef struct {
   char fleet[FST_RECORD_NAME_SIZE];
   char slo[FST_RECORD_NAME_SIZE];
   char host[FST_RECORD_NAME_SIZE];
+  char finding[16];
+  char metric[FST_MESSAGE_SIZE];
+  char instance[FST_RECORD_NAME_SIZE];
+  char similar[FST_RECORD_NAME_SIZE];
   fst_diagnosis diagnosis;
 } fst_record;
 
