@@ -55,5 +55,10 @@ int fst_alerts_close(fst_alerts *alerts, fst_time now,
 size_t fst_alerts_end(const fst_alerts *alerts);
 const fst_alert *fst_alerts_subject(const fst_alerts *alerts, size_t number);
 
+/* Adds members to the open object: the fleet's own figures, or those of the
+ * worst host, and "hosts". `now` is the end of the fleet's last step. */
+void fst_alerts_describe(const fst_alerts *alerts, fst_time now,
+                         fst_json *json);
+
 /* Loading needs a new object. */
 void fst_alerts_codec(fst_alerts *alerts, fst_codec *codec);
