@@ -73,23 +73,36 @@ static int refuse_mixture(const char *name, fst_error *error) {
                   name ? "<Fleet> blocks" : "settings of an unnamed fleet");
 }
 
-static bool has_slo(const fst_config *config, const char *name) {
-  for (size_t i = 0; i < config->fleet_count; i++)
-    for (size_t j = 0; j < config->fleets[i].slo_count; j++)
-      if (strcmp(config->fleets[i].slos[j].name, name) == 0)
-        return true;
+static bool has_slo(const fst_fleet_config *fleet, const char *name) {
+  for (size_t i = 0; i < fleet->slo_count; i++)
+    if (strcmp(fleet->slos[i].name, name) == 0)
+      return true;
   return false;
+}
+
+static int enter_prometheus(const place *here, const fst_item *item,
+                            place *inner) {
+  if (fst_url_check(item->word_count == 2 ? item->words[1] : "", here->error) <
+      0) {
+    fst_error_prefix(here->error, "<Prometheus>");
+    return -EINVAL;
+  }
+  inner->settings = fst_config_add_prometheus(here->settings, item->words[1]);
+  return inner->settings ? 0 : fst_fail_memory(here->error);
 }
 
 /* Finds or makes the settings of a block that stands in `here`. */
 static int enter(const place *here, const fst_item *item, place *inner) {
   fst_config *config = here->config;
   fst_fleet_config *fleet = here->settings;
-  if (inner->block == FST_BLOCK_STATES || inner->block == FST_BLOCK_TUNING) {
-    bool states = inner->block == FST_BLOCK_STATES;
-    inner->settings = states ? (void *)&fleet->states : &fleet->tuning;
+  inner->settings = inner->block == FST_BLOCK_FINDINGS ? &fleet->findings
+                    : inner->block == FST_BLOCK_STATES ? &fleet->states
+                    : inner->block == FST_BLOCK_TUNING ? (void *)&fleet->tuning
+                                                       : NULL;
+  if (inner->settings)
     return 0;
-  }
+  if (inner->block == FST_BLOCK_PROMETHEUS)
+    return enter_prometheus(here, item, inner);
   int status = check_name(item, here->error);
   if (status < 0)
     return status;
@@ -97,7 +110,7 @@ static int enter(const place *here, const fst_item *item, place *inner) {
   if (inner->block == FST_BLOCK_FOLD) {
     inner->settings = fst_config_add_fold(fleet, name);
   } else if (inner->block == FST_BLOCK_SLO) {
-    if (has_slo(config, name))
+    if (has_slo(fleet, name))
       return refuse_twin(item, here->error);
     inner->settings = fst_config_add_slo(fleet, name);
   } else if (config->layout == FST_FLEET_UNNAMED) {
@@ -141,7 +154,7 @@ static int apply_block(const place *here, const fst_item *item) {
   if (inner.block == FST_BLOCK_COUNT)
     status = fst_fail(here->error, -EINVAL,
                       "unknown block <%s>; there are <Fleet>, <SLO>, <States>, "
-                      "<Fold> and <Tuning>",
+                      "<Findings>, <Prometheus>, <Fold> and <Tuning>",
                       item->words[0]);
   else if (here->block != parent)
     status = fst_fail(here->error, -EINVAL, "<%s> cannot stand inside <%s>",
@@ -154,7 +167,9 @@ static int apply_block(const place *here, const fst_item *item) {
   status = apply_children(&inner, item);
   if (status == 0)
     return at_line(check_block(&inner), item, here->error);
-  if (!item->line && item->word_count > 1)
+  /* An address may hold a password. */
+  if (!item->line && item->word_count > 1 &&
+      inner.block != FST_BLOCK_PROMETHEUS)
     fst_error_prefix(here->error, "<%s \"%s\">", item->words[0],
                      item->words[1]);
   else if (!item->line)

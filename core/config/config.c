@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { DEFAULT_HORIZON_STEPS = 6, MOST_HORIZON_STEPS = 10000 };
+enum { DEFAULT_HORIZON_STEPS = 6, MOST_HORIZON_STEPS = 1000000 };
 
 /* Appends a block with default settings to `blocks`, whose structs begin with
  * their name. Returns the array, which has moved; `*count` grows on success. */
@@ -44,19 +44,37 @@ fst_fold_config *fst_config_add_fold(fst_fleet_config *fleet,
   return index < fleet->fold_count ? &fleet->folds[index] : NULL;
 }
 
+fst_prometheus_config *fst_config_add_prometheus(fst_fleet_config *fleet,
+                                                 const char *url) {
+  size_t index = fleet->prometheus_count;
+  fleet->prometheus =
+      append_block(fleet->prometheus, &fleet->prometheus_count,
+                   sizeof *fleet->prometheus, FST_BLOCK_PROMETHEUS, url);
+  return index < fleet->prometheus_count ? &fleet->prometheus[index] : NULL;
+}
+
+static void release_blocks(void *blocks, size_t count, size_t size,
+                           fst_block block) {
+  for (size_t i = 0; i < count; i++) {
+    void *settings = (char *)blocks + i * size;
+    fst_settings_release(block, settings);
+    free(*(char **)settings);
+  }
+  free(blocks);
+}
+
 static void release_fleet(fst_fleet_config *fleet) {
-  for (size_t i = 0; i < fleet->slo_count; i++) {
-    fst_settings_release(FST_BLOCK_SLO, &fleet->slos[i]);
-    free(fleet->slos[i].name);
-  }
-  for (size_t i = 0; i < fleet->fold_count; i++) {
-    fst_settings_release(FST_BLOCK_FOLD, &fleet->folds[i]);
-    free(fleet->folds[i].name);
-  }
+  for (size_t i = 0; i < fleet->slo_count; i++)
+    fst_patterns_release(&fleet->slos[i].metrics);
+  release_blocks(fleet->slos, fleet->slo_count, sizeof *fleet->slos,
+                 FST_BLOCK_SLO);
+  release_blocks(fleet->folds, fleet->fold_count, sizeof *fleet->folds,
+                 FST_BLOCK_FOLD);
+  release_blocks(fleet->prometheus, fleet->prometheus_count,
+                 sizeof *fleet->prometheus, FST_BLOCK_PROMETHEUS);
+  fst_settings_release(FST_BLOCK_FINDINGS, &fleet->findings);
   fst_settings_release(FST_BLOCK_STATES, &fleet->states);
   fst_settings_release(FST_BLOCK_FLEET, fleet);
-  free(fleet->slos);
-  free(fleet->folds);
   free(fleet->name);
 }
 
@@ -67,7 +85,8 @@ static fst_fleet_config *append_fleet(fst_config *config, const char *name) {
   if (index == config->fleet_count)
     return NULL;
   fst_fleet_config *fleet = &config->fleets[index];
-  bool ready = fst_settings_init(FST_BLOCK_STATES, &fleet->states) == 0 &&
+  bool ready = fst_settings_init(FST_BLOCK_FINDINGS, &fleet->findings) == 0 &&
+               fst_settings_init(FST_BLOCK_STATES, &fleet->states) == 0 &&
                fst_settings_init(FST_BLOCK_TUNING, &fleet->tuning) == 0;
   return ready ? fleet : NULL;
 }
@@ -118,26 +137,9 @@ int fst_config_set(fst_block block, void *settings, const char *option,
   return fst_option_set(row, settings, &value, 1, error);
 }
 
-bool fst_slo_config_is_minimum(const fst_slo_config *slo) {
-  return !isnan(slo->min) || slo->percentile < 50;
-}
-
 fst_time fst_fleet_config_poll_interval(const fst_fleet_config *fleet) {
   return fleet->ganglia_interval < 0 ? FST_MIN(fleet->step, FST_GMETAD_INTERVAL)
                                      : fleet->ganglia_interval;
-}
-
-int fst_slo_config_check(const fst_slo_config *slo, fst_error *error) {
-  if (!slo->metric)
-    return fst_fail(
-        error, -EINVAL,
-        "SLO \"%s\" needs a Metric, such as \"load/load:shortterm\"",
-        slo->name);
-  if (!isnan(slo->max) + !isnan(slo->min) + !isnan(slo->percentile) != 1)
-    return fst_fail(error, -EINVAL,
-                    "SLO \"%s\" needs exactly one of Max, Min and Percentile",
-                    slo->name);
-  return 0;
 }
 
 static fst_time whole_steps(fst_time duration, fst_time step) {
@@ -152,6 +154,9 @@ static int resolve_slo(fst_slo_config *slo, fst_time step, fst_error *error) {
                     "SLO \"%s\": Horizon is over %d steps; shorten it, or "
                     "lengthen Step",
                     slo->name, MOST_HORIZON_STEPS);
+  if (slo->metric && !slo->metrics.count &&
+      fst_patterns_add(&slo->metrics, slo->metric, error) < 0)
+    return -EINVAL;
   return fst_slo_config_check(slo, error);
 }
 

@@ -20,7 +20,7 @@ typedef struct {
 } fst_fold_config;
 
 typedef struct {
-  bool is_mean;
+  bool is_mean, is_sum, is_count; /* at most one */
   double quantile; /* otherwise: 0 is the minimum and 1 the maximum */
 } fst_statistic;
 
@@ -44,11 +44,15 @@ typedef enum {
 
 typedef struct {
   char *name;
-  char *metric;
+  char *metric;                  /* as it was written; NULL for a ratio */
+  fst_patterns metrics;          /* the same as a pattern; set when resolved */
+  fst_patterns bad, good, total; /* a ratio has Total and one of the others */
+  char *group;        /* made from a template: the value of its $1; or NULL */
   fst_patterns hosts; /* empty: the fleet's members */
+  fst_patterns roles; /* empty: any */
   fst_patterns exclude;
   fst_statistic statistic;
-  double max, min, percentile; /* exactly one is a number */
+  double max, min, percentile; /* one is a number; none for burn rates */
   fst_time horizon;            /* a multiple of the fleet's step, or 0 */
   fst_scope scope;
   fst_missing missing;
@@ -92,6 +96,26 @@ typedef enum {
   FST_COUNTERS_RATES
 } fst_counters;
 
+typedef struct {
+  bool enable;
+  unsigned
+      notify; /* a bit for each of filling, growing, odd, unusual, silent */
+  fst_time horizon;
+  fst_lines capacities;
+} fst_findings_config;
+
+typedef struct {
+  char *url; /* may hold a password */
+  char *host_label;
+  fst_lines queries; /* none: the built-in set */
+  fst_lines headers;
+  char *user, *password_file, *token_file;
+  char *ca_file, *certificate_file, *key_file;
+  bool verify;
+  fst_time timeout;
+  bool backfill; /* the warm start reads it, unless the fleet has History */
+} fst_prometheus_config;
+
 typedef struct fst_config fst_config;
 
 typedef struct {
@@ -109,12 +133,16 @@ typedef struct {
   fst_patterns clusters;
   fst_time ganglia_interval;
   fst_windows maintenance;
-  size_t max_hosts, max_metrics, max_series;
+  fst_prometheus_config *prometheus;
+  size_t prometheus_count;
+  fst_lines roles, calls;
+  size_t max_hosts, max_metrics, max_series, max_slos;
   size_t seed;
   fst_fold_config *folds;
   size_t fold_count;
   fst_slo_config *slos;
   size_t slo_count;
+  fst_findings_config findings;
   fst_states_config states;
   fst_tuning tuning;
   const fst_config *whole; /* with the other fleets; set when resolved */
@@ -133,6 +161,10 @@ struct fst_config {
   fst_time save_interval;
   size_t max_queue;                  /* values that wait for the engine */
   char *notify_command, *events_url; /* the gmond module's */
+  fst_lines alertmanagers;           /* each word is an address */
+  char *page_url;                    /* of `fleetstate serve`, or NULL */
+  fst_time journal_age;
+  size_t journal_megabytes;
   fst_fleet_config *fleets;
   size_t fleet_count;
   fst_fleet_layout layout;
@@ -155,6 +187,8 @@ int fst_config_parse(fst_config *config, const char *text, fst_error *error);
 fst_fleet_config *fst_config_add_fleet(fst_config *config, const char *name);
 fst_slo_config *fst_config_add_slo(fst_fleet_config *fleet, const char *name);
 fst_fold_config *fst_config_add_fold(fst_fleet_config *fleet, const char *name);
+fst_prometheus_config *fst_config_add_prometheus(fst_fleet_config *fleet,
+                                                 const char *url);
 
 fst_fleet_config *fst_config_find_fleet(const fst_config *config,
                                         const char *name);
@@ -162,13 +196,28 @@ fst_fleet_config *fst_config_find_fleet(const fst_config *config,
 /* Whether the values below the limit are the violations. */
 bool fst_slo_config_is_minimum(const fst_slo_config *slo);
 
+static inline bool fst_slo_config_is_ratio(const fst_slo_config *slo) {
+  return slo->total.count;
+}
+
+/* Whether it stands for one SLO for each value of a group. */
+bool fst_slo_config_is_template(const fst_slo_config *slo);
+
+/* Whether `patterns`, which are the SLO's metrics, bad, good or total, take a
+ * metric. In an SLO from a template, a group must match the SLO's value. */
+bool fst_slo_config_selects(const fst_slo_config *slo,
+                            const fst_patterns *patterns, const char *metric);
+
+/* Whether any of the four does: the metric is then no input and no cause. */
+bool fst_slo_config_judges(const fst_slo_config *slo, const char *metric);
+
 /* How often gmetad polls unless it is told otherwise. */
 #define FST_GMETAD_INTERVAL (15 * FST_SECOND)
 
 /* The time between two polls of Ganglia; -1 while the fleet has no step. */
 fst_time fst_fleet_config_poll_interval(const fst_fleet_config *fleet);
 
-/* Checks that an SLO has a metric and one limit. */
+/* Checks that an SLO has a metric or a ratio, and one limit. */
 int fst_slo_config_check(const fst_slo_config *slo, fst_error *error);
 
 /* Sets one option of `settings`, the struct of a block of that kind. */

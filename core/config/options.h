@@ -1,6 +1,8 @@
 /* The table of options. It feeds the parser, the flags and the manual. */
 #pragma once
 
+#include "core/config/lines.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -9,6 +11,8 @@ typedef enum {
   FST_BLOCK_FLEET,
   FST_BLOCK_FOLD,
   FST_BLOCK_SLO,
+  FST_BLOCK_PROMETHEUS,
+  FST_BLOCK_FINDINGS,
   FST_BLOCK_STATES,
   FST_BLOCK_TUNING,
   FST_BLOCK_COUNT
@@ -22,6 +26,9 @@ typedef enum {
   FST_OPTION_DURATION,  /* fst_time; -1 if unset */
   FST_OPTION_STRING,    /* char *; NULL if unset */
   FST_OPTION_CHOICE,    /* an enumeration, in the order of `choices` */
+  FST_OPTION_CHOICES,   /* unsigned, with a bit for each choice; may repeat */
+  FST_OPTION_LINES,     /* fst_lines; may repeat */
+  FST_OPTION_URL,       /* char *; NULL if unset */
   FST_OPTION_PATTERNS,  /* fst_patterns; may repeat */
   FST_OPTION_WINDOWS,   /* fst_windows; may repeat */
   FST_OPTION_ADDRESSES, /* fst_addresses; may repeat */
@@ -37,6 +44,7 @@ typedef struct {
   double least, most;  /* for numbers, counts and durations (in seconds) */
   const char *choices; /* separated by spaces */
   const char *help;
+  fst_line_reader read; /* for FST_OPTION_LINES */
 } fst_option;
 
 /* A block's options. The last row has no name. */

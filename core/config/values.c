@@ -88,18 +88,31 @@ static int set_choice(const fst_option *option, unsigned *field,
   return 0;
 }
 
+static int add_choice(const fst_option *option, unsigned *field,
+                      const char *text, fst_error *error) {
+  if (strcasecmp(text, "none") == 0)
+    return 0;
+  unsigned index;
+  int status = set_choice(option, &index, text, error);
+  if (status == 0)
+    *field |= 1U << index;
+  return status;
+}
+
 static int set_statistic(fst_statistic *field, const char *text,
                          fst_error *error) {
-  int index = word_index("min median max mean", text);
+  int index = word_index("min median max mean sum count", text);
   double percent = index * 50;
   bool percentile = (*text == 'p' || *text == 'P') &&
                     fst_number_parse(text + 1, &percent) && percent >= 0 &&
                     percent <= 100;
   if (index < 0 && !percentile)
-    return fst_fail(error, -EINVAL,
-                    "\"%s\" is not mean, min, max, or a percentile such as p95",
-                    text);
-  *field = (fst_statistic){index == 3, index == 3 ? 0 : percent / 100};
+    return fst_fail(
+        error, -EINVAL,
+        "\"%s\" is not mean, min, max, sum, count, or a percentile such as p95",
+        text);
+  *field = (fst_statistic){index == 3, index == 4, index == 5,
+                           index >= 3 ? 0 : percent / 100};
   return 0;
 }
 
@@ -134,6 +147,11 @@ static int set_one(const fst_option *option, void *field, const char *text,
     return set_duration(option, field, text, error);
   case FST_OPTION_CHOICE:
     return set_choice(option, field, text, error);
+  case FST_OPTION_CHOICES:
+    return add_choice(option, field, text, error);
+  case FST_OPTION_URL:
+    return fst_url_check(text, error) < 0 ? -EINVAL
+                                          : set_string(field, text, error);
   case FST_OPTION_PATTERNS:
     return fst_patterns_add(field, text, error);
   case FST_OPTION_WINDOWS:
@@ -154,7 +172,10 @@ int fst_option_set(const fst_option *option, void *settings,
     return add_state_name(field, values, count, error);
   if (count == 0)
     return fst_fail(error, -EINVAL, "the value is missing: %s", option->help);
+  if (option->type == FST_OPTION_LINES)
+    return fst_lines_add(field, values, count, option->read, error);
   if (count > 1 && option->type != FST_OPTION_PATTERNS &&
+      option->type != FST_OPTION_CHOICES &&
       option->type != FST_OPTION_ADDRESSES)
     return fst_fail(error, -EINVAL,
                     "it takes one value; put text with spaces in quotes");
@@ -187,8 +208,10 @@ static void release_state_names(fst_state_names *names) {
 void fst_settings_release(fst_block block, void *settings) {
   for (const fst_option *row = fst_block_options(block); row->name; row++) {
     void *field = (char *)settings + row->offset;
-    if (row->type == FST_OPTION_STRING)
+    if (row->type == FST_OPTION_STRING || row->type == FST_OPTION_URL)
       free(*(char **)field);
+    else if (row->type == FST_OPTION_LINES)
+      fst_lines_release(field);
     else if (row->type == FST_OPTION_PATTERNS)
       fst_patterns_release(field);
     else if (row->type == FST_OPTION_WINDOWS)
@@ -228,6 +251,15 @@ static bool append_item(const fst_option *option, const void *field,
     return index < addresses->count &&
            append_quoted(addresses->items[index].text, buffer, size);
   }
+  if (option->type == FST_OPTION_LINES) {
+    const fst_lines *lines = field;
+    for (size_t i = 0; index < lines->count && i < lines->items[index].count;
+         i++) {
+      fst_text_append(buffer, size, "%s", i ? " " : "");
+      append_quoted(lines->items[index].words[i], buffer, size);
+    }
+    return index < lines->count;
+  }
   const fst_state_names *names = field;
   if (index >= names->count)
     return false;
@@ -252,10 +284,22 @@ static void append_choice(const char *choices, unsigned index, char *buffer,
                   choices);
 }
 
+static void append_choices(const char *choices, unsigned bits, char *buffer,
+                           size_t size) {
+  for (unsigned index = 0; bits >> index; index++)
+    if (bits >> index & 1) {
+      fst_text_append(buffer, size, "%s", *buffer ? " " : "");
+      append_choice(choices, index, buffer, size);
+    }
+}
+
 static void append_statistic(const fst_statistic *statistic, char *buffer,
                              size_t size) {
-  if (statistic->is_mean)
-    append_quoted("mean", buffer, size);
+  if (statistic->is_mean || statistic->is_sum || statistic->is_count)
+    append_quoted(statistic->is_mean  ? "mean"
+                  : statistic->is_sum ? "sum"
+                                      : "count",
+                  buffer, size);
   else if (statistic->quantile == 0 || statistic->quantile == 1)
     append_quoted(statistic->quantile == 0 ? "min" : "max", buffer, size);
   else
@@ -279,6 +323,10 @@ bool fst_option_text(const fst_option *option, const void *settings,
   case FST_OPTION_DURATION:
     return index == 0 &&
            append_duration(*(const fst_time *)field, buffer, size);
+  case FST_OPTION_CHOICES:
+    append_choices(option->choices, *(const unsigned *)field, buffer, size);
+    return index == 0 && *buffer;
+  case FST_OPTION_URL:
   case FST_OPTION_STRING:
     return index == 0 && append_quoted(*(char *const *)field, buffer, size);
   case FST_OPTION_CHOICE:
