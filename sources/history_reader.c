@@ -19,6 +19,7 @@ int fst_history_read(const fst_history_pass *pass, fst_error *error) {
                                 .counters = config->history_counters,
                                 .hosts =
                                     has_guests(config) ? NULL : &config->hosts,
+                                .fleet = config,
                                 .cancel = pass->cancel,
                                 .logger = pass->logger};
   fst_source *source;

@@ -1,11 +1,14 @@
-/* What source.c shares with the readers behind it. */
+/* What the readers share. Each kind of source has a row in source.c. */
 #pragma once
 
+#include "sources/io/stream.h"
 #include "sources/source.h"
 
 struct fst_source {
   char *path;
+  char name[256];             /* for messages: a URL is without its password */
   fst_source_options options; /* `to` is never 0 here */
+  fst_stream *stream;         /* at its start; NULL for a server or a folder */
   fst_batch *batch;
   fst_series_origin *origins; /* by series; those past the end are zero */
   size_t origin_capacity;
@@ -23,6 +26,7 @@ int fst_csv_open(fst_source *source, fst_error *error);
 int fst_tree_open(fst_source *source, fst_error *error);
 bool fst_ganglia_claims(const char *path);
 int fst_ganglia_open(fst_source *source, fst_error *error);
+int fst_prometheus_open(fst_source *source, fst_error *error);
 
 /* A batch should stay in the processor's cache. But each costs the engine a
  * pass over all hosts, so that of a large fleet may hold a whole interval. */

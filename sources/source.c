@@ -7,21 +7,59 @@
 #include <string.h>
 #include <sys/stat.h>
 
-static const char *shown_path(const fst_source *source) {
-  return strcmp(source->path, "-") == 0 ? "standard input" : source->path;
+typedef struct {
+  /* Shell patterns, of any case. Each may be NULL. */
+  const char *url;  /* of a server */
+  const char *file; /* of a file's name */
+  const char *text; /* of a file's first characters, spaces aside */
+  int (*open)(fst_source *source, fst_error *error);
+} source_kind;
+
+/* The first that fits. A folder is taken as if it were an RRD file. */
+static const source_kind kinds[] = {
+    {NULL, "*.rrd", NULL, fst_tree_open},
+    {"ganglia://*", "*.xml?(.[gx]z)", NULL, fst_ganglia_open},
+    {NULL, NULL, "*", fst_csv_open}};
+
+static bool fits(const char *pattern, const char *text) {
+  return pattern && fnmatch(pattern, text, FNM_CASEFOLD | FNM_EXTMATCH) == 0;
+}
+
+static int open_reader(fst_source *source, fst_error *error) {
+  const char *path = source->path;
+  for (size_t i = 0; i < FST_COUNT(kinds); i++)
+    if (fits(kinds[i].url, path))
+      return kinds[i].open(source, error);
+  struct stat about;
+  if (strcmp(path, "-") != 0 && stat(path, &about) == 0 &&
+      S_ISDIR(about.st_mode))
+    return fst_tree_open(source, error);
+  int status = fst_stream_open(path, &source->stream, error);
+  char head[64];
+  if (status < 0 ||
+      (status = fst_stream_peek(source->stream, head, sizeof head, error)) < 0)
+    return status;
+  const source_kind *kind = kinds;
+  while (!fits(kind->file, path) && !fits(kind->text, head))
+    kind++;
+  return kind->open(source, error);
+}
+
+static void name_source(fst_source *source) {
+  const char *path =
+      strcmp(source->path, "-") ? source->path : "standard input";
+  const char *user = strstr(path, "://");
+  const char *at = user ? strrchr(user, '@') : NULL;
+  fst_text_append(source->name, sizeof source->name, "%.*s%s",
+                  at ? (int)(user + strlen("://") - path) : 0, path,
+                  at ? at + 1 : path);
 }
 
 static int name_failure(const fst_source *source, int status,
                         fst_error *error) {
-  fst_error_prefix(error, "%s", shown_path(source));
+  fst_error_prefix(error, "%s", source->name);
   fst_text_clean(error->message);
   return status;
-}
-
-static bool is_tree(const char *path) {
-  struct stat about;
-  return strcmp(path, "-") != 0 && stat(path, &about) == 0 &&
-         (S_ISDIR(about.st_mode) || fnmatch("*.rrd", path, 0) == 0);
 }
 
 int fst_source_open(const char *path, const fst_source_options *options,
@@ -35,9 +73,8 @@ int fst_source_open(const char *path, const fst_source_options *options,
   opened->options = *options;
   if (!options->to)
     opened->options.to = FST_TIME_MAX;
-  int status = is_tree(path)              ? fst_tree_open(opened, error)
-               : fst_ganglia_claims(path) ? fst_ganglia_open(opened, error)
-                                          : fst_csv_open(opened, error);
+  name_source(opened);
+  int status = open_reader(opened, error);
   if (status < 0) {
     name_failure(opened, status, error);
     fst_source_free(opened);
@@ -52,6 +89,7 @@ void fst_source_free(fst_source *source) {
     return;
   if (source->reader)
     source->close(source->reader);
+  fst_stream_free(source->stream);
   fst_batch_free(source->batch);
   free(source->origins);
   free(source->path);
@@ -117,6 +155,6 @@ void fst_flaws_report(fst_flaws *flaws, const fst_source *source,
     snprintf(others, sizeof others, ", and %zu more", flaws->count - 1);
   if (flaws->count)
     fst_log(&source->options.logger, FST_LOG_WARNING, "%s: %s: %s%s",
-            shown_path(source), what, flaws->first, others);
+            source->name, what, flaws->first, others);
   flaws->count = 0;
 }

@@ -32,6 +32,13 @@ typedef struct {
   const fst_patterns *clusters; /* unless the path names one; may be NULL */
 } fst_ganglia_options;
 
+/* These override the fleet's <Prometheus> block. */
+typedef struct {
+  const char *const *queries; /* each NAME=PROMQL */
+  size_t query_count;
+  const char *host_label; /* may be NULL */
+} fst_prometheus_options;
+
 /* All zero reads everything, and works the rest out. */
 typedef struct {
   fst_time from, to; /* inclusive; 0 is no bound */
@@ -47,10 +54,13 @@ typedef struct {
   const char *types_db;  /* a csv tree's types beside the stock ones, or NULL */
   fst_counters counters; /* what a csv tree's counters hold */
   const fst_patterns *hosts; /* a hint: other hosts need not be read */
+  /* May be NULL. Its step is not above 0 while it is yet to be inferred. */
+  const fst_fleet_config *fleet;
   const fst_cancel *cancel;
   fst_logger logger;
   fst_csv_options csv;
   fst_ganglia_options ganglia;
+  fst_prometheus_options prometheus;
   /* May be NULL. Told often what is being done, and the share done (0 to 1). */
   void (*progress)(void *context, const char *task, double share);
   void *progress_context;

@@ -38,6 +38,9 @@ const cli_flag cli_input_flags[] = {
     {"types-db", "FILE", "csv tree: types beside collectd's stock ones", 0},
     {"rrdcached", "ADDRESS", "RRD tree: flush this daemon first", 0},
     {"for", "D", "ganglia://HOST:PORT: poll this long, not just once", 0},
+    {"query", "NAME=PROMQL", "Prometheus: a metric to read; may repeat", 0},
+    {"host-label", "LABEL", "Prometheus: what names a host (default: instance)",
+     0},
     {0}};
 
 const cli_flag cli_range_flags[] = {
@@ -88,7 +91,12 @@ struct cli_input {
   const char *path;
   fst_config *config;
   fst_fleet_config *fleet;
+  size_t slo_count; /* of the fleet as it was configured */
+  const char **queries;
+  size_t query_capacity;
   fst_source *source;
+  fst_fleet *engine;
+  const fst_sink *sink;
   fst_names *metrics; /* all that a frame has held */
   uint64_t layout;
   bool bounded; /* by --from or --to */
@@ -198,7 +206,12 @@ static int configure(cli_input *input, const cli_args *args, fst_error *error) {
     fleet->hosts = (fst_patterns){0};
   }
   status = apply_flags(args, fleet_options, FST_BLOCK_FLEET, fleet, error);
-  return status < 0 ? status : configure_slo(fleet, args, error);
+  if (status == 0)
+    status = configure_slo(fleet, args, error);
+  input->slo_count = fleet->slo_count;
+  if (status == 0 && cli_value(args, "slo"))
+    fleet->slo_count = 1;
+  return status;
 }
 
 /* The place of a flag's value among `words`, from 1; 0 if it was not given. */
@@ -278,6 +291,19 @@ static int read_ganglia_flags(const cli_input *input, const cli_args *args,
   return cli_duration(args, "for", &options->span, error);
 }
 
+static int read_prometheus_flags(cli_input *input, const cli_args *args,
+                                 fst_prometheus_options *options) {
+  size_t count = 0;
+  for (const char *query; (query = cli_value_at(args, "query", count));) {
+    if (FST_RESERVE(input->queries, input->query_capacity, count + 1) < 0)
+      return -ENOMEM;
+    input->queries[count++] = query;
+  }
+  *options = (fst_prometheus_options){input->queries, count,
+                                      cli_value(args, "host-label")};
+  return 0;
+}
+
 static void choose_rows(const fst_fleet_config *fleet,
                         fst_source_options *options) {
   bool only_members = !fleet->merge.count;
@@ -297,6 +323,7 @@ static int open_source(cli_input *input, const cli_args *args, bool bounded,
   fst_source_options options = {.rrdcached = cli_value(args, "rrdcached"),
                                 .types_db = cli_value(args, "types-db"),
                                 .counters = input->fleet->history_counters,
+                                .fleet = input->fleet,
                                 .logger = cli_logger(),
                                 .progress = cli_progress_show,
                                 .progress_context = &input->progress};
@@ -304,6 +331,8 @@ static int open_source(cli_input *input, const cli_args *args, bool bounded,
       read_ganglia_flags(input, args, &options.ganglia, error) < 0 ||
       (bounded && read_range(args, &options, error) < 0))
     return CLI_USAGE;
+  if (read_prometheus_flags(input, args, &options.prometheus) < 0)
+    return fst_fail_memory(error);
   input->bounded =
       bounded && (cli_value(args, "from") || cli_value(args, "to"));
   choose_rows(input->fleet, &options);
@@ -344,7 +373,11 @@ void cli_input_free(cli_input *input) {
   if (!input)
     return;
   cli_progress_erase(&input->progress);
+  fst_fleet_free(input->engine);
   fst_source_free(input->source);
+  free(input->queries);
+  if (input->slo_count)
+    input->fleet->slo_count = input->slo_count;
   fst_config_free(input->config);
   fst_names_free(input->metrics);
   free(input);
@@ -459,3 +492,17 @@ int cli_input_frames(cli_input *input,
     return fst_fail_memory(error);
   return status < 0 ? status : check_metrics(input, error);
 }
+
+static int step_engine(void *context, const fst_frame *frame) {
+  cli_input *input = context;
+  return fst_fleet_step(input->engine, frame, input->sink);
+}
+
+int cli_input_run(cli_input *input, const fst_sink *sink, fst_error *error) {
+  input->sink = sink;
+  input->engine = fst_fleet_new(input->fleet, cli_logger());
+  return input->engine ? cli_input_frames(input, step_engine, input, error)
+                       : fst_fail_memory(error);
+}
+
+fst_fleet *cli_input_engine(cli_input *input) { return input->engine; }

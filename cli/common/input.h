@@ -3,7 +3,7 @@
 
 #include "cli/common/command.h"
 #include "core/config/config.h"
-#include "core/frame/frame.h"
+#include "core/engine/fleet.h"
 #include "sources/source.h"
 
 /* --config, --fleet, --step, --host, --exclude and the readers' overrides. */
@@ -24,8 +24,8 @@ void cli_input_free(cli_input *input);
 /* The samples themselves, for a command that wants no frames. */
 fst_source *cli_input_source(cli_input *input);
 
-/* The resolved settings, which may be changed until the frames are read. The
- * SLO that --slo names is the first. */
+/* The resolved settings, which may be changed until the frames are read. With
+ * --slo, that is the only SLO. */
 fst_fleet_config *cli_input_fleet(cli_input *input);
 
 /* Calls `visit` for each frame, once. A negative return stops the reading and
@@ -34,6 +34,13 @@ fst_fleet_config *cli_input_fleet(cli_input *input);
 int cli_input_frames(cli_input *input,
                      int (*visit)(void *context, const fst_frame *frame),
                      void *context, fst_error *error);
+
+/* The same through the daemon's engine, which gives each step to `sink`. Turn
+ * off what is not needed in the fleet's settings first. */
+int cli_input_run(cli_input *input, const fst_sink *sink, fst_error *error);
+
+/* The engine of that run, during it and until the input is freed. */
+fst_fleet *cli_input_engine(cli_input *input);
 
 /* These fail with a message: the input has no values, or `wanted` is not among
  * its `metrics`. */

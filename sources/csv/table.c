@@ -13,7 +13,6 @@ enum { MOST_HOSTS = 1000000, MOST_METRICS = 100000, ROWS_A_TICK = 256 };
 
 struct fst_csv_table {
   fst_source *source;
-  fst_stream *stream;
   fst_rows *rows;
   fst_layout layout;
   fst_times times;
@@ -123,7 +122,7 @@ static int next_row(fst_csv_table *table, const char *task, fst_row *row,
   int status = 0;
   if (table->rows_read++ % ROWS_A_TICK == 0)
     status = fst_source_tick(table->source, task,
-                             fst_stream_progress(table->stream), error);
+                             fst_stream_progress(table->source->stream), error);
   while (status >= 0 && (status = fst_rows_next(table->rows, row, error)) > 0)
     if (row->line >= table->layout.first_line)
       break;
@@ -275,11 +274,9 @@ int fst_csv_table_open(fst_source *source, fst_csv_table **table,
   if (!opened)
     return fst_fail_memory(error);
   opened->source = source;
-  int status = fst_stream_open(source->path, &opened->stream, error);
-  if (status == 0)
-    status = (opened->rows = fst_rows_new(opened->stream))
-                 ? prepare(opened, shape, error)
-                 : fst_fail_memory(error);
+  opened->rows = fst_rows_new(source->stream);
+  int status =
+      opened->rows ? prepare(opened, shape, error) : fst_fail_memory(error);
   if (status < 0)
     fst_csv_table_free(opened);
   else
@@ -292,7 +289,6 @@ void fst_csv_table_free(fst_csv_table *table) {
     return;
   fst_layout_release(&table->layout);
   fst_rows_free(table->rows);
-  fst_stream_free(table->stream);
   free(table);
 }
 

@@ -286,6 +286,18 @@ ssize_t fst_stream_read(fst_stream *stream, char *buffer, size_t size,
   return (ssize_t)(size - room);
 }
 
+int fst_stream_peek(fst_stream *stream, char *head, size_t size,
+                    fst_error *error) {
+  char block[1024];
+  ssize_t count = fst_stream_read(stream, block, sizeof block, error);
+  size_t length = 0;
+  for (ssize_t i = 0; i < count && length + 1 < size; i++)
+    if (!strchr(" \t\r\n", block[i]))
+      head[length++] = block[i];
+  head[length] = '\0';
+  return count < 0 ? (int)count : fst_stream_rewind(stream, error);
+}
+
 double fst_stream_progress(const fst_stream *stream) {
   bool known = stream->pipe < 0 && stream->size > 0;
   return known ? (double)stream->offset / (double)stream->size : 0;

@@ -17,6 +17,10 @@ void fst_stream_free(fst_stream *stream);
 ssize_t fst_stream_read(fst_stream *stream, char *buffer, size_t size,
                         fst_error *error);
 
+/* Copies the first characters that are not spaces, and starts again. */
+int fst_stream_peek(fst_stream *stream, char *head, size_t size,
+                    fst_error *error);
+
 /* Starts again. Once the end was seen it stays there, though the file grow. */
 int fst_stream_rewind(fst_stream *stream, fst_error *error);
 
