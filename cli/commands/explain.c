@@ -138,8 +138,8 @@ static int check_windows(const inquiry *task, fst_error *error) {
 }
 
 static void write_cause(fst_json *json, const inquiry *task,
-                        const fst_finding *finding) {
-  fst_finding_names names = fst_contrast_names(task->contrast, finding);
+                        const fst_ranked *finding) {
+  fst_ranked_names names = fst_contrast_names(task->contrast, finding);
   fst_json_object(json, NULL);
   fst_json_string(json, "host", names.host);
   fst_json_string(json, "metric", names.metric);
@@ -172,7 +172,7 @@ static int print_json(const inquiry *task, fst_error *error) {
   fst_json_end_array(json);
   fst_json_array(json, "hosts");
   for (size_t i = 0; i < ranking->host_count; i++) {
-    const fst_finding *finding = &ranking->hosts[i];
+    const fst_ranked *finding = &ranking->hosts[i];
     fst_json_object(json, NULL);
     fst_json_string(json, "host",
                     fst_contrast_names(task->contrast, finding).host);
@@ -184,8 +184,8 @@ static int print_json(const inquiry *task, fst_error *error) {
   return cli_print_json(json, error);
 }
 
-static void print_cause(const inquiry *task, const fst_finding *finding) {
-  fst_finding_names names = fst_contrast_names(task->contrast, finding);
+static void print_cause(const inquiry *task, const fst_ranked *finding) {
+  fst_ranked_names names = fst_contrast_names(task->contrast, finding);
   fst_cause cause =
       fst_cause_of(finding, names.host, names.metric, names.instance);
   char words[4 * FST_CAUSE_NAME_SIZE] = "";
@@ -227,8 +227,8 @@ static int investigate(inquiry *task, cli_input *input, fst_error *error) {
   settle_windows(task, fleet);
   task->contrast = fst_contrast_new(&fleet->tuning);
   task->ranking = (fst_ranking){.capacity = task->top,
-                                .causes = FST_ARRAY(fst_finding, task->top),
-                                .hosts = FST_ARRAY(fst_finding, task->top)};
+                                .causes = FST_ARRAY(fst_ranked, task->top),
+                                .hosts = FST_ARRAY(fst_ranked, task->top)};
   if (!task->contrast || !task->ranking.causes || !task->ranking.hosts)
     return fst_fail_memory(error);
   int status = cli_input_frames(input, take_frame, task, error);

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-fst_cause fst_cause_of(const fst_finding *finding, const char *host,
+fst_cause fst_cause_of(const fst_ranked *finding, const char *host,
                        const char *metric, const char *instance) {
   fst_cause cause = {.score = finding->verdict.score,
                      .usual = finding->verdict.usual,

@@ -17,7 +17,7 @@ typedef struct {
 } fst_cause;
 
 /* Names that are too long are cut. */
-fst_cause fst_cause_of(const fst_finding *finding, const char *host,
+fst_cause fst_cause_of(const fst_ranked *finding, const char *host,
                        const char *metric, const char *instance);
 
 /* Appends a few words, such as "db3 sdb disk_octets:write 12x usual". */

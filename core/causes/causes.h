@@ -1,8 +1,9 @@
-/* Keeps a fleet's recent and compliant steps, and says what sets them apart. */
+/* Says what may have caused an SLO's trouble. */
 #pragma once
 
+#include "core/baseline/baseline.h"
 #include "core/causes/cause.h"
-#include "core/codec/codec.h"
+#include "core/codec/json.h"
 #include "core/config/config.h"
 #include "core/frame/frame.h"
 
@@ -21,26 +22,29 @@ typedef struct {
   size_t host_count;
 } fst_diagnosis;
 
-typedef struct fst_causes fst_causes;
+/* Where an SLO's causes are sought. It owns nothing, so make one when needed.
+ * The SLO's own metric, and those it excludes, are never causes. */
+typedef struct {
+  fst_baseline *baseline;
+  const fst_slo_config *slo;
+  const struct fst_roles *roles; /* may be NULL */
+} fst_causes;
 
-/* The SLO's own metric, and those it excludes, are never causes. */
-fst_causes *fst_causes_new(const fst_fleet_config *fleet,
-                           const fst_slo_config *slo);
-void fst_causes_free(fst_causes *causes);
-
-/* `compliant`: the SLO is met and no alert is open. After -ENOMEM the object
- * is still usable. */
-int fst_causes_step(fst_causes *causes, const fst_frame *frame, bool compliant);
-
-/* The same where each host has its own SLO: `compliant` is by the frame's
- * hosts, so that one host's trouble does not stop the others' learning. */
-int fst_causes_step_hosts(fst_causes *causes, const fst_frame *frame,
-                          const bool *compliant);
-
-/* Ranks the causes as of `frame`, the last one given: those of one host, or of
- * all if `host` is NULL. */
+/* Ranks the causes as of `frame`, the last that the baseline was given: those
+ * of one host, or of all if `host` is NULL. */
 int fst_causes_diagnose(const fst_causes *causes, const fst_frame *frame,
                         const char *host, fst_diagnosis *diagnosis);
 
-/* Loading needs a new object, and may leave the rest of its section unread. */
+void fst_diagnosis_codec(fst_diagnosis *diagnosis, fst_codec *codec);
+
+/* Adds `causes` and `hosts` to the open object. */
+void fst_diagnosis_describe(const fst_diagnosis *diagnosis, fst_json *json);
+
+/* For callers that do not yet share the fleet's baseline. */
+fst_causes *fst_causes_new(const fst_fleet_config *fleet,
+                           const fst_slo_config *slo);
+void fst_causes_free(fst_causes *causes);
+int fst_causes_step(fst_causes *causes, const fst_frame *frame, bool compliant);
+int fst_causes_step_hosts(fst_causes *causes, const fst_frame *frame,
+                          const bool *compliant);
 void fst_causes_codec(fst_causes *causes, fst_codec *codec);

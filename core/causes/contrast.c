@@ -247,12 +247,12 @@ int fst_contrast_rank(const fst_contrast *contrast, fst_cause_method method,
   return status;
 }
 
-fst_finding_names fst_contrast_names(const fst_contrast *contrast,
-                                     const fst_finding *finding) {
+fst_ranked_names fst_contrast_names(const fst_contrast *contrast,
+                                    const fst_ranked *finding) {
   const series *own = contrast->series[finding->host].items;
   while (own->metric != finding->metric)
     own++;
-  return (fst_finding_names){fst_names_get(contrast->hosts, finding->host),
-                             fst_names_get(contrast->metrics, own->metric),
-                             fst_names_get(contrast->instances, own->instance)};
+  return (fst_ranked_names){fst_names_get(contrast->hosts, finding->host),
+                            fst_names_get(contrast->metrics, own->metric),
+                            fst_names_get(contrast->instances, own->instance)};
 }

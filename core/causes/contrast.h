@@ -32,7 +32,7 @@ int fst_contrast_rank(const fst_contrast *contrast, fst_cause_method method,
 /* The whole names in a finding. Valid until the next frame is added. */
 typedef struct {
   const char *host, *metric, *instance;
-} fst_finding_names;
+} fst_ranked_names;
 
-fst_finding_names fst_contrast_names(const fst_contrast *contrast,
-                                     const fst_finding *finding);
+fst_ranked_names fst_contrast_names(const fst_contrast *contrast,
+                                    const fst_ranked *finding);

@@ -139,8 +139,8 @@ static bool fell_silent(const ranker *r, size_t count, size_t best) {
   return true;
 }
 
-static void offer(const fst_ranking *ranking, fst_finding *list, size_t *count,
-                  const fst_finding *finding) {
+static void offer(const fst_ranking *ranking, fst_ranked *list, size_t *count,
+                  const fst_ranked *finding) {
   size_t place = *count;
   while (place && list[place - 1].verdict.score < finding->verdict.score)
     place--;
@@ -151,10 +151,10 @@ static void offer(const fst_ranking *ranking, fst_finding *list, size_t *count,
   list[place] = *finding;
 }
 
-static fst_finding finding_of(const ranker *r, size_t host, size_t index) {
-  return (fst_finding){.host = host,
-                       .metric = r->evidence[index].metric,
-                       .verdict = r->verdicts[index]};
+static fst_ranked finding_of(const ranker *r, size_t host, size_t index) {
+  return (fst_ranked){.host = host,
+                      .metric = r->evidence[index].metric,
+                      .verdict = r->verdicts[index]};
 }
 
 /* Offers each series, and returns the best score but for that of `best`. */
@@ -165,7 +165,7 @@ static double offer_series(ranker *r, size_t host, size_t count, size_t best) {
     const fst_judgement *verdict = &r->verdicts[i];
     if (verdict->score <= 0)
       continue;
-    fst_finding finding = finding_of(r, host, i);
+    fst_ranked finding = finding_of(r, host, i);
     offer(ranking, ranking->causes, &ranking->cause_count, &finding);
     if (fst_is_notable(verdict))
       r->metrics[finding.metric].notable[change_of(verdict)]++;
@@ -186,7 +186,7 @@ static void rank_host(ranker *r, size_t host) {
   if (!count || r->verdicts[best].score <= 0)
     return;
 
-  fst_finding finding = finding_of(r, host, best);
+  fst_ranked finding = finding_of(r, host, best);
   if (fell_silent(r, count, best)) {
     finding.host_silent = true;
     finding.verdict.score *= 2;
@@ -198,7 +198,7 @@ static void rank_host(ranker *r, size_t host) {
   offer(ranking, ranking->hosts, &ranking->host_count, &finding);
 }
 
-static void count_alike(const ranker *r, fst_finding *finding) {
+static void count_alike(const ranker *r, fst_ranked *finding) {
   const metric_context *metric = &r->metrics[finding->metric];
   if (!r->source->classic && fst_is_notable(&finding->verdict))
     finding->alike = finding->host_silent

@@ -19,16 +19,16 @@ typedef struct {
   fst_judgement verdict;
   bool host_silent; /* it stands for all the series of its host */
   size_t alike;     /* other hosts on which the same is notable */
-} fst_finding;
+} fst_ranked;
 
 /* The caller provides both arrays, of `capacity` items. Best first; among
  * equals, in the source's order. */
 typedef struct {
   size_t capacity;
   bool only_notable;
-  fst_finding *causes;
+  fst_ranked *causes;
   size_t cause_count;
-  fst_finding *hosts; /* each host's best finding, with the host's score */
+  fst_ranked *hosts; /* each host's best finding, with the host's score */
   size_t host_count;
 } fst_ranking;
 

@@ -496,7 +496,7 @@ TEST(a_name_is_shortened_only_while_it_stays_clear) {
       {"swap/percent-used", "a swap/percent-used silent"},
       {"disk r/s", "a disk r/s silent"}};
   for (size_t i = 0; i < FST_COUNT(names); i++) {
-    fst_finding finding = {.verdict.now = NAN};
+    fst_ranked finding = {.verdict.now = NAN};
     fst_cause cause = fst_cause_of(&finding, "a", names[i][0], "");
     assert_words(&cause, names[i][1]);
   }
