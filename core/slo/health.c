@@ -3,6 +3,19 @@
 
 #include <math.h>
 
+static const struct {
+  const char *name, *text;
+} bases[] = {[FST_BASIS_NONE] = {NULL, "nothing yet"},
+             [FST_BASIS_GUESS] = {"guess", "a guess from little history"},
+             [FST_BASIS_FORECAST] = {"forecast", "the metric's forecast alone"},
+             [FST_BASIS_TREND] = {"trend", "a steady trend toward the limit"},
+             [FST_BASIS_VIOLATIONS] = {"violations",
+                                       "the forecast and past violations"}};
+
+const char *fst_basis_name(fst_basis basis) { return bases[basis].name; }
+
+const char *fst_basis_text(fst_basis basis) { return bases[basis].text; }
+
 static void say_what_lacks(const fst_slo *slo, char *text, size_t size) {
   const fst_learner *learner = &slo->learner;
   const fst_training_set *history = &learner->history;

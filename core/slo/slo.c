@@ -201,7 +201,11 @@ static int step_subject(fst_slo *slo, fst_subject *subject,
                            .verdict = judge(slo, subject, value, step->limit),
                            .probability = NAN,
                            .budget_left = NAN,
-                           .burn_rate = NAN};
+                           .burn_rate = NAN,
+                           .headroom = slo->sign * (step->limit - value),
+                           .eta = FST_NO_ESTIMATE,
+                           .rise = NAN,
+                           .worst = FST_NO_ESTIMATE};
   if (!isnan(value))
     slo->has_reported = subject->has_reported = true;
   if (!isnan(value) && !isnan(slo->config->percentile) && !step->maintenance)
@@ -215,6 +219,8 @@ static int step_subject(fst_slo *slo, fst_subject *subject,
     return known ? known : status;
   fst_learner_predict(&slo->learner, slo->example);
   outlook->probability = slo->example->probability;
+  if (!isnan(outlook->probability))
+    outlook->basis = FST_BASIS_VIOLATIONS;
   if (step->maintenance || (step->tick + turn) % step->stride)
     return status;
   if (slo->horizon)

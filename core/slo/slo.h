@@ -5,10 +5,26 @@
 #include "core/codec/codec.h"
 #include "core/codec/json.h"
 #include "core/config/config.h"
+#include "core/forecast/forecaster.h"
 #include "core/frame/frame.h"
 #include "core/slo/example.h"
 
 typedef enum { FST_UNJUDGED, FST_MET, FST_VIOLATED } fst_verdict;
+
+/* What a probability rests on. */
+typedef enum {
+  FST_BASIS_NONE,       /* there is no probability */
+  FST_BASIS_GUESS,      /* a forecast that has hardly been checked yet */
+  FST_BASIS_FORECAST,   /* the metric's forecast, and its past errors */
+  FST_BASIS_TREND,      /* a steady approach to the limit */
+  FST_BASIS_VIOLATIONS, /* the forecast, and classifiers of past violations */
+} fst_basis;
+
+/* For programs: "guess", "forecast", "trend" or "violations"; NULL for none. */
+const char *fst_basis_name(fst_basis basis);
+
+/* For people: words that can follow "rests on". */
+const char *fst_basis_text(fst_basis basis);
 
 /* One step of the fleet, or of one host. What is not known is NaN. */
 typedef struct {
@@ -19,6 +35,16 @@ typedef struct {
   double probability;  /* 0 to 1 */
   double budget_left;  /* percent of the error budget; below 0 if overspent */
   double burn_rate;    /* 1 spends the budget in exactly its period */
+  fst_basis basis;
+  double headroom; /* from the value to the limit; below 0 in a violation */
+  /* Seconds until the limit is expected to be passed, which may be beyond the
+   * horizon. 0 in a violation; NaN if the metric is not heading there. */
+  fst_estimate eta;
+  double rise;        /* the steady change a second; below 0 toward a Min */
+  fst_estimate worst; /* the metric's worst value within the horizon */
+  /* The disk or other instance of a folded metric that `eta` and `rise` are
+   * about; NULL or "" if there is none. */
+  const char *instance;
 } fst_outlook;
 
 typedef struct {
