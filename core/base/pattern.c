@@ -2,6 +2,7 @@
 
 #include "core/base/array.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -22,9 +23,8 @@ static int compile(fst_pattern *pattern, fst_error *error) {
                     pattern->text);
   char *expression = strndup(pattern->text + 1, strlen(pattern->text) - 2);
   regex_t *regex = malloc(sizeof *regex);
-  int status = expression && regex
-                   ? regcomp(regex, expression, REG_EXTENDED | REG_NOSUB)
-                   : REG_ESPACE;
+  int status = expression && regex ? regcomp(regex, expression, REG_EXTENDED)
+                                   : REG_ESPACE;
   free(expression);
   if (status == 0) {
     pattern->regex = regex;
@@ -70,6 +70,21 @@ void fst_patterns_release(fst_patterns *patterns) {
 bool fst_pattern_matches(const fst_pattern *pattern, const char *name) {
   return pattern->regex ? regexec(pattern->regex, name, 0, NULL, 0) == 0
                         : strcmp(pattern->text, name) == 0;
+}
+
+bool fst_pattern_has_group(const fst_pattern *pattern) {
+  return pattern->regex && pattern->regex->re_nsub;
+}
+
+bool fst_pattern_capture(const fst_pattern *pattern, const char *name,
+                         char *group, size_t size) {
+  regmatch_t found[2] = {{0}};
+  if (pattern->regex ? regexec(pattern->regex, name, 2, found, 0) != 0
+                     : strcmp(pattern->text, name) != 0)
+    return false;
+  snprintf(group, size, "%.*s", (int)(found[1].rm_eo - found[1].rm_so),
+           name + FST_MAX(found[1].rm_so, 0));
+  return true;
 }
 
 bool fst_patterns_match(const fst_patterns *patterns, const char *name) {

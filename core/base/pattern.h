@@ -26,6 +26,14 @@ void fst_patterns_release(fst_patterns *patterns);
 /* A regex takes microseconds: remember the answer for a name. */
 bool fst_pattern_matches(const fst_pattern *pattern, const char *name);
 
+/* Whether the pattern is a regex with a group in parentheses. */
+bool fst_pattern_has_group(const fst_pattern *pattern);
+
+/* Like fst_pattern_matches. A match also copies the text of the first group,
+ * cut to fit `size`; "" if there is no group or it took no part. */
+bool fst_pattern_capture(const fst_pattern *pattern, const char *name,
+                         char *group, size_t size);
+
 /* Whether any pattern matches. */
 bool fst_patterns_match(const fst_patterns *patterns, const char *name);
 

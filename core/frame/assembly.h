@@ -14,10 +14,19 @@ typedef struct {
   size_t moments_capacity;
   fst_host *hosts;
   size_t host_capacity;
+  fst_host_detail *details;
+  size_t detail_capacity;
   fst_sender **senders; /* by host */
   size_t sender_capacity;
   fst_cell *cells;
   size_t cell_capacity;
+  uint8_t *flags; /* by cell */
+  size_t flag_capacity;
+  fst_cell *instances;
+  size_t instance_capacity;
+  size_t instance_count;
+  fst_absence *absences;
+  size_t absence_capacity;
   bool hosts_changed;    /* one that was listed has been removed */
   fst_time held_until;   /* the latest expiry of a live series */
   fst_time first_expiry; /* the earliest of any series */

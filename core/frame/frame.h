@@ -32,6 +32,34 @@ typedef struct {
   size_t cell_count;     /* 0 for a silent host */
 } fst_host;
 
+/* What only some stages need to know of a host. */
+typedef struct {
+  const uint8_t *flags; /* by cell; NULL if none has any */
+  /* Each instance's own value, for the metrics that are folded by the worst:
+   * all of df, disk_time, and a <Fold> by the least or the greatest. They are
+   * sorted by metric, and then by the series' name. */
+  const fst_cell *instances;
+  size_t instance_count;
+  fst_time heard; /* the time of its last sample */
+  bool silent;
+  bool site; /* another daemon's fleet: its cells are means over its hosts */
+} fst_host_detail;
+
+enum {
+  FST_CELL_HELD = 1 /* the step had no sample, so the last value is repeated */
+};
+
+/* A member or a site that has stopped sending. */
+typedef struct {
+  const char *name;
+  fst_time heard; /* the time of its last sample */
+  size_t hosts;   /* 1, or as many as the site had */
+  bool site;
+  /* False if it left as hosts do under autoscaling, or was replaced. A lost one
+   * is listed past Forget, until it returns or is retired. */
+  bool lost;
+} fst_absence;
+
 typedef struct {
   fst_time start;
   fst_time step;
@@ -39,8 +67,12 @@ typedef struct {
   size_t metric_count;
   const fst_host *hosts; /* sorted by name */
   size_t host_count;
-  size_t reporting; /* members that still send */
-  size_t silent;    /* members that stopped, and are not forgotten yet */
+  const fst_host_detail *details; /* see fst_frame_detail */
+  size_t reporting;               /* members that still send */
+  size_t silent;                  /* members that stopped, here or at a site */
+  size_t lost;                 /* the hosts behind the absences that are lost */
+  const fst_absence *absences; /* sorted by name */
+  size_t absence_count;
   /* Changes when the list of metrics or of hosts does, so that lookups by name
    * can be kept until then. Never 0, and not saved. */
   uint64_t layout;
@@ -54,8 +86,23 @@ int fst_frame_find_host(const fst_frame *frame, const char *name);
 /* NULL if the host has no value for that metric. */
 const fst_cell *fst_host_cell(const fst_host *host, size_t metric);
 
+/* Of `frame->hosts[host]`. All zero if the frame's maker gave none. */
+static inline const fst_host_detail *fst_frame_detail(const fst_frame *frame,
+                                                      size_t host) {
+  static const fst_host_detail none;
+  return frame->details ? &frame->details[host] : &none;
+}
+
+/* `cell` is one of the cells of `frame->hosts[host]`. */
+static inline bool fst_cell_is_held(const fst_frame *frame, size_t host,
+                                    const fst_cell *cell) {
+  const uint8_t *flags = fst_frame_detail(frame, host)->flags;
+  return flags && flags[cell - frame->hosts[host].cells] & FST_CELL_HELD;
+}
+
 /* The disk, core or other instance that weighs most in a folded value, such as
- * "sdb"; "" if the metric is not folded. */
+ * "sdb"; "" if the metric is not folded. For one of a host's `instances`, its
+ * own name. */
 static inline const char *fst_frame_instance(const fst_frame *frame,
                                              const fst_cell *cell) {
   return cell->instance ? frame->instances[cell->instance] : "";

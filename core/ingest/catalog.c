@@ -109,6 +109,8 @@ static int attach_metric(fst_catalog *catalog, size_t number,
     catalog->instances[number + 1] = strdup(folding->instance);
     if (!catalog->instances[number + 1])
       return -ENOMEM;
+    catalog->meanings[number].listed =
+        folding->by == FST_LEAST || folding->by == FST_MOST;
   }
   if (FST_RESERVE(catalog->uses, catalog->use_capacity,
                   fst_names_end(catalog->metrics) + 1) < 0)
@@ -194,6 +196,7 @@ bool fst_catalog_acquire(fst_catalog *catalog, size_t meaning) {
   catalog->metrics_changed |= first;
   catalog->meanings[meaning].series++;
   catalog->series_count++;
+  catalog->listed_count += catalog->meanings[meaning].listed;
   return true;
 }
 
@@ -205,6 +208,7 @@ void fst_catalog_give_back(fst_catalog *catalog, size_t meaning) {
   }
   catalog->meanings[meaning].series--;
   catalog->series_count--;
+  catalog->listed_count -= catalog->meanings[meaning].listed;
 }
 
 void fst_catalog_sweep(fst_catalog *catalog, fst_time time) {

@@ -24,7 +24,8 @@ typedef struct {
   fst_part part;
   fst_fold_by by;
   fst_device device;
-  int metric; /* in the catalog's metrics, or -1 */
+  bool listed; /* frames list this instance's own value too */
+  int metric;  /* in the catalog's metrics, or -1 */
   /* A series that an SLO names is folded like its peers, and kept apart too,
    * under this second meaning. Otherwise -1. */
   int twin;
@@ -49,6 +50,7 @@ typedef struct {
   fst_metric_use *uses; /* by metric */
   size_t use_capacity;
   size_t series_count;
+  size_t listed_count;   /* the series among them whose meaning is `listed` */
   size_t metrics_in_use; /* those with a series */
   bool metrics_changed;  /* since the frame's list was made */
 } fst_catalog;
