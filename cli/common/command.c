@@ -6,6 +6,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 enum { MOST_FLAGS = 64, FIRST_FLAG = 256, HELP_COLUMN = 26 };
 
@@ -15,6 +16,7 @@ typedef struct {
 } given_flag;
 
 struct cli_args {
+  const cli_command *command;
   given_flag *given;
   size_t given_count;
   char **operands;
@@ -25,6 +27,8 @@ typedef struct {
   const cli_flag *items[MOST_FLAGS];
   size_t count;
 } flag_list;
+
+static const cli_args *running;
 
 static const cli_flag help_flag = {"help", NULL, "show this text", 'h'};
 
@@ -138,14 +142,62 @@ static int run_parsed(const cli_command *command, const flag_list *flags,
 int cli_run(const cli_command *command, int argc, char **argv,
             fst_error *error) {
   flag_list flags = flags_of(command);
-  cli_args args = {.given = FST_ARRAY(given_flag, argc)};
+  cli_args args = {.command = command, .given = FST_ARRAY(given_flag, argc)};
   if (!args.given)
     return fst_fail_memory(error);
   int status = parse(&flags, argc, argv, &args, error);
+  running = &args;
   if (status == 0)
     status = run_parsed(command, &flags, &args, error);
+  running = NULL;
   free(args.given);
   return status;
+}
+
+bool cli_takes(const cli_args *args, const cli_flag *list) {
+  for (size_t i = 0; i < FST_COUNT(args->command->flags); i++)
+    if (args->command->flags[i] == list)
+      return true;
+  return false;
+}
+
+static bool is_same_file(const char *name, const struct stat *file) {
+  struct stat other;
+  return stat(name, &other) == 0 && other.st_dev == file->st_dev &&
+         other.st_ino == file->st_ino;
+}
+
+/* A tree keeps its values in RRD files, or in the folders of its hosts. */
+static bool is_in_tree(const char *tree, const char *path) {
+  char *top = realpath(tree, NULL), *whole = realpath(path, NULL);
+  size_t length = top ? strlen(top) : 0;
+  const char *rest =
+      top && whole && strncmp(whole, top, length) == 0 && whole[length] == '/'
+          ? whole + length + 1
+          : "";
+  bool inside = strchr(rest, '/') || strstr(rest, ".rrd");
+  free(top);
+  free(whole);
+  return inside;
+}
+
+bool cli_is_in_use(const char *path) {
+  struct stat file;
+  if (!running || stat(path, &file) < 0 || !S_ISREG(file.st_mode))
+    return false;
+  for (size_t i = 0; i < running->operand_count; i++) {
+    const char *name = running->operands[i];
+    if (is_same_file(strcmp(name, "-") != 0 ? name : "/dev/stdin", &file) ||
+        is_in_tree(name, path))
+      return true;
+  }
+  for (size_t i = 0; i < running->given_count; i++) {
+    const given_flag *given = &running->given[i];
+    if (given->value != path && given->flag->value &&
+        strstr(given->flag->value, "FILE") && is_same_file(given->value, &file))
+      return true;
+  }
+  return false;
 }
 
 const char *cli_operand(const cli_args *args, size_t index) {

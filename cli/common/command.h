@@ -26,7 +26,7 @@ typedef struct {
   const char *summary;      /* one line */
   const char *details;      /* a paragraph for --help, or NULL */
   const char *example;      /* what follows "fleetstate " */
-  const cli_flag *flags[4]; /* lists, each ending in a row without a name */
+  const cli_flag *flags[6]; /* lists, each ending in a row without a name */
   int failure_status;       /* replaces the exit statuses 1 and 2, unless 0 */
   int (*run)(const cli_args *args, fst_error *error);
 } cli_command;
@@ -34,6 +34,13 @@ typedef struct {
 /* Parses `argv`, which starts at the command's name, and runs the command. */
 int cli_run(const cli_command *command, int argc, char **argv,
             fst_error *error);
+
+/* Whether the command has this list of flags. */
+bool cli_takes(const cli_args *args, const cli_flag *list);
+
+/* Whether writing `path`, which one of its flags names, would destroy another
+ * of the running command's files. */
+bool cli_is_in_use(const char *path);
 
 /* NULL if there are not that many. */
 const char *cli_operand(const cli_args *args, size_t index);

@@ -75,11 +75,11 @@ void cli_daemon_release(cli_daemon *daemon) {
 int cli_daemon_check_fresh(const cli_daemon *daemon, yajl_val fleet,
                            fst_time most_age, fst_error *error) {
   const char *name = fst_json_get_string(fleet, "name");
-  fst_time updated = cli_json_time(fleet, "updated");
+  fst_time updated = fst_json_get_time(fleet, "updated");
   fst_time age = fst_wall_time() - updated;
   if (!most_age)
-    most_age = 30 * FST_SECOND + 2 * cli_json_time(fleet, "step") +
-               cli_json_time(fleet, "lateness");
+    most_age = 30 * FST_SECOND + 2 * fst_json_get_time(fleet, "step") +
+               fst_json_get_time(fleet, "lateness");
   if (!daemon->running)
     return fst_fail(error, -ESTALE, "the daemon is not running");
   if (!updated)
@@ -108,11 +108,6 @@ int cli_daemon_check_slo(const cli_daemon *daemon, const char *name,
   fst_error_set(error, "the daemon has no SLO \"%s\"", name);
   fst_nearest_append(&nearest, error->message, sizeof error->message);
   return -EINVAL;
-}
-
-fst_time cli_json_time(yajl_val object, const char *key) {
-  double time = fst_json_get_number(object, key) * FST_SECOND;
-  return time >= 0 && time <= FST_TIME_MAX ? llround(time) : 0;
 }
 
 int cli_json_condition(yajl_val object) {

@@ -33,8 +33,7 @@ int cli_daemon_check_fresh(const cli_daemon *daemon, yajl_val fleet,
 int cli_daemon_check_slo(const cli_daemon *daemon, const char *name,
                          fst_error *error);
 
-/* A member that holds seconds; 0 if it is unknown. */
-fst_time cli_json_time(yajl_val object, const char *key);
+#define cli_json_time fst_json_get_time
 
 /* 0 for OKAY, 1 for WARNING and 2 for FAILURE. */
 int cli_json_condition(yajl_val object);

@@ -1,5 +1,7 @@
 #include "cli/common/output.h"
 
+#include "cli/common/command.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -18,6 +20,11 @@ static int cannot_write(const char *path, fst_error *error) {
 }
 
 int cli_output_open(const char *path, FILE **file, fst_error *error) {
+  if (strcmp(path, "-") != 0 && cli_is_in_use(path))
+    return fst_fail(error, -EEXIST,
+                    "%s is also an input or another output of this command; "
+                    "write to another file",
+                    path);
   FILE *opened = strcmp(path, "-") == 0 ? stdout : fopen(path, "w");
   if (!opened)
     return cannot_write(path, error);

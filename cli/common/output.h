@@ -9,7 +9,8 @@
 /* Warnings and errors go to standard error. */
 fst_logger cli_logger(void);
 
-/* "-" is standard output. */
+/* "-" is standard output. `path` is a flag's value; it is refused if the
+ * command uses that file for something else. */
 int cli_output_open(const char *path, FILE **file, fst_error *error);
 
 /* Closes the file, which may be NULL. Returns `status` if that is an error

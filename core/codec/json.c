@@ -111,6 +111,10 @@ void fst_json_number(fst_json *json, const char *key, double value) {
   fst_json_rounded(json, key, value, strtod(text, NULL) == value ? 15 : 17);
 }
 
+void fst_json_time(fst_json *json, const char *key, fst_time time) {
+  fst_json_number(json, key, time ? fst_seconds(time) : NAN);
+}
+
 void fst_json_bool(fst_json *json, const char *key, bool value) {
   put_string(json, key);
   check(json, yajl_gen_bool(json->generator, value));
@@ -172,6 +176,11 @@ yajl_val fst_json_get(yajl_val value, const char *key) {
 double fst_json_get_number(yajl_val value, const char *key) {
   yajl_val member = fst_json_get(value, key);
   return YAJL_IS_DOUBLE(member) ? YAJL_GET_DOUBLE(member) : NAN;
+}
+
+fst_time fst_json_get_time(yajl_val value, const char *key) {
+  double time = fst_json_get_number(value, key) * FST_SECOND;
+  return time >= 0 && time <= FST_TIME_MAX ? llround(time) : 0;
 }
 
 const char *fst_json_get_string(yajl_val value, const char *key) {

@@ -4,6 +4,7 @@
  * The first failure sticks, and fst_json_finish reports it. */
 #pragma once
 
+#include "core/base/duration.h"
 #include "core/base/error.h"
 
 #include <stdbool.h>
@@ -33,6 +34,9 @@ void fst_json_number(fst_json *json, const char *key, double value);
 void fst_json_rounded(fst_json *json, const char *key, double value,
                       int digits);
 
+/* A moment in seconds; 0 is written as null. */
+void fst_json_time(fst_json *json, const char *key, fst_time time);
+
 void fst_json_bool(fst_json *json, const char *key, bool value);
 
 /* Writes a part of a tree that was read. */
@@ -45,6 +49,7 @@ int fst_json_parse(const char *text, yajl_val *tree, fst_error *error);
  * NaN, "", false or 0. A NULL key reads `value` itself. */
 yajl_val fst_json_get(yajl_val value, const char *key);
 double fst_json_get_number(yajl_val value, const char *key);
+fst_time fst_json_get_time(yajl_val value, const char *key); /* from seconds */
 const char *fst_json_get_string(yajl_val value, const char *key);
 bool fst_json_get_bool(yajl_val value, const char *key);
 size_t fst_json_length(yajl_val array);

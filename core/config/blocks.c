@@ -49,7 +49,7 @@ static int apply_option(const place *here, const fst_item *item) {
 /* Names become parts of identifiers and of file names. */
 static int check_name(const fst_item *item, fst_error *error) {
   const char *name = item->word_count == 2 ? item->words[1] : "";
-  bool fits = *name && strlen(name) <= 100;
+  bool fits = *name && strlen(name) <= FST_LONGEST_BLOCK_NAME;
   for (const char *at = name; *at; at++)
     fits &= (unsigned char)*at >= ' ' && !strchr("/\"\\", *at);
   return fits ? 0

@@ -142,6 +142,13 @@ fst_time fst_fleet_config_poll_interval(const fst_fleet_config *fleet) {
                                      : fleet->ganglia_interval;
 }
 
+bool fst_fleet_config_has_history(const fst_fleet_config *fleet) {
+  bool found = fleet->history;
+  for (size_t i = 0; i < fleet->prometheus_count; i++)
+    found |= fleet->prometheus[i].backfill;
+  return found;
+}
+
 static fst_time whole_steps(fst_time duration, fst_time step) {
   return (duration + step - 1) / step * step;
 }

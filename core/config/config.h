@@ -42,11 +42,12 @@ typedef enum {
   FST_CLASSIFIER_BOOST
 } fst_classifier_choice;
 
-typedef struct {
+typedef struct fst_slo_config {
   char *name;
   char *metric;                  /* as it was written; NULL for a ratio */
   fst_patterns metrics;          /* the same as a pattern; set when resolved */
   fst_patterns bad, good, total; /* a ratio has Total and one of the others */
+  const struct fst_slo_config *template; /* that it was made from, or NULL */
   char *group;        /* made from a template: the value of its $1; or NULL */
   fst_patterns hosts; /* empty: the fleet's members */
   fst_patterns roles; /* empty: any */
@@ -203,6 +204,18 @@ static inline bool fst_slo_config_is_ratio(const fst_slo_config *slo) {
 /* Whether it stands for one SLO for each value of a group. */
 bool fst_slo_config_is_template(const fst_slo_config *slo);
 
+enum { FST_LONGEST_BLOCK_NAME = 100 }; /* of a fleet or an SLO, in bytes */
+
+/* Whether a template's pattern matches the metric. Gives the group's value. */
+bool fst_slo_config_capture(const fst_slo_config *template, const char *metric,
+                            char group[FST_LONGEST_BLOCK_NAME + 1]);
+
+/* The template's SLO for one value of its group. */
+int fst_slo_config_instantiate(const fst_slo_config *template,
+                               const char *group, fst_slo_config **made,
+                               fst_error *error);
+void fst_slo_config_free_instance(fst_slo_config *made);
+
 /* Whether `patterns`, which are the SLO's metrics, bad, good or total, take a
  * metric. In an SLO from a template, a group must match the SLO's value. */
 bool fst_slo_config_selects(const fst_slo_config *slo,
@@ -227,3 +240,6 @@ int fst_config_set(fst_block block, void *settings, const char *option,
 /* Fills in the defaults that depend on other settings, and checks those that
  * must agree. `interval` becomes the step of fleets that have none. */
 int fst_config_resolve(fst_config *config, fst_time interval, fst_error *error);
+
+/* Whether there is a History, or a Prometheus that stands in for one. */
+bool fst_fleet_config_has_history(const fst_fleet_config *fleet);

@@ -55,8 +55,7 @@ int fst_line_read_role(fst_line *line, fst_error *error) {
   if (status < 0)
     return status;
   if (named ? *line->words[0] == '/'
-            : !line->patterns.items->regex ||
-                  !line->patterns.items->regex->re_nsub)
+            : !fst_pattern_has_group(line->patterns.items))
     return fst_fail(error, -EINVAL,
                     "write a name and a pattern, as in Role \"db\" \"/^pg/\", "
                     "or a regex whose group is the name, as in Role "

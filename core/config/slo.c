@@ -1,21 +1,152 @@
 /* What the settings of an SLO mean together. */
 #include "core/config/config.h"
 
+#include "core/base/array.h"
+#include "core/base/names.h"
+
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
+
+/* The first few are those of the metrics that are judged. */
+#define PATTERN_LISTS(slo)                                                     \
+  {                                                                            \
+    &(slo)->metrics, &(slo)->bad, &(slo)->good, &(slo)->total, &(slo)->hosts,  \
+        &(slo)->roles, &(slo)->exclude                                         \
+  }
+enum { METRIC_LISTS = 4 };
+
+/* Other patterns use the group's value, as $1. */
+static bool defines_group(const fst_pattern *pattern) {
+  return fst_pattern_has_group(pattern) && !strstr(pattern->text, "$1");
+}
 
 bool fst_slo_config_is_minimum(const fst_slo_config *slo) {
   return !isnan(slo->min) || slo->percentile < 50;
 }
 
+static bool has_group(const fst_slo_config *slo) {
+  const fst_patterns *lists[] = PATTERN_LISTS(slo);
+  for (size_t i = 0; i < METRIC_LISTS; i++)
+    for (size_t j = 0; j < lists[i]->count; j++)
+      if (defines_group(&lists[i]->items[j]))
+        return true;
+  return false;
+}
+
+/* 0.1.0 allowed "$1" in the name of an ordinary SLO. */
 bool fst_slo_config_is_template(const fst_slo_config *slo) {
-  return !slo->group && strstr(slo->name, "$1");
+  return !slo->group && strstr(slo->name, "$1") && has_group(slo);
+}
+
+bool fst_slo_config_capture(const fst_slo_config *template, const char *metric,
+                            char group[FST_LONGEST_BLOCK_NAME + 1]) {
+  const fst_patterns *lists[] = PATTERN_LISTS(template);
+  for (size_t i = 0; i < METRIC_LISTS; i++)
+    for (size_t j = 0; j < lists[i]->count; j++)
+      if (defines_group(&lists[i]->items[j]) &&
+          fst_pattern_capture(&lists[i]->items[j], metric, group,
+                              FST_LONGEST_BLOCK_NAME + 1) &&
+          *group)
+        return true;
+  return false;
+}
+
+/* Puts `value` in place of each $1. */
+static void substitute(const char *text, const char *value, bool regex,
+                       char *buffer, size_t size) {
+  buffer[0] = '\0';
+  for (const char *mark; (mark = strstr(text, "$1")); text = mark + 2) {
+    fst_text_append(buffer, size, "%.*s", (int)(mark - text), text);
+    for (const char *at = value; *at; at++) {
+      size_t length = strlen(buffer);
+      if (length + 2 >= size)
+        break;
+      if (regex && strchr(".[\\(){*+?|^$", *at))
+        buffer[length++] = '\\';
+      buffer[length++] = *at;
+      buffer[length] = '\0';
+    }
+  }
+  fst_text_append(buffer, size, "%s", text);
+}
+
+/* A name becomes part of identifiers. One that had to change for that ends in
+ * a hash, so that two groups never share it. */
+static char *instance_name(const fst_slo_config *template, const char *group) {
+  char name[4 * FST_LONGEST_BLOCK_NAME],
+      fitted[FST_LONGEST_BLOCK_NAME + 1] = "";
+  substitute(template->name, group, false, name, sizeof name);
+  if (strlen(name) <= FST_LONGEST_BLOCK_NAME && !strpbrk(name, "/\"\\"))
+    return strdup(name);
+  for (char *at = name; (at = strpbrk(at, "/\"\\"));)
+    *at = '_';
+  fst_text_append(fitted, sizeof fitted - 9, "%s", name);
+  fst_text_append(fitted, sizeof fitted, "_%08x",
+                  fst_hash(group, strlen(group)));
+  return strdup(fitted);
+}
+
+void fst_slo_config_free_instance(fst_slo_config *made) {
+  if (!made)
+    return;
+  fst_patterns *lists[] = PATTERN_LISTS(made);
+  for (size_t i = 0; i < FST_COUNT(lists); i++)
+    fst_patterns_release(lists[i]);
+  free(made->name);
+  free(made->group);
+  free(made);
+}
+
+int fst_slo_config_instantiate(const fst_slo_config *template,
+                               const char *group, fst_slo_config **made,
+                               fst_error *error) {
+  fst_slo_config *slo = malloc(sizeof *slo);
+  if (!slo)
+    return fst_fail_memory(error);
+  *slo = *template;
+  slo->template = template;
+  slo->name = instance_name(template, group);
+  slo->group = strdup(group);
+  int status = slo->name && slo->group ? 0 : fst_fail_memory(error);
+  const fst_patterns *from[] = PATTERN_LISTS(template);
+  fst_patterns *to[] = PATTERN_LISTS(slo);
+  for (size_t i = 0; i < FST_COUNT(to); i++) {
+    *to[i] = (fst_patterns){0};
+    for (size_t j = 0; j < from[i]->count && status == 0; j++) {
+      const fst_pattern *pattern = &from[i]->items[j];
+      char text[4096];
+      substitute(pattern->text, group, pattern->regex, text, sizeof text);
+      status = fst_patterns_add(to[i], text, error);
+    }
+  }
+  if (status < 0)
+    fst_slo_config_free_instance(slo);
+  else
+    *made = slo;
+  return status;
 }
 
 bool fst_slo_config_selects(const fst_slo_config *slo,
                             const fst_patterns *patterns, const char *metric) {
-  (void)slo;
-  return fst_patterns_match(patterns, metric);
+  if (!slo->template)
+    return fst_patterns_match(patterns, metric);
+  /* The same list, as it was written. */
+  const fst_patterns *written =
+      (const void *)((const char *)slo->template +
+                     ((const char *)patterns - (const char *)slo));
+  for (size_t i = 0; i < patterns->count; i++) {
+    char group[FST_LONGEST_BLOCK_NAME + 1];
+    /* The search for the value spares most runs of the regex. */
+    if (!defines_group(&written->items[i])
+            ? fst_pattern_matches(&patterns->items[i], metric)
+            : strstr(metric, slo->group) &&
+                  fst_pattern_capture(&written->items[i], metric, group,
+                                      sizeof group) &&
+                  strcmp(group, slo->group) == 0)
+      return true;
+  }
+  return false;
 }
 
 bool fst_slo_config_judges(const fst_slo_config *slo, const char *metric) {
@@ -35,6 +166,8 @@ static const char *fault_of(const fst_slo_config *slo) {
              "Total";
     return limits == 1 ? NULL : "needs exactly one of Max, Min and Percentile";
   }
+  if (strstr(slo->name, "$1") && !slo->group && !has_group(slo))
+    return "has $1 in its name, but no regex with a group in parentheses";
   if (slo->metric)
     return "has both a Metric and a ratio; leave out one of them";
   if (counts != 1 || !slo->total.count)
