@@ -1,4 +1,4 @@
-/* A file's text as UTF-8, whether it is plain, gzip or xz, UTF-8 or UTF-16. */
+/* A file's text as UTF-8, whether it is plain or packed, UTF-8 or UTF-16. */
 #pragma once
 
 #include "core/base/error.h"

@@ -1,5 +1,6 @@
 """One small table, saved in many ways, gives the same frames; what is ambiguous names its flag."""
 
+import bz2
 import gzip
 import lzma
 import os
@@ -42,6 +43,9 @@ SAME = {
     "plain": PLAIN,
     "gzip in two members": gzip.compress(PLAIN[:40].encode()) + gzip.compress(PLAIN[40:].encode()),
     "xz": lzma.compress(PLAIN.encode()),
+    "xz in two streams": lzma.compress(PLAIN[:40].encode()) + lzma.compress(PLAIN[40:].encode()),
+    "bzip2": bz2.compress(PLAIN.encode()),
+    "UTF-16 without a mark": PLAIN.encode("utf-16-le"),
     "BOM and CRLF": PLAIN.replace("\n", "\r\n").encode("utf-8-sig"),
     "CR alone": PLAIN.replace("\n", "\r"),
     "UTF-16 with tabs": PLAIN.replace(",", "\t").encode("utf-16"),
@@ -159,6 +163,8 @@ BROKEN = [
     (PLAIN + "\0\0\0", "line 10 holds a zero byte"),
     (f"time,latency\n{START},12 ms\n", "without units"),
     (gzip.compress(PLAIN.encode())[:-20], "cut short"),
+    (lzma.compress(PLAIN.encode())[:-20], "xz data is cut short"),
+    (gzip.compress(PLAIN.encode(), 0).replace(b"2500", b"2600"), "gzip data is damaged"),
     (b"PK\3\4" + bytes(40), "spreadsheet"),
     (PLAIN + "1" * (2 << 20), "line 10 is longer than 1 MB"),
     (PLAIN + f"{START},{'h' * 700},1,1\n", "longer than 639 bytes"),
