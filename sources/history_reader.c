@@ -11,6 +11,12 @@ static bool has_guests(const fst_fleet_config *config) {
 }
 
 int fst_history_read(const fst_history_pass *pass, fst_error *error) {
+  return fst_history_read_cached(pass, NULL, error);
+}
+
+int fst_history_read_cached(const fst_history_pass *pass,
+                            bool (*connect_cache)(const char *identifier),
+                            fst_error *error) {
   const fst_fleet_config *config = pass->config;
   fst_source_options options = {.to = fst_wall_time(),
                                 .last = pass->span,
@@ -20,6 +26,8 @@ int fst_history_read(const fst_history_pass *pass, fst_error *error) {
                                 .hosts =
                                     has_guests(config) ? NULL : &config->hosts,
                                 .fleet = config,
+                                .step = pass->fine_enough,
+                                .connect_cache = connect_cache,
                                 .cancel = pass->cancel,
                                 .logger = pass->logger};
   fst_source *source;

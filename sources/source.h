@@ -51,11 +51,14 @@ typedef struct {
    * has yet to learn it. */
   int64_t last_intervals, coarsest_intervals;
   const char *rrdcached; /* to flush first; NULL: $RRDCACHED_ADDRESS, if set */
+  /* May be NULL. Has the daemon that we live in connect to its rrdcached, by
+   * flushing this value. False if it uses none. */
+  bool (*connect_cache)(const char *identifier);
   const char *types_db;  /* a csv tree's types beside the stock ones, or NULL */
   fst_counters counters; /* what a csv tree's counters hold */
-  const fst_patterns *hosts; /* a hint: other hosts need not be read */
-  /* May be NULL. Its step is not above 0 while it is yet to be inferred. */
-  const fst_fleet_config *fleet;
+  const fst_patterns *hosts;     /* a hint: other hosts need not be read */
+  const fst_fleet_config *fleet; /* may be NULL */
+  fst_time step; /* the caller's, at which to ask a server; 0 if unknown */
   const fst_cancel *cancel;
   fst_logger logger;
   fst_csv_options csv;

@@ -285,7 +285,8 @@ static int read_ganglia_flags(const cli_input *input, const cli_args *args,
                               fst_ganglia_options *options, fst_error *error) {
   options->period = fst_fleet_config_poll_interval(input->fleet);
   options->clusters = &input->fleet->clusters;
-  if (cli_value(args, "for") && !fst_source_is_live(input->path))
+  if (cli_value(args, "for") &&
+      strstr(input->path, "ganglia://") != input->path)
     return fst_fail(error, CLI_USAGE,
                     "--for needs an INPUT such as ganglia://head1:8649");
   return cli_duration(args, "for", &options->span, error);
@@ -324,6 +325,7 @@ static int open_source(cli_input *input, const cli_args *args, bool bounded,
                                 .types_db = cli_value(args, "types-db"),
                                 .counters = input->fleet->history_counters,
                                 .fleet = input->fleet,
+                                .step = FST_MAX(input->fleet->step, 0),
                                 .logger = cli_logger(),
                                 .progress = cli_progress_show,
                                 .progress_context = &input->progress};

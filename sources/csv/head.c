@@ -2,7 +2,6 @@
 
 #include "core/base/array.h"
 #include "core/base/timestamp.h"
-#include "sources/csv/layout.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -3,7 +3,7 @@
 
 #include "sources/io/rows.h"
 
-enum { FST_HEAD_ROWS = 256 };
+enum { FST_HEAD_ROWS = 256, FST_MOST_COLUMNS = 16384 };
 
 /* Start it at zero. */
 typedef struct {

@@ -4,8 +4,6 @@
 #include "sources/io/rows.h"
 #include "sources/reader.h"
 
-enum { FST_MOST_COLUMNS = 16384 };
-
 typedef enum {
   FST_COLUMN_VALUE,
   FST_COLUMN_TIME,

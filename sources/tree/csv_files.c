@@ -1,4 +1,4 @@
-/* The files of one name that collectd's csv plugin wrote, as a strand.
+/* The files of one name that collectd's csv plugin wrote.
  *
  * The plugin prints gauges and rates with a point, and raw counters without.
  * So each cell says what it is, also where StoreRates was changed one day. */
@@ -101,9 +101,9 @@ static fst_series_type judge_column(const csv_tree *tree, size_t index,
 }
 
 /* The block starts with the header. */
-static int name_strand(csv_tree *tree, fst_value_files *strand,
-                       fst_error *error) {
-  fst_path_parts parts = fst_value_files_parts(strand);
+static int name_value(csv_tree *tree, fst_value_files *files,
+                      fst_error *error) {
+  fst_path_parts parts = fst_value_files_parts(files);
   char *names = tree->block.lines[0].text + strlen("epoch,");
   size_t width = 1;
   for (const char *at = names; *at; at++)
@@ -112,36 +112,36 @@ static int name_strand(csv_tree *tree, fst_value_files *strand,
     fst_flaws_note(tree->flaws, "%s (too many columns)", tree->block.path);
     return 0;
   }
-  csv_cursor *cursor = strand->cursor =
+  csv_cursor *cursor = files->cursor =
       calloc(1, sizeof *cursor + width * sizeof(column));
   if (!cursor)
     return fst_fail_memory(error);
   cursor->last = -1;
   cursor->line_bytes = 24 * (1 + width);
-  int status = fst_value_files_name_host(strand, tree->source,
-                                         parts.grandparent, width, error);
+  int status = fst_value_files_name_host(files, tree->source, parts.grandparent,
+                                         width, error);
   for (size_t i = 0; status == 0 && i < width; i++) {
     const char *name = strsep(&names, ",");
     const fst_series_type *listed =
         fst_types_db_find(&tree->types, parts.file, name);
     cursor->columns[i].type = judge_column(tree, i, listed);
     fst_kind kind = (listed ? listed : &cursor->columns[i].type)->kind;
-    status = fst_value_files_name_series(strand, tree->source, i, name,
+    status = fst_value_files_name_series(files, tree->source, i, name,
                                          kind != FST_GAUGE, error);
   }
   return status < 0 ? status : 1;
 }
 
 /* Keeps an earlier estimate unless there are enough gaps for a new one. */
-static void judge_interval(fst_value_files *strand, const fst_day_line *lines,
+static void judge_interval(fst_value_files *files, const fst_day_line *lines,
                            size_t line_count) {
   double gaps[GAPS_JUDGED];
   size_t count = 0;
   for (size_t i = 1; i < line_count && count < GAPS_JUDGED; i++)
     if (lines[i - 1].values && lines[i].time > lines[i - 1].time)
       gaps[count++] = lines[i].time - lines[i - 1].time;
-  if (count > (strand->interval ? GAPS_JUDGED / 2 : 0))
-    strand->interval = fst_usual_interval(gaps, count);
+  if (count > (files->interval ? GAPS_JUDGED / 2 : 0))
+    files->interval = fst_usual_interval(gaps, count);
 }
 
 /* Write threads may have swapped them, but they are nearly in order. */
@@ -155,41 +155,41 @@ static void sort_lines(fst_day_line *lines, size_t count) {
   }
 }
 
-static int find_newest(csv_tree *tree, fst_value_files *strand) {
+static int find_newest(csv_tree *tree, fst_value_files *files) {
   fst_day_block *block = &tree->block;
   fst_flaws noted_later = {0};
-  for (size_t day = strand->day_count; day-- > 0 && !strand->newest;) {
-    size_t size = strand->days[day].packed ? FST_DAY_BLOCK : HEAD_BYTES;
+  for (size_t day = files->day_count; day-- > 0 && !files->newest;) {
+    size_t size = files->days[day].packed ? FST_DAY_BLOCK : HEAD_BYTES;
     fst_day_place place = {day, -1};
     do {
-      if (fst_day_block_read(block, strand, place, size, &noted_later) < 0)
+      if (fst_day_block_read(block, files, place, size, &noted_later) < 0)
         return -ENOMEM;
       for (size_t i = 0; i < block->count; i++)
-        strand->newest = FST_MAX(strand->newest, block->lines[i].time);
+        files->newest = FST_MAX(files->newest, block->lines[i].time);
       place.offset = block->end;
     } while (!block->last);
   }
   return 0;
 }
 
-static int describe(void *shared, fst_value_files *strand, fst_error *error) {
+static int describe(void *shared, fst_value_files *files, fst_error *error) {
   csv_tree *tree = shared;
   fst_day_block *block = &tree->block;
   if (!fst_value_files_wanted(tree->source,
-                              fst_value_files_parts(strand).grandparent))
+                              fst_value_files_parts(files).grandparent))
     return 0;
-  if (find_newest(tree, strand) < 0)
+  if (find_newest(tree, files) < 0)
     return fst_fail_memory(error);
   fst_flaws unread = {0};
-  for (size_t day = 0; day < strand->day_count; day++) {
-    if (fst_day_block_read(block, strand, (fst_day_place){day, 0}, HEAD_BYTES,
+  for (size_t day = 0; day < files->day_count; day++) {
+    if (fst_day_block_read(block, files, (fst_day_place){day, 0}, HEAD_BYTES,
                            &unread) < 0)
       return fst_fail_memory(error);
     if (!block->count || !is_header(block->lines))
       continue;
     sort_lines(block->lines + 1, block->count - 1);
-    judge_interval(strand, block->lines, block->count);
-    return name_strand(tree, strand, error);
+    judge_interval(files, block->lines, block->count);
+    return name_value(tree, files, error);
   }
   fst_flaws_note(&unread, "%s (it does not start with \"epoch,\")",
                  block->path);
@@ -253,31 +253,31 @@ static double to_rate(column *counter, const char *cell, double value,
   return follows ? fst_rate(&counter->type, &change) : NAN;
 }
 
-static void take_line(csv_tree *tree, fst_value_files *strand,
+static void take_line(csv_tree *tree, fst_value_files *files,
                       const fst_day_line *line) {
   const fst_source_options *options = &tree->source->options;
-  csv_cursor *cursor = strand->cursor;
+  csv_cursor *cursor = files->cursor;
   const char *cells[FST_MOST_SOURCES];
-  double *row = fst_value_files_row(strand, strand->count);
-  bool sound = parse_values(line, strand->width, cells, row + 1);
+  double *row = fst_value_files_row(files, files->count);
+  bool sound = parse_values(line, files->width, cells, row + 1);
   if (sound ? line->time < cursor->last : *line->text && !is_header(line))
     fst_flaws_note(tree->flaws, "\"%.40s\" in %s (%s)", line->text,
                    tree->block.path, sound ? "time went back" : "damaged");
   if (!sound || line->time <= cursor->last)
     return;
-  for (size_t i = 0; i < strand->width; i++) {
+  for (size_t i = 0; i < files->width; i++) {
     column *counter = &cursor->columns[i];
     bool is_raw = counter->type.kind != FST_GAUGE && !isnan(row[1 + i]) &&
                   (options->counters ? options->counters == FST_COUNTERS_RAW
                                      : is_whole(cells[i]));
     if (is_raw)
       row[1 + i] = to_rate(counter, cells[i], row[1 + i],
-                           line->time - cursor->last, strand->interval);
+                           line->time - cursor->last, files->interval);
     counter->has_raw = is_raw;
     counter->rate = row[1 + i];
   }
   row[0] = cursor->last = line->time;
-  strand->count += line->time >= options->from && line->time <= options->to;
+  files->count += line->time >= options->from && line->time <= options->to;
 }
 
 /* A file is named by the local date on which it was written. */
@@ -289,33 +289,33 @@ static bool ends_before(fst_day_file day, fst_time time) {
          date.time + FST_DAY + 13 * FST_HOUR < time;
 }
 
-static int fill(void *shared, fst_value_files *strand, fst_error *error) {
+static int fill(void *shared, fst_value_files *files, fst_error *error) {
   csv_tree *tree = shared;
   const fst_source_options *options = &tree->source->options;
-  csv_cursor *cursor = strand->cursor;
+  csv_cursor *cursor = files->cursor;
   fst_day_block *block = &tree->block;
   fst_day_place *place = &cursor->place;
-  while (!strand->count && place->day < strand->day_count &&
-         cursor->last < options->to && strand->newest >= options->from) {
-    if (!place->offset && place->day + 1 < strand->day_count &&
-        ends_before(strand->days[place->day], options->from)) {
+  while (!files->count && place->day < files->day_count &&
+         cursor->last < options->to && files->newest >= options->from) {
+    if (!place->offset && place->day + 1 < files->day_count &&
+        ends_before(files->days[place->day], options->from)) {
       place->day++;
       continue;
     }
-    size_t size = (strand->room + LOOK_AHEAD) * cursor->line_bytes;
-    if (fst_day_block_read(block, strand, *place, size, tree->flaws) < 0)
+    size_t size = (files->room + LOOK_AHEAD) * cursor->line_bytes;
+    if (fst_day_block_read(block, files, *place, size, tree->flaws) < 0)
       return fst_fail_memory(error);
     if (block->count)
       cursor->line_bytes = (block->end - place->offset) / block->count + 1;
-    size_t count = lines_to_take(block, strand->room);
+    size_t count = lines_to_take(block, files->room);
     place->offset =
         count < block->count ? block->lines[count].offset : block->end;
     if (block->last && count == block->count)
       *place = (fst_day_place){place->day + 1, 0};
     sort_lines(block->lines, count);
-    judge_interval(strand, block->lines, count);
+    judge_interval(files, block->lines, count);
     for (size_t i = 0; i < count; i++)
-      take_line(tree, strand, &block->lines[i]);
+      take_line(tree, files, &block->lines[i]);
   }
   return 0;
 }

@@ -48,10 +48,10 @@ static fst_day_line parse_line(char *text, off_t offset) {
   return line;
 }
 
-int fst_day_block_read(fst_day_block *block, const fst_value_files *strand,
+int fst_day_block_read(fst_day_block *block, const fst_value_files *files,
                        fst_day_place place, size_t size, fst_flaws *flaws) {
-  fst_day_file day = strand->days[place.day];
-  snprintf(block->path, sizeof block->path, "%s-%04u-%02u-%02u%s", strand->path,
+  fst_day_file day = files->days[place.day];
+  snprintf(block->path, sizeof block->path, "%s-%04u-%02u-%02u%s", files->path,
            day.date / 10000, day.date / 100 % 100, day.date % 100,
            day.packed ? ".gz" : "");
   size = FST_MIN(size, FST_DAY_BLOCK);

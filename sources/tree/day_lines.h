@@ -1,4 +1,4 @@
-/* The lines of a csv strand's files, a block at a time. */
+/* The lines of a value's csv files, a block at a time. */
 #pragma once
 
 #include "core/base/file.h"
@@ -9,7 +9,7 @@
 enum { FST_DAY_BLOCK = 1 << 16 };
 
 typedef struct {
-  size_t day; /* among the strand's */
+  size_t day; /* among the value's */
   off_t offset;
 } fst_day_place;
 
@@ -33,5 +33,5 @@ typedef struct {
 /* Reads the whole lines in `size` bytes. A negative offset asks for the end of
  * the file, if that can be reached cheaply. A file that cannot be read has no
  * lines, and is noted among the flaws. */
-int fst_day_block_read(fst_day_block *block, const fst_value_files *strand,
+int fst_day_block_read(fst_day_block *block, const fst_value_files *files,
                        fst_day_place place, size_t size, fst_flaws *flaws);

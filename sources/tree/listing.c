@@ -9,7 +9,7 @@
 
 /* A tree has two levels of folders, and may lie a little below the one given.
  */
-enum { MOST_DEPTH = 4, MOST_STRANDS = 1000000 };
+enum { MOST_DEPTH = 4, MOST_VALUES = 1000000 };
 
 #define DATED "?*-[12][0-9][0-9][0-9]-[01][0-9]-[0-3][0-9]"
 
@@ -22,51 +22,50 @@ typedef struct {
   struct stat above[MOST_DEPTH + 1]; /* a link may lead back to these */
 } walker;
 
-/* The last strand, if it has the first `length` bytes as its path; or a new
+/* The last value, if it has the first `length` bytes as its path; or a new
  * one.
  */
-static int find_strand(walker *walk, const fst_tree_format *format,
-                       size_t length, fst_value_files **strand) {
+static int find_value(walker *walk, const fst_tree_format *format,
+                      size_t length, fst_value_files **files) {
   fst_listing *listing = walk->listing;
   if (listing->count && listing->format != format)
     return fst_fail(walk->error, -EINVAL,
                     "there are both RRD and csv files here (%s, %s); name the "
                     "folder of one kind",
-                    listing->strands[0].path, walk->path);
+                    listing->values[0].path, walk->path);
   listing->format = format;
-  *strand = listing->count ? &listing->strands[listing->count - 1] : NULL;
-  if (listing->count && strncmp((*strand)->path, walk->path, length) == 0 &&
-      !(*strand)->path[length])
+  *files = listing->count ? &listing->values[listing->count - 1] : NULL;
+  if (listing->count && strncmp((*files)->path, walk->path, length) == 0 &&
+      !(*files)->path[length])
     return 0;
-  if (listing->count == MOST_STRANDS)
+  if (listing->count == MOST_VALUES)
     return fst_fail(walk->error, -EFBIG,
                     "more than %d series; name a folder with fewer",
-                    MOST_STRANDS);
-  if (FST_RESERVE(listing->strands, listing->capacity, listing->count + 1) < 0)
+                    MOST_VALUES);
+  if (FST_RESERVE(listing->values, listing->capacity, listing->count + 1) < 0)
     return fst_fail_memory(walk->error);
-  *strand = &listing->strands[listing->count++];
-  (*strand)->path = strndup(walk->path, length);
-  return (*strand)->path ? 0 : fst_fail_memory(walk->error);
+  *files = &listing->values[listing->count++];
+  (*files)->path = strndup(walk->path, length);
+  return (*files)->path ? 0 : fst_fail_memory(walk->error);
 }
 
 static int add_file(walker *walk, const char *name) {
   size_t length = strlen(walk->path);
-  fst_value_files *strand;
+  fst_value_files *files;
   if (fnmatch("?*.rrd", name, 0) == 0)
-    return find_strand(walk, &fst_rrd_format, length, &strand);
+    return find_value(walk, &fst_rrd_format, length, &files);
   fst_day_file day = {.packed = fnmatch(DATED ".gz", name, 0) == 0};
   if (!day.packed && fnmatch(DATED, name, 0) != 0)
     return 0;
   length -= strlen(day.packed ? "-2026-03-01.gz" : "-2026-03-01");
   for (const char *at = walk->path + length; *at && *at != '.'; at++)
     day.date = *at == '-' ? day.date : day.date * 10 + (*at - '0');
-  int status = find_strand(walk, &fst_csv_tree_format, length, &strand);
+  int status = find_value(walk, &fst_csv_tree_format, length, &files);
   if (status < 0)
     return status;
-  if (FST_RESERVE(strand->days, strand->day_capacity, strand->day_count + 1) <
-      0)
+  if (FST_RESERVE(files->days, files->day_capacity, files->day_count + 1) < 0)
     return fst_fail_memory(walk->error);
-  strand->days[strand->day_count++] = day;
+  files->days[files->day_count++] = day;
   return 0;
 }
 
@@ -148,6 +147,6 @@ int fst_listing_make(fst_listing *listing, const fst_source *source,
 
 void fst_listing_release(fst_listing *listing) {
   for (size_t i = 0; i < listing->count; i++)
-    fst_value_files_release(&listing->strands[i]);
-  free(listing->strands);
+    fst_value_files_release(&listing->values[i]);
+  free(listing->values);
 }

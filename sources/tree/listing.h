@@ -1,4 +1,4 @@
-/* Finds the strands under a folder, by the names of its files. */
+/* Finds the values under a folder, by the names of its files. */
 #pragma once
 
 #include "sources/tree/value_files.h"
@@ -6,7 +6,7 @@
 /* Start it at zero, and release it also after a failure. */
 typedef struct {
   fst_value_files
-      *strands; /* in the order of their paths, which alone are set */
+      *values; /* in the order of their paths, which alone are set */
   size_t count, capacity;
   const fst_tree_format *format;
 } fst_listing;
