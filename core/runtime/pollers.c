@@ -5,27 +5,40 @@
 typedef struct {
   fst_polling polling;
   size_t capacity;
-  fst_poller poller;
+  const fst_poller_kind *kind;
+  void *context;
 } task;
 
 struct fst_pollers {
   size_t fleet_count;
   fst_intake **intakes; /* by fleet */
   task *tasks;
-  size_t task_count;
+  size_t task_count, task_capacity;
 };
 
-/* The one that polls what the fleet wants, or the first unused one. */
-static task *task_for(fst_pollers *pollers, const fst_fleet_config *fleet) {
-  task *found = pollers->tasks;
-  for (; found->polling.count; found++) {
-    const fst_fleet_config *other = found->polling.fleets[0].config;
-    if (other->ganglia_interval == fleet->ganglia_interval &&
-        fst_addresses_equal(&other->ganglia, &fleet->ganglia))
-      return found;
-  }
-  pollers->task_count++;
-  return found;
+static bool can_share(const task *other, const fst_poller_kind *kind,
+                      const fst_fleet_config *fleet) {
+  return other->kind == kind && kind->same &&
+         kind->same(other->polling.fleets[0].config, fleet);
+}
+
+/* Joins the task that polls the same, or else `fresh` becomes one. */
+static bool subscribe(fst_pollers *pollers, const task *fresh,
+                      fst_subscriber fleet) {
+  size_t at = 0;
+  while (at < pollers->task_count &&
+         !can_share(&pollers->tasks[at], fresh->kind, fleet.config))
+    at++;
+  if (FST_RESERVE(pollers->tasks, pollers->task_capacity, at + 1) < 0)
+    return false;
+  if (at == pollers->task_count)
+    pollers->tasks[pollers->task_count++] = *fresh;
+  task *shared = &pollers->tasks[at];
+  fst_polling *polling = &shared->polling;
+  if (FST_RESERVE(polling->fleets, shared->capacity, polling->count + 1) < 0)
+    return false;
+  polling->fleets[polling->count++] = fleet;
+  return true;
 }
 
 fst_pollers *fst_pollers_new(const fst_config *config, fst_poller poller,
@@ -34,23 +47,21 @@ fst_pollers *fst_pollers_new(const fst_config *config, fst_poller poller,
   if (!pollers)
     return NULL;
   pollers->intakes = FST_ARRAY(fst_intake *, config->fleet_count);
-  pollers->tasks = FST_ARRAY(task, config->fleet_count);
-  bool made = pollers->intakes && pollers->tasks;
+  bool made = pollers->intakes;
   pollers->fleet_count = made ? config->fleet_count : 0;
-  for (size_t i = 0; made && i < config->fleet_count; i++) {
+  for (size_t i = 0; i < pollers->fleet_count; i++) {
     const fst_fleet_config *fleet = &config->fleets[i];
-    if (!fleet->ganglia.count)
-      continue;
-    task *shared = task_for(pollers, fleet);
-    fst_polling *polling = &shared->polling;
-    shared->poller = poller;
-    polling->logger = logger;
-    pollers->intakes[i] = fst_intake_new(config, engine);
-    made = pollers->intakes[i] && FST_RESERVE(polling->fleets, shared->capacity,
-                                              polling->count + 1) == 0;
-    if (made)
-      polling->fleets[polling->count++] =
-          (fst_subscriber){fleet, pollers->intakes[i]};
+    fst_intake **intake = &pollers->intakes[i];
+    for (size_t k = 0; k < poller.count; k++) {
+      task fresh = {.polling.logger = logger,
+                    .kind = &poller.kinds[k],
+                    .context = poller.context};
+      for (size_t n = 0; made && n < fresh.kind->count(fleet); n++) {
+        *intake = *intake ? *intake : fst_intake_new(config, engine);
+        made = *intake &&
+               subscribe(pollers, &fresh, (fst_subscriber){fleet, n, *intake});
+      }
+    }
   }
   if (made)
     return pollers;
@@ -72,7 +83,7 @@ void fst_pollers_free(fst_pollers *pollers) {
 
 static void *run(void *context) {
   task *mine = context;
-  mine->poller.run(&mine->polling, mine->poller.context);
+  mine->kind->run(&mine->polling, mine->context);
   return NULL;
 }
 

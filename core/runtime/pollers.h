@@ -1,5 +1,5 @@
-/* The threads that fetch values for the fleets with Ganglia lines. Each such
- * fleet has an intake of its own, so that its values reach no other. */
+/* The threads that fetch values from servers. Each fleet that names
+ * one has an intake of its own, so that its values reach no other. */
 #pragma once
 
 #include "core/base/log.h"
@@ -8,10 +8,11 @@
 
 typedef struct {
   const fst_fleet_config *config;
+  size_t index; /* which of its sources of this kind */
   fst_intake *intake;
 } fst_subscriber;
 
-/* One thread's task: fleets with the same addresses and interval share it. */
+/* One thread's task: fleets that poll the same share it. */
 typedef struct {
   fst_subscriber *fleets;
   size_t count;
@@ -19,10 +20,19 @@ typedef struct {
   fst_worker worker;
 } fst_polling;
 
-/* The core speaks no protocol, so its user brings this. */
 typedef struct {
+  /* How many sources of this kind a fleet has. */
+  size_t (*count)(const fst_fleet_config *fleet);
+  /* Whether two fleets can share a thread. NULL: never. */
+  bool (*same)(const fst_fleet_config *a, const fst_fleet_config *b);
   /* Returns once the worker is to stop. */
   void (*run)(fst_polling *polling, void *context);
+} fst_poller_kind;
+
+/* The core speaks no protocol, so its user brings these: see sources/live.c. */
+typedef struct {
+  const fst_poller_kind *kinds;
+  size_t count;
   void *context;
 } fst_poller;
 

@@ -2,12 +2,12 @@
  * sending and notifying happen on the runtime's threads. */
 #include "core/alert/wording.h"
 #include "core/runtime/runtime.h"
-#include "plugins/gmond/command.h"
-#include "plugins/gmond/events.h"
 #include "plugins/gmond/sender.h"
 #include "plugins/gmond/settings.h"
+#include "sinks/table.h"
 #include "sources/ganglia/poller.h"
 #include "sources/history_reader.h"
+#include "sources/prometheus/live.h"
 
 #include <poll.h>
 #include <syslog.h>
@@ -20,7 +20,7 @@ static struct {
   unit_table *units;
   fst_dump_observer observer;
   sender *sender;
-  event_poster *events;
+  fst_sinks *sinks;
   fst_runtime *runtime;
   fst_cancel stop;
   fst_time next_send_complaint;
@@ -64,12 +64,6 @@ static void send_notice(void *unused __attribute__((unused)),
                                    [FST_FAILURE] = LOG_ERR};
   say(priorities[notice->condition], fst_condition_name(notice->condition),
       notice->message);
-  const char *program = module.config->notify_command;
-  fst_error error;
-  if (program && run_command(program, notice, &module.stop, &error) < 0)
-    fst_log(&logger, FST_LOG_ERROR, "NotifyCommand: %s", error.message);
-  if (module.events && event_poster_post(module.events, notice, &error) < 0)
-    fst_log(&logger, FST_LOG_WARNING, "%s", error.message);
 }
 
 static const fst_receiver receiver = {send_value, send_notice, NULL};
@@ -77,7 +71,7 @@ static const fst_receiver receiver = {send_value, send_notice, NULL};
 static void stop(void) {
   module.stop.requested = true;
   fst_runtime_stop(module.runtime);
-  event_poster_free(module.events);
+  fst_sinks_free(module.sinks);
   sender_free(module.sender);
   unit_table_free(module.units);
   fst_config_free(module.config);
@@ -112,9 +106,9 @@ static int configure(apr_pool_t *pool) {
   int status = module.config
                    ? read_settings(module.config, &fleetstate_module, &error)
                    : fst_fail_memory(&error);
-  if (status == 0 && module.config->events_url)
-    status = event_poster_new(module.config->events_url, cluster_name(gmond),
-                              &module.stop, &module.events, &error);
+  if (status == 0)
+    status = fst_sinks_open(module.config, cluster_name(gmond), logger,
+                            &module.sinks, &error);
   if (status < 0)
     give_up(&error);
   else
@@ -128,8 +122,10 @@ static int start(fst_error *error) {
   if (!module.units || !module.sender)
     return fst_fail_memory(error);
   module.observer = (fst_dump_observer){unit_table_learn, module.units};
-  fst_services services = {logger, fst_history_read,
-                           fst_ganglia_poller(&module.observer), &receiver};
+  fst_services services = {.logger = logger,
+                           .read_history = fst_history_read,
+                           .poller = fst_live_sources(&module.observer),
+                           .receiver = &receiver};
   return fst_runtime_start(module.config, &services, &module.runtime, error);
 }
 

@@ -162,17 +162,6 @@ int fst_link_open(fst_link *link, fst_error *error) {
   return status;
 }
 
-int fst_link_write(fst_link *link, const char *text, fst_error *error) {
-  int status = 0;
-  while (*text && (status = await(link, POLLOUT, error)) == 0) {
-    ssize_t sent = send(link->socket, text, strlen(text), MSG_NOSIGNAL);
-    if (sent < 0 && errno != EAGAIN)
-      return refuse(errno, error);
-    text += FST_MAX(sent, 0);
-  }
-  return status;
-}
-
 ssize_t fst_link_read(fst_link *link, char *buffer, size_t size,
                       fst_error *error) {
   int status;

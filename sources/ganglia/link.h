@@ -23,8 +23,6 @@ void fst_link_free(fst_link *link);
 int fst_link_open(fst_link *link, fst_error *error);
 void fst_link_close(fst_link *link);
 
-int fst_link_write(fst_link *link, const char *text, fst_error *error);
-
 /* The bytes read; 0 at the end. */
 ssize_t fst_link_read(fst_link *link, char *buffer, size_t size,
                       fst_error *error);

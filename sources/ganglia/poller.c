@@ -51,7 +51,7 @@ static void report_change(const fst_polling *polling, const char *failure) {
   }
 }
 
-static void run(fst_polling *polling, void *context) {
+void fst_ganglia_poll(fst_polling *polling, void *context) {
   const fst_dump_observer *observer = context;
   const fst_fleet_config *config = polling->fleets[0].config;
   fst_peers_options options = {&config->ganglia, config->ganglia_interval,
@@ -80,6 +80,11 @@ static void run(fst_polling *polling, void *context) {
   fst_peers_free(peers);
 }
 
-fst_poller fst_ganglia_poller(fst_dump_observer *observer) {
-  return (fst_poller){run, observer};
+size_t fst_ganglia_count(const fst_fleet_config *fleet) {
+  return fleet->ganglia.count > 0;
+}
+
+bool fst_ganglia_same(const fst_fleet_config *a, const fst_fleet_config *b) {
+  return a->ganglia_interval == b->ganglia_interval &&
+         fst_addresses_equal(&a->ganglia, &b->ganglia);
 }

@@ -10,5 +10,10 @@ typedef struct {
   void *context;
 } fst_dump_observer;
 
-/* `observer` may be NULL, and is borrowed. */
-fst_poller fst_ganglia_poller(fst_dump_observer *observer);
+/* See fst_poller_kind. The context is an observer, or NULL. */
+size_t fst_ganglia_count(const fst_fleet_config *fleet);
+bool fst_ganglia_same(const fst_fleet_config *a, const fst_fleet_config *b);
+void fst_ganglia_poll(fst_polling *polling, void *context);
+
+#define fst_ganglia_poller fst_live_sources
+fst_poller fst_live_sources(fst_dump_observer *observer);

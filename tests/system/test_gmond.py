@@ -179,7 +179,7 @@ def test_odd_names_stay_apart_and_hosts_have_their_own_answers(site, server):
     [
         ("Stepp 5", "", "line 2: unknown option Stepp; did you mean Step?"),
         ('Ganglia "a:99999"', "", 'line 2: Ganglia: "a:99999" is not an address'),
-        ('EventsURL "https://localhost/"', "", "EventsURL must look like"),
+        ('EventsURL "ftp://localhost/"', "", "EventsURL must look like"),
         ("", "mute = yes", 'gmond needs "mute = no"'),
     ],
 )

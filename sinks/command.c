@@ -1,8 +1,11 @@
-#include "plugins/gmond/command.h"
+/* NotifyCommand: runs the user's program for each notice, with no shell, no
+ * arguments, and the details in its environment. */
+#include "sinks/kinds.h"
 
 #include "core/alert/wording.h"
 #include "core/base/array.h"
 #include "core/base/file.h"
+#include "core/engine/publish.h"
 #include "core/runtime/thread.h"
 
 #include <ctype.h>
@@ -90,6 +93,7 @@ static int spawn(const char *program, char **lines, pid_t *child) {
   return -failure;
 }
 
+/* Ends a program that hangs. If cancelled, leaves it to finish by itself. */
 static int await(const char *program, pid_t child, const fst_cancel *cancel,
                  fst_error *error) {
   fst_time end = fst_steady_time() + PATIENCE;
@@ -111,8 +115,8 @@ static int await(const char *program, pid_t child, const fst_cancel *cancel,
                 : 0;
 }
 
-int run_command(const char *program, const fst_notice *notice,
-                const fst_cancel *cancel, fst_error *error) {
+static int run_command(void *program, const fst_notice *notice,
+                       const fst_cancel *cancel, fst_error *error) {
   environment made = environment_for(notice);
   pid_t child = 0;
   int status = made.failed ? -ENOMEM : spawn(program, made.lines, &child);
@@ -121,4 +125,10 @@ int run_command(const char *program, const fst_notice *notice,
   free(made.lines);
   return status < 0 ? fst_file_refuse("run", program, status, error)
                     : await(program, child, cancel, error);
+}
+
+int fst_command_sink_add(const fst_sink_setup *setup, fst_error *error) {
+  fst_sink_spec sink = {"NotifyCommand", setup->config->notify_command,
+                        .send = run_command};
+  return fst_sinks_add(setup->sinks, &sink) < 0 ? fst_fail_memory(error) : 0;
 }
