@@ -1,7 +1,8 @@
 /* Prints the simulated fleet as CSV. */
-#include "tests/sim/fleet_sim.h"
+#include "tests/sim/mixed_fleet.h"
 
 #include <getopt.h>
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 #include <time.h>
@@ -9,14 +10,21 @@
 static const char usage[] =
     "usage: simulate [--seed N] [--days N] [--hosts N] [--step DURATION]\n"
     "                [--end EPOCH] [--incidents FILE]\n"
+    "                [--mixed [--healthy | --all-kinds]]\n"
     "Prints a simulated fleet as CSV: by default 21 days of 30 hosts at a 5m\n"
     "step, until now. Its SLO is a mean latency_ms of at most 200. FILE gets\n"
-    "a row for each fault and each harmless surge.\n";
+    "a row for each fault and each harmless surge.\n"
+    "--mixed is another fleet: 10 days of 40 hosts in mixed roles, with\n"
+    "collectd's metrics and no SLO. web7 leaks, the disks of db3 and cache2\n"
+    "fill, and web11 runs hot. --all-kinds adds a burst on db1, and db4 "
+    "stops.\n";
 
 typedef struct {
   sim_settings settings;
   size_t steps;
   const char *incidents;
+  bool mixed;
+  mixed_faults faults;
 } request;
 
 static bool read_number(double *value, double least, double most) {
@@ -32,11 +40,14 @@ static int parse(int argc, char **argv, request *wanted) {
       {"step", required_argument, NULL, 's'},
       {"end", required_argument, NULL, 'e'},
       {"incidents", required_argument, NULL, 'i'},
+      {"mixed", no_argument, NULL, 'm'},
+      {"healthy", no_argument, NULL, '0'},
+      {"all-kinds", no_argument, NULL, 'a'},
       {"help", no_argument, NULL, 'h'},
       {0}};
   sim_settings *settings = &wanted->settings;
-  double seed = settings->seed, hosts = settings->hosts;
-  double days = 21, end = time(NULL);
+  double seed = settings->seed, hosts = 0;
+  double days = -1, end = time(NULL);
   int flag, index;
   while ((flag = getopt_long(argc, argv, "", flags, &index)) != -1) {
     if (flag == 'h' || flag == '?') {
@@ -45,6 +56,10 @@ static int parse(int argc, char **argv, request *wanted) {
     }
     if (flag == 'i')
       wanted->incidents = optarg;
+    else if (flag == 'm')
+      wanted->mixed = true;
+    else if (flag == '0' || flag == 'a')
+      wanted->faults = flag == 'a' ? MIXED_ALL_KINDS : MIXED_HEALTHY;
     else if (!(flag == 'r' && read_number(&seed, 0, 1e15)) &&
              !(flag == 'd' && read_number(&days, 0, 3650)) &&
              !(flag == 'n' && read_number(&hosts, 2, 1e6)) &&
@@ -56,12 +71,16 @@ static int parse(int argc, char **argv, request *wanted) {
       return 2;
     }
   }
-  if (optind < argc) {
+  if (optind < argc || (wanted->mixed ? !!wanted->incidents
+                                      : wanted->faults != MIXED_FOUR_FAULTS)) {
     fputs(usage, stderr);
     return 2;
   }
   settings->seed = seed;
-  settings->hosts = hosts;
+  if (hosts || wanted->mixed)
+    settings->hosts = hosts ? hosts : MIXED_HOSTS;
+  if (days < 0)
+    days = wanted->mixed ? MIXED_DAYS : 21;
   wanted->steps = days * FST_DAY / settings->step;
   settings->start = end * FST_SECOND - (double)wanted->steps * settings->step;
   return -1;
@@ -130,11 +149,41 @@ static int fail(const char *subject) {
   return 1;
 }
 
+static int print_mixed(const request *wanted) {
+  mixed_fleet *fleet =
+      mixed_new(&wanted->settings, wanted->steps, wanted->faults);
+  if (!fleet)
+    return fail("the fleet");
+  fputs("time,host", stdout);
+  for (size_t metric = 0; metric < MIXED_METRICS; metric++)
+    printf(",%s", mixed_metric_name(metric));
+  putchar('\n');
+  for (size_t i = 0; i < wanted->steps; i++) {
+    fst_word time = fst_epoch_text(mixed_step(fleet));
+    for (size_t host = 0; host < wanted->settings.hosts; host++) {
+      printf("%s,%s", time.text, mixed_host_name(fleet, host));
+      const double *values = mixed_values(fleet, host);
+      for (size_t metric = 0; metric < MIXED_METRICS; metric++)
+        if (isnan(values[metric]))
+          putchar(',');
+        else if (values[metric] < 1000)
+          printf(",%.4g", values[metric]);
+        else
+          printf(",%lld", llround(values[metric]));
+      putchar('\n');
+    }
+  }
+  mixed_free(fleet);
+  return fflush(stdout) || ferror(stdout) ? fail("standard output") : 0;
+}
+
 int main(int argc, char **argv) {
-  request wanted = {.settings = SIM_DEFAULTS};
+  request wanted = {.settings = SIM_DEFAULTS, .faults = MIXED_FOUR_FAULTS};
   int status = parse(argc, argv, &wanted);
   if (status >= 0)
     return status;
+  if (wanted.mixed)
+    return print_mixed(&wanted);
   FILE *incidents = NULL;
   if (wanted.incidents && !(incidents = fopen(wanted.incidents, "w")))
     return fail(wanted.incidents);
