@@ -192,11 +192,11 @@ static void end(void *context, fst_tag_kind kind) {
 /* Whatever else may listen on the port is not listened to for long. */
 enum { LONGEST_PREAMBLE = 1 << 20 };
 
-static int pump(builder *build, fst_tags *tags, fst_dump_input input,
-                void *context, fst_error *error) {
+static int pump(builder *build, fst_tags *tags, fst_unpacker *input,
+                fst_error *error) {
   for (size_t total = 0; build->begun || total < LONGEST_PREAMBLE;) {
     char bytes[32768];
-    ssize_t size = input(context, bytes, sizeof bytes, error);
+    ssize_t size = fst_unpacker_read(input, bytes, sizeof bytes, error);
     int status = fst_tags_feed(tags, bytes, FST_MAX(size, 0), error);
     if (status < 0)
       return status;
@@ -236,17 +236,20 @@ static int salvage(builder *build, int status, const fst_error *error) {
   return 0;
 }
 
-int fst_dump_read(fst_dump_input input, void *context, fst_dump_limits limits,
-                  fst_dump **dump, fst_error *error) {
+int fst_dump_read(fst_read_function *input, void *context,
+                  fst_dump_limits limits, fst_dump **dump, fst_error *error) {
   builder build = {.dump = calloc(1, sizeof **dump),
                    .most_values = limits.values,
                    .host = NO_HOST};
   fst_tags *tags =
       fst_tags_new((fst_tag_visitor){start, end, &build}, limits.bytes);
-  int status = tags && build.dump && (build.dump->batch = fst_batch_new())
-                   ? pump(&build, tags, input, context, error)
-                   : fst_fail_memory(error);
+  fst_unpacker *text = fst_unpacker_new(input, context);
+  int status =
+      tags && text && build.dump && (build.dump->batch = fst_batch_new())
+          ? pump(&build, tags, text, error)
+          : fst_fail_memory(error);
   fst_tags_free(tags);
+  fst_unpacker_free(text);
   if (status < 0)
     status = salvage(&build, status, error);
   if (status < 0)

@@ -1,6 +1,7 @@
 /* One XML dump of a gmond or a gmetad: the values that are fresh in it. */
 #pragma once
 
+#include "sources/io/unpack.h"
 #include "sources/reader.h"
 
 #include <string.h>
@@ -42,10 +43,6 @@ typedef struct {
 
 void fst_dump_free(fst_dump *dump);
 
-/* Gives the next bytes: how many they are, or 0 at the end. */
-typedef ssize_t (*fst_dump_input)(void *context, char *buffer, size_t size,
-                                  fst_error *error);
-
 typedef struct {
   size_t bytes, values;
 } fst_dump_limits;
@@ -53,10 +50,10 @@ typedef struct {
 /* About 100,000 hosts with Ganglia's stock metrics. */
 #define FST_DUMP_LIMITS ((fst_dump_limits){1 << 30, 4000000})
 
-/* A dump that breaks off is no failure if a host came before that: it is not
- * `complete`, and `skipped` says why. */
-int fst_dump_read(fst_dump_input input, void *context, fst_dump_limits limits,
-                  fst_dump **dump, fst_error *error);
+/* The input may be packed. A dump that breaks off is no failure if a host came
+ * before that: it is not `complete`, and `skipped` says why. */
+int fst_dump_read(fst_read_function *input, void *context,
+                  fst_dump_limits limits, fst_dump **dump, fst_error *error);
 
 /* These fail, saying what there is instead, if the dump has no values or if a
  * pattern matches no cluster. */

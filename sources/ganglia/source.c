@@ -3,9 +3,7 @@
 #include "core/runtime/thread.h"
 #include "sources/ganglia/peers.h"
 #include "sources/ganglia/rates.h"
-#include "sources/io/stream.h"
 
-#include <fnmatch.h>
 #include <poll.h>
 #include <stdlib.h>
 
@@ -21,16 +19,6 @@ typedef struct {
   fst_time newest;
   bool failing;
 } grid;
-
-bool fst_source_is_live(const char *path) {
-  return strncmp(path, SCHEME, strlen(SCHEME)) == 0;
-}
-
-bool fst_ganglia_claims(const char *path) {
-  return fst_source_is_live(path) ||
-         fnmatch("*.xml", path, FNM_CASEFOLD) == 0 ||
-         fnmatch("*.xml.[gx]z", path, FNM_CASEFOLD) == 0;
-}
 
 static void close_grid(void *reader) {
   grid *from = reader;
@@ -136,13 +124,8 @@ static ssize_t read_stream(void *stream, char *buffer, size_t size,
 }
 
 static int open_file(fst_source *source, grid *from, fst_error *error) {
-  fst_stream *stream;
-  int status = fst_stream_open(source->path, &stream, error);
-  if (status < 0)
-    return status;
-  status =
-      fst_dump_read(read_stream, stream, FST_DUMP_LIMITS, &from->dump, error);
-  fst_stream_free(stream);
+  int status = fst_dump_read(read_stream, source->stream, FST_DUMP_LIMITS,
+                             &from->dump, error);
   if (status < 0 || (status = fst_dump_check_values(from->dump, error)) < 0)
     return status;
   fst_dump_report(from->dump, source->path, &source->options.logger);
@@ -167,9 +150,8 @@ int fst_ganglia_open(fst_source *source, fst_error *error) {
                           ? FST_SECOND
                           : FST_GMETAD_INTERVAL;
   source->interval = FST_MAX(options->period, FST_SECOND);
-  int status = fst_source_is_live(source->path)
-                   ? open_servers(source, from, error)
-                   : open_file(source, from, error);
+  int status = source->stream ? open_file(source, from, error)
+                              : open_servers(source, from, error);
   return status < 0
              ? status
              : fst_dump_check_clusters(from->dump, from->clusters, error);

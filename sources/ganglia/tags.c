@@ -6,11 +6,9 @@
 #include <expat.h>
 #include <stdlib.h>
 #include <string.h>
-#define ZLIB_CONST
-#include <zlib.h>
 
 /* gmond writes at most 1 kB. */
-enum { LONGEST_TAG = 4096, GZIP_MAGIC = 0x1f, GZIP_WINDOW = 16 + MAX_WBITS };
+enum { LONGEST_TAG = 4096 };
 
 /* expat remembers every attribute name until it is reset. */
 enum { TAGS_PER_PARSER = 1024 };
@@ -18,8 +16,6 @@ enum { TAGS_PER_PARSER = 1024 };
 struct fst_tags {
   fst_tag_visitor visitor;
   size_t bytes, most_bytes;
-  bool begun, gzipped;
-  z_stream gzip;
   XML_Parser parser;
   size_t parsed; /* tags since its reset; 0 if it needs one */
 
@@ -98,7 +94,6 @@ fst_tags *fst_tags_new(fst_tag_visitor visitor, size_t most_bytes) {
 void fst_tags_free(fst_tags *tags) {
   if (!tags)
     return;
-  inflateEnd(&tags->gzip);
   XML_ParserFree(tags->parser);
   free(tags);
 }
@@ -234,36 +229,11 @@ static int split(fst_tags *tags, const char *text, size_t size) {
   return 0;
 }
 
-static int unpack(fst_tags *tags, const char *bytes, size_t size) {
-  z_stream *gzip = &tags->gzip;
-  gzip->next_in = (const Bytef *)bytes;
-  gzip->avail_in = size;
-  int status, result;
-  do {
-    char text[16384];
-    gzip->next_out = (Bytef *)text;
-    gzip->avail_out = sizeof text;
-    result = inflate(gzip, Z_NO_FLUSH);
-    status = split(tags, text, sizeof text - gzip->avail_out);
-  } while (status == 0 && result == Z_OK);
-  if (status < 0 || result == Z_STREAM_END || result == Z_BUF_ERROR)
-    return status;
-  if (result == Z_MEM_ERROR)
-    return fst_fail_memory(tags->error);
-  return fst_fail(tags->error, -EBADMSG, "the gzip data is damaged");
-}
-
 int fst_tags_feed(fst_tags *tags, const char *bytes, size_t size,
                   fst_error *error) {
   tags->error = error;
   /* Half a tag is no flaw of its own: the dump is cut short. */
   if (!size)
     return tags->may_end ? take_piece(tags) : 0;
-  if (!tags->begun) {
-    tags->begun = true;
-    tags->gzipped = *bytes == GZIP_MAGIC;
-    if (tags->gzipped && inflateInit2(&tags->gzip, GZIP_WINDOW) != Z_OK)
-      return fst_fail_memory(error);
-  }
-  return (tags->gzipped ? unpack : split)(tags, bytes, size);
+  return split(tags, bytes, size);
 }

@@ -1,4 +1,4 @@
-/* Cuts Ganglia's XML into tags as it streams by, plain or gzipped.
+/* Cuts Ganglia's XML into tags as it streams by.
  *
  * Ganglia escapes nothing and cuts long lines short, and a parser stops for
  * good at the first fault. So expat is given one tag at a time, and a fault
@@ -45,7 +45,7 @@ typedef struct {
 
 typedef struct fst_tags fst_tags;
 
-/* `most_bytes` bounds the text, after it is unpacked. */
+/* `most_bytes` bounds the text. */
 fst_tags *fst_tags_new(fst_tag_visitor visitor, size_t most_bytes);
 void fst_tags_free(fst_tags *tags);
 
