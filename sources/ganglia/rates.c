@@ -1,5 +1,7 @@
 #include "sources/ganglia/rates.h"
 
+#include "core/ingest/rate.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -16,8 +18,17 @@ static fst_last_count follow(fst_last_count before, fst_last_count now,
     return before;
   if (elapsed == 0)
     return before;
-  if (elapsed > 0 && (may_fall || now.count >= before.count))
+  if (elapsed < 0)
+    return now;
+  fst_series_type counter = {.kind = FST_COUNTER, .min = NAN, .max = NAN};
+  if (may_fall || now.count >= before.count)
     now.rate = (now.count - before.count) / fst_seconds(elapsed);
+  else if (before.count <= UINT32_MAX && now.count >= 0) /* a wrap, perhaps */
+    now.rate = fst_rate(&counter,
+                        &(fst_counter_change){.before.counter = before.count,
+                                              .now.counter = now.count,
+                                              .seconds = fst_seconds(elapsed),
+                                              .earlier_rate = before.rate});
   return now;
 }
 

@@ -18,5 +18,5 @@ typedef struct {
 void fst_rates_release(fst_rates *rates);
 
 /* Replaces the dump's counts. A rate lasts until its host sends anew, and is
- * unknown at first and after a reset. */
+ * unknown at first and after a reset. A 32-bit wrap is followed. */
 int fst_rates_apply(fst_rates *rates, fst_dump *dump);

@@ -123,6 +123,9 @@ TEST(a_rate_goes_by_when_its_host_sent) {
   assert_true(isnan(rate_at(&rates, "positive", 1180, 0, 5)));
   assert_near(rate_at(&rates, "positive", 1190, 0, 105), 10, 0);
   assert_near(rate_at(&rates, "derivative", 1200, 0, 55), -5, 0);
+  rate_at(&rates, "positive", 1210, 0, 0x1p32 - 3e7);
+  assert_near(rate_at(&rates, "positive", 1220, 0, 0x1p32 - 1e7), 2e6, 0);
+  assert_near(rate_at(&rates, "positive", 1230, 0, 1e7), 2e6, 0);
   fst_rates_release(&rates);
 }
 
