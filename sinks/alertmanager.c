@@ -6,7 +6,7 @@
 #include "core/base/array.h"
 #include "core/engine/publish.h"
 #include "core/runtime/thread.h"
-#include "sources/prometheus/http.h"
+#include "sources/io/http.h"
 
 #include <stdio.h>
 #include <stdlib.h>

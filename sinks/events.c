@@ -2,7 +2,7 @@
 #include "sinks/kinds.h"
 
 #include "core/alert/wording.h"
-#include "sources/prometheus/http.h"
+#include "sources/io/http.h"
 
 #include <ctype.h>
 #include <stdlib.h>

@@ -7,7 +7,7 @@
 #include "sinks/table.h"
 #include "sources/ganglia/poller.h"
 #include "sources/history_reader.h"
-#include "sources/prometheus/live.h"
+#include "sources/live.h"
 
 #include <poll.h>
 #include <syslog.h>

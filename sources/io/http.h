@@ -35,6 +35,7 @@ typedef struct {
   int (*take)(void *context, const char *bytes, size_t size, fst_error *error);
   void *context;
 
+  bool refused;     /* its status ended the post */
   long code;        /* the HTTP status, or 0 */
   char start[1024]; /* of a body that was not taken, with our secrets masked */
 } fst_http_request;

@@ -1,4 +1,4 @@
-#include "sources/prometheus/http.h"
+#include "sources/io/http.h"
 
 #include "core/base/array.h"
 #include "core/base/file.h"
@@ -239,6 +239,7 @@ static int judge(const fst_http *http, transfer *done, CURLcode result,
   long code = request->code;
   if (code / 100 == 2)
     return 0;
+  request->refused = true;
   if (code == 401 || code == 403)
     return fst_fail(error, -EAGAIN,
                     "HTTP %ld: the credentials are missing or refused", code);
