@@ -14,6 +14,8 @@ void fst_assembly_release(fst_assembly *assembly) {
   free(assembly->cells);
   free(assembly->flags);
   free(assembly->instances);
+  free(assembly->resets);
+  free(assembly->cell_hosts);
   free(assembly->absences);
 }
 
@@ -64,30 +66,6 @@ static void list_hosts(fst_assembly *assembly, const fst_roster *roster) {
   assembly->frame.layout++;
 }
 
-/* Adds a host's value for the metric of `count` series to the aggregates. */
-static fst_cell take_metric(fst_assembly *assembly, const fst_sender *sender,
-                            const fst_series *series, size_t count,
-                            const fst_settling *settling) {
-  const fst_catalog *catalog = settling->catalog;
-  size_t position =
-      catalog->uses[catalog->meanings[series->meaning].metric].position;
-  fst_moments *moments = &assembly->moments[position];
-  fst_cell cell = {0};
-  if (sender->role == FST_SITE) {
-    fst_moments site = fst_fold_site(series, count, settling);
-    fst_moments_merge(moments, &site);
-    cell.value = site.count > 0 ? site.mean : NAN;
-  } else if (count == 1 && !catalog->instances[series->meaning + 1]) {
-    cell.value = fst_step_value(series, settling);
-  } else {
-    cell = fst_fold_instances(series, count, settling);
-  }
-  if (sender->role == FST_MEMBER && !isnan(cell.value))
-    fst_moments_add(moments, cell.value);
-  cell.metric = position;
-  return cell;
-}
-
 /* A site stands for its hosts. When it is lost, they all count as silent. */
 static size_t count_site(fst_frame *frame, const fst_sender *sender,
                          const fst_catalog *catalog) {
@@ -118,74 +96,198 @@ static void list_instances(fst_assembly *assembly, const fst_series *series,
   }
 }
 
-static void take_host(fst_assembly *assembly, size_t index, fst_cell *cells,
-                      const fst_settling *settling) {
-  fst_sender *sender = assembly->senders[index];
-  const fst_sender *next =
-      assembly->senders[(index + 1) % assembly->frame.host_count];
-  const fst_meaning *meanings = settling->catalog->meanings;
-  fst_series *series = sender->series.items;
-  size_t total = sender->series.count;
-  uint8_t *flags = assembly->flags + (cells - assembly->cells);
-  fst_host host = {.name = sender->name,
-                   .member = sender->role != FST_GUEST,
-                   .cells = cells};
-  fst_host_detail detail = {.flags = flags,
-                            .instances =
-                                assembly->instances + assembly->instance_count,
-                            .site = sender->role == FST_SITE};
-  for (size_t first = 0, end; first < total; first = end) {
-    int metric = meanings[series[first].meaning].metric;
-    if (metric < 0)
-      break;
-    for (end = first + 1;
-         end < total && meanings[series[end].meaning].metric == metric;)
-      end++;
-    bool fresh = false;
-    for (size_t i = first; i < end; i++) {
-      fst_series_foresee(&next->series, i);
-      fresh |= series[i].count;
-    }
-    fst_cell cell =
-        take_metric(assembly, sender, &series[first], end - first, settling);
-    if (isnan(cell.value))
-      continue;
-    flags[host.cell_count] = fresh ? 0 : FST_CELL_HELD;
-    cells[host.cell_count++] = cell;
-    if (cell.instance)
-      list_instances(assembly, &series[first], end - first, cell.metric,
-                     settling);
-  }
-  detail.instance_count =
-      assembly->instances + assembly->instance_count - detail.instances;
+/* One host's series, a metric at a time. */
+typedef struct {
+  fst_series *series;
+  size_t count;
+  const fst_metric_use *use;
+} run;
 
-  bool live = false;
-  fst_time latest = assembly->held_until;
-  fst_time earliest = assembly->first_expiry;
-  for (size_t i = 0; i < total; i++) {
-    fst_time expiry = fst_series_expiry(&series[i]);
-    live |= fst_series_is_live(&series[i], settling->start, settling->step);
+/* Start `at` at zero. False after the last. */
+static inline bool next_run(const fst_series_list *list,
+                            const fst_catalog *catalog, run *at) {
+  const fst_series *end = list->items + list->count;
+  at->series = at->series ? at->series + at->count : list->items;
+  int metric =
+      at->series < end ? catalog->meanings[at->series->meaning].metric : -1;
+  if (metric < 0)
+    return false;
+  at->use = &catalog->uses[metric];
+  for (at->count = 1;
+       at->series + at->count < end &&
+       catalog->meanings[at->series[at->count].meaning].metric == metric;)
+    at->count++;
+  return true;
+}
+
+static inline fst_cell fold_run(const run *at, const fst_settling *settling) {
+  if (at->count == 1 && !settling->catalog->instances[at->series->meaning + 1])
+    return (fst_cell){.value = fst_step_value(at->series, settling)};
+  return fst_fold_instances(at->series, at->count, settling);
+}
+
+static bool has_reset(const run *at, const fst_settling *settling) {
+  for (size_t i = 0; i < at->count; i++)
+    if (at->series[i].reset &&
+        fst_series_is_live(&at->series[i], settling->start, settling->step))
+      return true;
+  return false;
+}
+
+/* Adds the ratios that share a metric with one of `ratios`. */
+static uint64_t with_related(const fst_series_list *list,
+                             const fst_catalog *catalog, uint64_t ratios) {
+  for (uint64_t before = 0; before != ratios;) {
+    before = ratios;
+    for (run at = {0}; next_run(list, catalog, &at);)
+      ratios |= at.use->ratios & ratios ? at.use->ratios : 0;
+  }
+  return ratios;
+}
+
+/* The ratios in which one of the host's metrics was reset. The host is left out
+ * of all their metrics, so that the aggregates still give the ratio at a
+ * centre. */
+static uint64_t reset_ratios(fst_series_list *list,
+                             const fst_settling *settling) {
+  uint64_t ratios = 0;
+  list->reset = false;
+  for (run at = {0}; next_run(list, settling->catalog, &at);) {
+    bool reset = has_reset(&at, settling);
+    list->reset |= reset;
+    if (reset && isnan(fold_run(&at, settling).value))
+      ratios |= at.use->ratios;
+  }
+  return with_related(list, settling->catalog, ratios);
+}
+
+static void take_member_cells(fst_assembly *assembly, fst_sender *sender,
+                              const fst_sender *next, fst_host *host,
+                              const fst_settling *settling) {
+  fst_series_list *list = &sender->series;
+  size_t first = host->cells - assembly->cells;
+  uint64_t left_out = list->reset ? reset_ratios(list, settling) : 0;
+  for (run at = {0}; next_run(list, settling->catalog, &at);) {
+    bool fresh = false;
+    for (size_t i = 0; i < at.count; i++) {
+      fst_series_prefetch(&next->series, at.series - list->items + i);
+      fresh |= at.series[i].count;
+    }
+    fst_cell cell = fold_run(&at, settling);
+    cell.metric = at.use->position;
+    if (isnan(cell.value) || at.use->ratios & left_out) {
+      if (!isnan(cell.value) || has_reset(&at, settling))
+        assembly->resets[assembly->reset_count++] = cell.metric;
+      continue;
+    }
+    if (host->member)
+      fst_moments_add(&assembly->moments[cell.metric], cell.value);
+    assembly->flags[first + host->cell_count] = fresh ? 0 : FST_CELL_HELD;
+    assembly->cells[first + host->cell_count++] = cell;
+    if (cell.instance)
+      list_instances(assembly, at.series, at.count, cell.metric, settling);
+  }
+}
+
+/* A site that does not know a ratio leaves a host out of the one metric that
+ * was reset. That shows as a count that fell while another did not. */
+static uint64_t uneven_ratios(const fst_series_list *list,
+                              const fst_settling *settling) {
+  double changes[64];
+  uint64_t seen = 0, differing = 0, fallen = 0;
+  for (run at = {0}; next_run(list, settling->catalog, &at);) {
+    if (!at.use->ratios || at.count != FST_SITE_PARTS)
+      continue;
+    double hosts = fst_fold_site(at.series, at.count, settling).count;
+    double change = hosts - at.series->hosts_before;
+    at.series->hosts_before = hosts;
+    fallen |= change < 0 ? at.use->ratios : 0;
+    for (uint64_t rest = at.use->ratios; rest; rest &= rest - 1) {
+      int bit = __builtin_ctzll(rest);
+      if (seen >> bit & 1 && changes[bit] != change)
+        differing |= UINT64_C(1) << bit;
+      changes[bit] = change;
+    }
+    seen |= at.use->ratios;
+  }
+  return differing & fallen;
+}
+
+static void take_site_cells(fst_assembly *assembly, const fst_sender *sender,
+                            fst_host *host, const fst_settling *settling) {
+  size_t first = host->cells - assembly->cells;
+  uint64_t uneven = uneven_ratios(&sender->series, settling);
+  for (run at = {0}; next_run(&sender->series, settling->catalog, &at);) {
+    uint32_t metric = at.use->position;
+    if (at.use->ratios & uneven)
+      assembly->resets[assembly->reset_count++] = metric;
+    fst_moments site = fst_fold_site(at.series, at.count, settling);
+    if (!site.count)
+      continue;
+    fst_moments_merge(&assembly->moments[metric], &site);
+    size_t cell = first + host->cell_count++;
+    assembly->cells[cell] = (fst_cell){metric, 0, site.mean};
+    assembly->flags[cell] = at.series->count ? 0 : FST_CELL_HELD;
+    assembly->cell_hosts[cell] = site.count;
+  }
+}
+
+/* Notes how long the series last, and empties them for the next step. */
+static void end_step(fst_assembly *assembly, fst_series_list *list,
+                     fst_host_detail *detail, const fst_settling *settling) {
+  fst_time heard = 0, latest = 0, earliest = assembly->first_expiry;
+  for (size_t i = 0; i < list->count; i++) {
+    fst_time expiry = fst_series_expiry(&list->items[i]);
+    heard = FST_MAX(heard, (fst_time)list->items[i].time);
     latest = FST_MAX(latest, expiry);
     earliest = FST_MIN(earliest, expiry);
-    detail.heard = FST_MAX(detail.heard, (fst_time)series[i].time);
-    series[i].count = 0;
+    list->items[i].count = 0;
   }
-  assembly->held_until = latest;
+  assembly->held_until = FST_MAX(assembly->held_until, latest);
   assembly->first_expiry = earliest;
-  detail.silent = sender->silent = !live;
+  detail->heard = heard;
+  detail->silent =
+      heard < settling->start && latest < settling->start + settling->step;
+}
+
+static void take_host(fst_assembly *assembly, size_t index, fst_cell *cells,
+                      const fst_settling *settling) {
   fst_frame *frame = &assembly->frame;
+  fst_sender *sender = assembly->senders[index];
+  size_t first = cells - assembly->cells;
+  fst_host *host = &assembly->hosts[index];
+  fst_host_detail *detail = &assembly->details[index];
+  *host = (fst_host){sender->name, sender->role != FST_GUEST, cells, 0};
+  *detail = (fst_host_detail){
+      .flags = assembly->flags + first,
+      .instances = assembly->instances + assembly->instance_count,
+      .resets = assembly->resets + assembly->reset_count,
+      .site = sender->role == FST_SITE};
+  if (detail->site) {
+    detail->cell_hosts = assembly->cell_hosts + first;
+    take_site_cells(assembly, sender, host, settling);
+  } else {
+    take_member_cells(assembly, sender,
+                      assembly->senders[(index + 1) % frame->host_count], host,
+                      settling);
+  }
+  detail->instance_count =
+      assembly->instances + assembly->instance_count - detail->instances;
+  detail->reset_count =
+      assembly->resets + assembly->reset_count - detail->resets;
+  end_step(assembly, &sender->series, detail, settling);
+
+  sender->silent = detail->silent;
   size_t hosts = 1;
-  if (sender->role == FST_SITE)
+  if (detail->site)
     hosts = count_site(frame, sender, settling->catalog);
-  else if (sender->role == FST_MEMBER)
-    ++*(live ? &frame->reporting : &frame->silent);
-  if (detail.silent && host.member) {
+  else if (host->member)
+    ++*(detail->silent ? &frame->silent : &frame->reporting);
+  if (detail->silent && host->member) {
     assembly->absences[frame->absence_count++] =
-        (fst_absence){host.name, detail.heard, hosts, detail.site, true};
+        (fst_absence){host->name, detail->heard, hosts, detail->site, true};
     frame->lost += hosts;
   }
-  assembly->hosts[index] = host;
-  assembly->details[index] = detail;
 }
 
 static int reserve(fst_assembly *assembly, const fst_roster *roster) {
@@ -201,6 +303,9 @@ static int reserve(fst_assembly *assembly, const fst_roster *roster) {
       FST_RESERVE(assembly->absences, assembly->absence_capacity, hosts) ||
       FST_RESERVE(assembly->cells, assembly->cell_capacity, cells) ||
       FST_RESERVE(assembly->flags, assembly->flag_capacity, cells) ||
+      FST_RESERVE(assembly->resets, assembly->reset_capacity, cells) ||
+      FST_RESERVE(assembly->cell_hosts, assembly->cell_hosts_capacity,
+                  roster->config->merge.count ? cells : 0) ||
       FST_RESERVE(assembly->instances, assembly->instance_capacity,
                   roster->catalog.listed_count + 1);
   return failed ? -ENOMEM : 0;
@@ -222,7 +327,7 @@ int fst_assemble(fst_assembly *assembly, fst_roster *roster,
   frame->instances = (const char *const *)roster->catalog.instances;
   frame->absences = assembly->absences;
   frame->reporting = frame->silent = frame->lost = frame->absence_count = 0;
-  assembly->instance_count = 0;
+  assembly->instance_count = assembly->reset_count = 0;
   assembly->held_until = 0;
   assembly->first_expiry = INT64_MAX;
   memset(assembly->moments, 0, frame->metric_count * sizeof(fst_moments));

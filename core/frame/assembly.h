@@ -25,6 +25,11 @@ typedef struct {
   fst_cell *instances;
   size_t instance_capacity;
   size_t instance_count;
+  uint32_t *resets;
+  size_t reset_capacity;
+  size_t reset_count;
+  uint32_t *cell_hosts; /* by cell; only under Merge */
+  size_t cell_hosts_capacity;
   fst_absence *absences;
   size_t absence_capacity;
   bool hosts_changed;    /* one that was listed has been removed */

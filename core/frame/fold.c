@@ -54,7 +54,7 @@ fst_cell fst_fold_instances(const fst_series *series, size_t count,
 
 fst_moments fst_fold_site(const fst_series *series, size_t count,
                           const fst_settling *settling) {
-  if (count != 3)
+  if (count != FST_SITE_PARTS)
     return (fst_moments){0};
   double hosts = round(fst_step_value(&series[0], settling));
   double mean = fst_step_value(&series[1], settling);

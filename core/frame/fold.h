@@ -20,6 +20,8 @@ static inline double fst_step_value(const fst_series *series,
 fst_cell fst_fold_instances(const fst_series *series, size_t count,
                             const fst_settling *settling);
 
+enum { FST_SITE_PARTS = 3 };
+
 /* Turns a site's hosts, mean and deviation back into moments, whose count is 0
  * if any of them is unknown. */
 fst_moments fst_fold_site(const fst_series *series, size_t count,

@@ -40,7 +40,13 @@ typedef struct {
    * sorted by metric, and then by the series' name. */
   const fst_cell *instances;
   size_t instance_count;
-  fst_time heard; /* the time of its last sample */
+  /* The metrics, by rising index, that a ratio must not take from this host in
+   * this step. A host has no cell for them: a counter was reset, or another of
+   * the same ratio was. A site has, but its hosts behind them differ. */
+  const uint32_t *resets;
+  size_t reset_count;
+  const uint32_t *cell_hosts; /* a site's, by cell: the hosts behind the mean */
+  fst_time heard;             /* the time of its last sample */
   bool silent;
   bool site; /* another daemon's fleet: its cells are means over its hosts */
 } fst_host_detail;
@@ -68,8 +74,11 @@ typedef struct {
   const fst_host *hosts; /* sorted by name */
   size_t host_count;
   const fst_host_detail *details; /* see fst_frame_detail */
-  size_t reporting;               /* members that still send */
-  size_t silent;                  /* members that stopped, here or at a site */
+  /* By host: under a silence of its own. NULL if none is. The engine sets it.
+   */
+  const bool *muted;
+  size_t reporting;            /* members that still send */
+  size_t silent;               /* members that stopped, here or at a site */
   size_t lost;                 /* the hosts behind the absences that are lost */
   const fst_absence *absences; /* sorted by name */
   size_t absence_count;
@@ -91,6 +100,10 @@ static inline const fst_host_detail *fst_frame_detail(const fst_frame *frame,
                                                       size_t host) {
   static const fst_host_detail none;
   return frame->details ? &frame->details[host] : &none;
+}
+
+static inline bool fst_frame_is_muted(const fst_frame *frame, size_t host) {
+  return frame->muted && frame->muted[host];
 }
 
 /* `cell` is one of the cells of `frame->hosts[host]`. */

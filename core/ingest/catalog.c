@@ -12,10 +12,14 @@
 /* Folded series are many more than metrics: 256 cores have 8 states each. */
 enum { NAMES_PER_METRIC = 16, FEWEST_NAMES = 65536 };
 
+/* Metrics past MaxMetrics. */
+enum { SPARE_FOR_SLOS = 4096 };
+
 int fst_catalog_init(fst_catalog *catalog, const fst_fleet_config *config) {
   *catalog = (fst_catalog){
       .config = config, .names = fst_names_new(), .metrics = fst_names_new()};
-  return catalog->names && catalog->metrics ? 0 : -ENOMEM;
+  int status = fst_slo_patterns_init(&catalog->slos, config);
+  return catalog->names && catalog->metrics ? status : -ENOMEM;
 }
 
 void fst_catalog_release(fst_catalog *catalog) {
@@ -26,13 +30,7 @@ void fst_catalog_release(fst_catalog *catalog) {
   free(catalog->uses);
   fst_names_free(catalog->names);
   fst_names_free(catalog->metrics);
-}
-
-static bool is_judged(const fst_fleet_config *config, const char *metric) {
-  for (size_t i = 0; i < config->slo_count; i++)
-    if (strcmp(config->slos[i].metric, metric) == 0)
-      return true;
-  return false;
+  fst_slo_patterns_release(&catalog->slos);
 }
 
 static const char *after(const char *text, const char *prefix) {
@@ -41,20 +39,23 @@ static const char *after(const char *text, const char *prefix) {
 }
 
 /* Names the metric as its site did, so that the same SLO works everywhere. */
-static void decode_metric(const fst_fleet_config *config, const char *encoded,
+static void decode_metric(const fst_catalog *catalog, const char *encoded,
                           fst_folding *folding) {
   if (fst_identifier_decode(encoded, folding->metric))
     return;
-  for (size_t i = 0; i < config->slo_count; i++) {
-    char judged[FST_IDENTIFIER_SIZE];
-    fst_identifier_encode(config->slos[i].metric, judged);
-    if (strcmp(judged, encoded) == 0)
-      snprintf(folding->metric, sizeof folding->metric, "%s",
-               config->slos[i].metric);
+  for (size_t i = 0; i < catalog->config->slo_count; i++) {
+    const fst_patterns *names = &catalog->slos.metrics[i];
+    for (size_t j = 0; j < names->count; j++) {
+      char judged[FST_IDENTIFIER_SIZE];
+      fst_identifier_encode(names->items[j].text, judged);
+      if (strcmp(judged, encoded) == 0)
+        snprintf(folding->metric, sizeof folding->metric, "%s",
+                 names->items[j].text);
+    }
   }
 }
 
-static fst_part published_part(const fst_fleet_config *config, const char *name,
+static fst_part published_part(const fst_catalog *catalog, const char *name,
                                fst_folding *folding) {
   static const char *const sources[] = {":hosts", ":mean", ":deviation"};
   if (strcmp(name, "fleetstate/fleet_hosts:reporting") == 0)
@@ -67,14 +68,15 @@ static fst_part published_part(const fst_fleet_config *config, const char *name,
     if (strcmp(source, sources[i]) == 0) {
       char encoded[FST_IDENTIFIER_SIZE];
       snprintf(encoded, sizeof encoded, "%.*s", (int)(source - metric), metric);
-      decode_metric(config, encoded, folding);
+      decode_metric(catalog, encoded, folding);
       return FST_PART_HOSTS + i;
     }
   return FST_PART_IGNORED;
 }
 
-static fst_part interpret(const fst_fleet_config *config, const char *name,
+static fst_part interpret(const fst_catalog *catalog, const char *name,
                           bool identifier, fst_folding *folding) {
+  const fst_fleet_config *config = catalog->config;
   fst_part part = FST_PART_VALUE;
   *folding = (fst_folding){.by = FST_MEAN};
   if (name[0] == TWIN) {
@@ -82,13 +84,14 @@ static fst_part interpret(const fst_fleet_config *config, const char *name,
     return part;
   }
   if (identifier && (after(name, "fleetstate/") || after(name, "fleetstate-")))
-    part = published_part(config, name, folding);
+    part = published_part(catalog, name, folding);
   else
     fst_folding_find(config, name, identifier, folding);
-  bool excluded = fst_patterns_match(&config->exclude, folding->metric)
-                      ? !is_judged(config, folding->metric)
-                      : fst_patterns_match(&config->exclude, name) &&
-                            part == FST_PART_VALUE;
+  bool excluded =
+      fst_patterns_match(&config->exclude, folding->metric)
+          ? !fst_slo_patterns_take(&catalog->slos, folding->metric, NULL)
+          : fst_patterns_match(&config->exclude, name) &&
+                part == FST_PART_VALUE;
   if (!excluded || part > FST_PART_DEVIATION)
     return part;
   return part == FST_PART_VALUE ? FST_PART_EXCLUDED : FST_PART_IGNORED;
@@ -118,7 +121,11 @@ static int attach_metric(fst_catalog *catalog, size_t number,
   int metric = fst_names_add(catalog->metrics, folding->metric);
   if (metric < 0)
     return metric;
-  catalog->uses[metric].meanings++;
+  fst_metric_use *use = &catalog->uses[metric];
+  if (use->meanings++ == 0) {
+    use->judged = fst_slo_patterns_take(&catalog->slos, folding->metric, NULL);
+    use->ratios = fst_slo_patterns_ratios(&catalog->slos, folding->metric);
+  }
   catalog->meanings[number].metric = metric;
   return 0;
 }
@@ -138,7 +145,7 @@ static int add_meaning(fst_catalog *catalog, const char *name,
     return number;
 
   fst_folding folding;
-  fst_part part = interpret(config, name, type->identifier, &folding);
+  fst_part part = interpret(catalog, name, type->identifier, &folding);
   catalog->meanings[number] = (fst_meaning){.type = *type,
                                             .part = part,
                                             .by = folding.by,
@@ -147,8 +154,8 @@ static int add_meaning(fst_catalog *catalog, const char *name,
                                             .twin = -1};
   int status =
       part <= FST_PART_DEVIATION ? attach_metric(catalog, number, &folding) : 0;
-  if (status == 0 && *folding.instance && is_judged(config, name) &&
-      strcmp(name, folding.metric) != 0) {
+  if (status == 0 && *folding.instance &&
+      fst_slo_patterns_take(&catalog->slos, name, folding.metric)) {
     char twin[FST_NAME_SIZE + 1];
     snprintf(twin, sizeof twin, "%c%s", TWIN, name);
     status = add_meaning(catalog, twin, type);
@@ -187,8 +194,10 @@ bool fst_catalog_acquire(fst_catalog *catalog, size_t meaning) {
   bool first = metric >= 0 && catalog->uses[metric].series == 0;
   if (catalog->series_count >= config->max_series)
     return false;
-  if (first && catalog->metrics_in_use >= config->max_metrics &&
-      !is_judged(config, fst_names_get(catalog->metrics, metric)))
+  /* A flood of other names must not keep an SLO's metric out. */
+  if (first && catalog->metrics_in_use >=
+                   config->max_metrics +
+                       (catalog->uses[metric].judged ? SPARE_FOR_SLOS : 0))
     return false;
   if (metric >= 0)
     catalog->uses[metric].series++;
@@ -215,10 +224,13 @@ void fst_catalog_sweep(fst_catalog *catalog, fst_time time) {
   for (size_t number = 0; number < fst_names_end(catalog->names); number++) {
     const char *name = fst_names_get(catalog->names, number);
     const fst_meaning *meaning = &catalog->meanings[number];
-    /* A pair stays: there is at most one for each SLO. */
-    if (name && name[0] != TWIN && meaning->twin < 0 && !meaning->series &&
-        meaning->newest < time)
-      remove_meaning(catalog, number);
+    if (!name || name[0] == TWIN || meaning->series ||
+        meaning->newest >= time ||
+        (meaning->twin >= 0 && catalog->meanings[meaning->twin].series))
+      continue;
+    if (meaning->twin >= 0)
+      remove_meaning(catalog, meaning->twin);
+    remove_meaning(catalog, number);
   }
 }
 

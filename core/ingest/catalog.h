@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/ingest/folding.h"
+#include "core/ingest/slo_patterns.h"
 
 /* Queues and series keep a meaning's number in this many bits. */
 enum { FST_MEANING_BITS = 20, FST_NO_MEANING = (1 << FST_MEANING_BITS) - 1 };
@@ -36,11 +37,14 @@ typedef struct {
 typedef struct {
   size_t meanings;
   size_t series;
+  uint64_t ratios;   /* see fst_slo_patterns_ratios */
+  bool judged;       /* by an SLO */
   uint32_t position; /* in the frame's list, which sets it */
 } fst_metric_use;
 
 typedef struct {
   const fst_fleet_config *config;
+  fst_slo_patterns slos;
   fst_names *names;
   fst_meaning *meanings; /* by name */
   size_t meaning_capacity;

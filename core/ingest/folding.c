@@ -58,6 +58,18 @@ static void drop_instance(const char *series, fst_folding *folding) {
     folding->device = device_of(folding->instance);
 }
 
+/* NAME{LABELS}, as Prometheus writes a series. */
+static bool drop_labels(const char *series, fst_folding *folding) {
+  int name = (int)strcspn(series, "{");
+  int length = (int)strlen(series);
+  if (!name || name + 2 >= length || series[length - 1] != '}')
+    return false;
+  folding->metric[name] = '\0';
+  snprintf(folding->instance, sizeof folding->instance, "%.*s",
+           length - name - 2, series + name + 1);
+  return true;
+}
+
 void fst_folding_find(const fst_fleet_config *config, const char *series,
                       bool identifier, fst_folding *folding) {
   snprintf(folding->metric, sizeof folding->metric, "%s", series);
@@ -73,7 +85,8 @@ void fst_folding_find(const fst_fleet_config *config, const char *series,
       return;
     }
   }
-  if (!identifier || matches_any(apart, FST_COUNT(apart), series))
+  if (!identifier || matches_any(apart, FST_COUNT(apart), series) ||
+      drop_labels(series, folding))
     return;
   for (size_t i = 0; i < FST_COUNT(defaults); i++)
     if (fnmatch(defaults[i].pattern, series, 0) == 0) {

@@ -14,7 +14,7 @@ typedef struct {
 #pragma pack(pop)
 
 /* About as many as a packet brings. */
-enum { FST_QUEUE_FORESEEN = 24 };
+enum { FST_QUEUE_PREFETCHED = 24 };
 
 /* A ring. Start it at zero. */
 typedef struct {
@@ -34,7 +34,7 @@ static inline fst_queued *fst_queue_at(const fst_queue *queue, size_t index) {
 }
 
 /* Tells the processor that this place will be used soon. */
-static inline void fst_queue_foresee(const fst_queue *queue, size_t index) {
+static inline void fst_queue_prefetch(const fst_queue *queue, size_t index) {
   if (index < queue->capacity)
     __builtin_prefetch(fst_queue_at(queue, index));
 }
@@ -51,7 +51,7 @@ static inline int fst_queue_push(fst_queue *queue, fst_time time,
                                  uint32_t interval) {
   if (queue->length == queue->capacity && fst_queue_grow(queue) < 0)
     return -ENOMEM;
-  fst_queue_foresee(queue, queue->length + FST_QUEUE_FORESEEN);
+  fst_queue_prefetch(queue, queue->length + FST_QUEUE_PREFETCHED);
   *fst_queue_at(queue, queue->length++) =
       (fst_queued){time, meaning, value, interval};
   if (time >= queue->latest)

@@ -11,7 +11,7 @@ enum { MOST_COMPLAINTS = 20, SENDERS_IN_BLOCK = 128 };
 enum { QUEUED_PER_SERIES = 4, FEWEST_QUEUED = 1 << 23 };
 
 /* Samples that are fetched ahead, as another processor wrote them. */
-enum { FORESEEN = 48 };
+enum { PREFETCHED = 48 };
 
 /* In `known`: not looked up yet. Other negative numbers are errors. */
 enum { UNRESOLVED = -1 };
@@ -50,17 +50,16 @@ static bool is_site(const fst_fleet_config *config, const char *name) {
   return !own || !own->merge.count;
 }
 
-static fst_role role_of(const fst_fleet_config *config, const char *name) {
+static fst_role role_of(const fst_roster *roster, const char *name) {
+  const fst_fleet_config *config = roster->config;
   if (is_site(config, name))
     return FST_SITE;
   /* A centre's own host is no part of the grid unless a Host line says so. */
   if (config->merge.count ? fst_patterns_match(&config->hosts, name)
                           : fst_patterns_select(&config->hosts, name))
     return FST_MEMBER;
-  for (size_t i = 0; i < config->slo_count; i++)
-    if (fst_patterns_match(&config->slos[i].hosts, name))
-      return FST_GUEST;
-  return FST_OUTSIDER;
+  return fst_patterns_match(&roster->catalog.slos.hosts, name) ? FST_GUEST
+                                                               : FST_OUTSIDER;
 }
 
 /* Senders lie side by side, as each vote and step goes through them all. */
@@ -76,7 +75,7 @@ static int make_room(fst_roster *roster) {
 }
 
 static int add_sender(fst_roster *roster, const char *name) {
-  fst_role role = role_of(roster->config, name);
+  fst_role role = role_of(roster, name);
   size_t peers = role == FST_OUTSIDER
                      ? roster->outsiders
                      : fst_names_count(roster->names) - roster->outsiders;
@@ -286,7 +285,7 @@ void fst_roster_add(fst_roster *roster, const fst_batch *batch) {
       fst_roster_vote(roster);
       allowed.newest_in_time = roster->clock.now + tolerance;
     }
-    __builtin_prefetch(&batch->samples[FST_MIN(i + FORESEEN, batch->count)]);
+    __builtin_prefetch(&batch->samples[FST_MIN(i + PREFETCHED, batch->count)]);
     int *meaning = &roster->known[host_count + sample->series];
     int *host = &roster->known[sample->host];
     if (*meaning == UNRESOLVED)
@@ -357,6 +356,5 @@ void fst_roster_check_patterns(const fst_roster *roster) {
   const fst_fleet_config *config = roster->config;
   check_patterns(roster, &config->hosts, "Host");
   check_patterns(roster, &config->merge, "Merge");
-  for (size_t i = 0; i < config->slo_count; i++)
-    check_patterns(roster, &config->slos[i].hosts, "an SLO's Host");
+  check_patterns(roster, &roster->catalog.slos.hosts, "an SLO's Host");
 }

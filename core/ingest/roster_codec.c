@@ -96,10 +96,19 @@ static void code_series(fst_roster *roster, fst_codec *codec,
     return;
   fst_series_list *list = &sender->series;
   codec->status = FST_RESERVE(list->items, list->capacity, list->count + 1);
-  if (!codec->status && fst_catalog_acquire(&roster->catalog, meaning))
-    list->items[list->count++] =
-        (fst_series){stamp.time,   meaning,     reset,        stamp.value,
-                     series.value, series.mean, series.count, stamp.interval};
+  if (codec->status || !fst_catalog_acquire(&roster->catalog, meaning))
+    return;
+  /* Version 1 kept a gauge's last sample there. */
+  if (codec->version < 2 &&
+      roster->catalog.meanings[meaning].type.kind == FST_GAUGE)
+    stamp.value.counter = 0;
+  series.time = stamp.time;
+  series.meaning = meaning;
+  series.reset = reset;
+  series.raw = stamp.value;
+  series.interval = stamp.interval;
+  list->items[list->count++] = series;
+  list->reset |= reset;
 }
 
 /* While loading, `sender` is NULL for a host that is passed over. */

@@ -44,26 +44,70 @@ static double rate_of(const fst_series *series, const fst_series_type *type,
                                         fst_seconds(elapsed), series->value});
 }
 
+static double known_or_nan(const fst_series_type *type, double value) {
+  bool known = fabs(value) <= FST_LARGEST_VALUE && !(value < type->min) &&
+               !(value > type->max);
+  return known ? value : NAN;
+}
+
+static void add_to_step(fst_series *series, double value, uint32_t times) {
+  series->count += times;
+  if (series->count == times)
+    series->mean = value;
+  else
+    series->mean += (value - series->mean) * times / series->count;
+}
+
 static void take(fst_series *series, const fst_queued *sample,
                  const fst_settling *settling) {
-  const fst_series_type *type =
-      &settling->catalog->meanings[sample->meaning].type;
+  const fst_meaning *meaning = &settling->catalog->meanings[sample->meaning];
+  const fst_series_type *type = &meaning->type;
   bool gauge = type->kind == FST_GAUGE;
-  double value = gauge ? sample->value.gauge : rate_of(series, type, sample);
-  if (!(fabs(value) <= FST_LARGEST_VALUE))
-    value = NAN;
+  double value = known_or_nan(type, gauge ? sample->value.gauge
+                                          : rate_of(series, type, sample));
+  if (!gauge) {
+    series->raw = sample->value;
+  } else if (meaning->part == FST_PART_VALUE) {
+    series->rows = 1;
+    series->copies = 0;
+  }
   series->time = sample->time;
   series->reset = isnan(value) && !isnan(series->value);
-  series->raw = sample->value;
   series->value = value;
   series->interval = sample->interval;
   /* A late sample misses its step, but is still the best value to hold. */
   if ((fst_time)sample->time < settling->start)
     settling->drops->count[FST_DROP_LATE]++;
-  else if (!isnan(value) && series->count++ == 0)
-    series->mean = value;
   else if (!isnan(value))
-    series->mean += (value - series->mean) / series->count;
+    add_to_step(series, value, 1);
+}
+
+/* Takes another sample of the series' last time. */
+static void take_again(fst_series_list *list, fst_series *series,
+                       const fst_queued *sample, const fst_settling *settling) {
+  const fst_meaning *meaning = &settling->catalog->meanings[sample->meaning];
+  uint64_t *duplicates = &settling->drops->count[FST_DROP_DUPLICATE];
+  double value = known_or_nan(&meaning->type, sample->value.gauge);
+  if (meaning->type.kind != FST_GAUGE || meaning->part != FST_PART_VALUE ||
+      isnan(value) || (fst_time)sample->time < settling->start) {
+    list->conflict |=
+        meaning->part != FST_PART_VALUE && fabs(value - series->value) > 0;
+    ++*duplicates;
+  } else if (isnan(series->value)) {
+    take(series, sample, settling);
+  } else if (!series->differs && value == series->value) {
+    series->copies++;
+    ++*duplicates;
+  } else {
+    if (series->copies)
+      add_to_step(series, series->value, series->copies);
+    add_to_step(series, value, 1);
+    *duplicates -= FST_MIN(series->copies, *duplicates);
+    series->rows = FST_MAX(series->rows, 1) + series->copies + 1;
+    series->copies = 0;
+    series->differs = true;
+    series->value += (value - series->value) / series->rows;
+  }
 }
 
 size_t fst_series_settle(fst_series_list *list, fst_queue *queue,
@@ -78,21 +122,22 @@ size_t fst_series_settle(fst_series_list *list, fst_queue *queue,
       break;
     if (at == 0)
       index_series(list, settling->slots);
-    fst_series_foresee(next.list, at);
-    fst_queue_foresee(next.queue, at);
+    fst_series_prefetch(next.list, at);
+    fst_queue_prefetch(next.queue, at);
     if (sample->meaning == FST_NO_MEANING)
       continue;
     fst_series *series = find(list, settling->slots, sample->meaning);
     if (series && sample->time == series->time) {
-      settling->drops->count[FST_DROP_DUPLICATE]++;
-      list->conflict |= sample->value.counter != series->raw.counter;
+      take_again(list, series, sample, settling);
     } else if (series && sample->time < series->time) {
       settling->drops->count[FST_DROP_LATE]++;
     } else {
       series = series ? series : append(list, settling, sample->meaning);
       list->late |= (fst_time)sample->time < settling->start;
-      if (series)
-        take(series, sample, settling);
+      if (!series)
+        continue;
+      take(series, sample, settling);
+      list->reset |= series->reset;
     }
   }
   if (list->count > known)

@@ -11,10 +11,20 @@ typedef struct {
   uint64_t time : 63 - FST_MEANING_BITS; /* of the last sample */
   uint64_t meaning : FST_MEANING_BITS;
   uint64_t reset : 1; /* the last sample was the first unknown one */
-  fst_value raw;      /* the last sample */
-  double value;       /* the same as a gauge or a rate; NaN if unknown */
-  double mean;        /* of the open step's known values */
-  uint32_t count;     /* how many they are */
+  union {
+    fst_value raw; /* a counter's last sample */
+    /* A gauge may have many samples of one time, such as one for each request.
+     * Copies count only once another value has shown that they are samples. */
+    struct {
+      uint32_t rows;        /* of the last time, behind `value` */
+      uint32_t copies : 31; /* of the first of them, dropped so far */
+      uint32_t differs : 1; /* rows of one time ever did */
+    };
+    double hosts_before; /* a site's count for a metric, in the last frame */
+  };
+  double value;   /* of the last time, as a gauge or a rate; NaN if unknown */
+  double mean;    /* of the open step's known values */
+  uint32_t count; /* how many they are */
   uint32_t interval;
 } fst_series;
 
@@ -24,6 +34,7 @@ typedef struct {
   size_t count;
   size_t capacity;
   bool conflict; /* two samples of one series and time differed */
+  bool reset;    /* a series may have `reset` set; for the owner to clear */
   bool late;     /* a sample missed its step; for the owner to clear */
 } fst_series_list;
 
@@ -51,8 +62,8 @@ static inline bool fst_series_is_live(const fst_series *series, fst_time start,
 
 /* Tells the processor that this series will be used soon. A large fleet's do
  * not fit its cache, so each host fetches the next one's while it works. */
-static inline void fst_series_foresee(const fst_series_list *list,
-                                      size_t index) {
+static inline void fst_series_prefetch(const fst_series_list *list,
+                                       size_t index) {
   if (index < list->count)
     __builtin_prefetch(&list->items[index]);
 }
@@ -63,7 +74,7 @@ typedef struct {
 } fst_upcoming;
 
 /* Takes in the samples before `until`, and says how many they were. `next` is
- * only foreseen. */
+ * only prefetched. */
 size_t fst_series_settle(fst_series_list *list, fst_queue *queue,
                          const fst_settling *settling, fst_time until,
                          fst_upcoming next);
