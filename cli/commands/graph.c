@@ -183,8 +183,8 @@ static void draw_fleet(graphing *task, const char *host) {
   graph_scene *scene = &task->scene;
   scene->host = host;
   scene->fleet = host + strlen("fleet-");
-  scene->status =
-      graph_named(fst_json_get(task->daemon.tree, "fleets"), scene->fleet);
+  scene->status = graph_member(fst_json_get(task->daemon.tree, "fleets"),
+                               "name", scene->fleet);
   graph_index_heading(scene->index, scene->fleet, "states and SLOs");
   graph_states(scene);
   graph_slos(scene);

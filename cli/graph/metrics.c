@@ -35,9 +35,13 @@ static void draw(graph_scene *scene, const char *encoded, const char *metric) {
   graph_canvas_band(&canvas, &low, &high, DEVIATION_FILL);
   graph_canvas_band(&canvas, &mean.least, &mean.most, GRAPH_RANGE_FILL);
   graph_canvas_line(&canvas, &mean.mean, GRAPH_INK, false);
-  char name[64];
-  snprintf(name, sizeof name, "mean of %.0f host%s", hosts.last,
-           hosts.last < 1.5 ? "" : "s");
+  char name[64] = "mean of ";
+  if (round(hosts.lowest) < round(hosts.highest))
+    fst_text_append(name, sizeof name, "%.0f to %.0f hosts (latest %.0f)",
+                    hosts.lowest, hosts.highest, hosts.last);
+  else
+    fst_text_append(name, sizeof name, "%.0f host%s", hosts.last,
+                    hosts.last < 1.5 ? "" : "s");
   graph_key_range(&canvas, GRAPH_INK, name, &mean, "");
   graph_key_extremes(&canvas, &mean);
   if (deviation.highest > 0)

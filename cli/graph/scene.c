@@ -114,9 +114,9 @@ fst_word graph_share_text(double share) {
   return word;
 }
 
-yajl_val graph_named(yajl_val array, const char *name) {
+yajl_val graph_member(yajl_val array, const char *key, const char *name) {
   for (size_t i = 0; i < fst_json_length(array); i++)
-    if (strcmp(fst_json_get_string(fst_json_at(array, i), "name"), name) == 0)
+    if (strcmp(fst_json_get_string(fst_json_at(array, i), key), name) == 0)
       return fst_json_at(array, i);
   return NULL;
 }

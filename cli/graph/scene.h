@@ -70,8 +70,8 @@ void graph_key_range(graph_canvas *canvas, const char *colour, const char *name,
 /* A row for the band from `least` to `most`, if that has any width. */
 void graph_key_extremes(graph_canvas *canvas, const graph_series *series);
 
-/* The element of a JSON array that has this "name", or NULL. */
-yajl_val graph_named(yajl_val array, const char *name);
+/* The element of a JSON array whose `key` is `name`, or NULL. */
+yajl_val graph_member(yajl_val array, const char *key, const char *name);
 
 /* In the zone of the time axis. */
 fst_word graph_time_text(int64_t time);

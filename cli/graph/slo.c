@@ -1,7 +1,9 @@
 /* An SLO's pictures: risk and alarms over its metric, and its budget. */
 #include "cli/graph/scene.h"
 
+#include "cli/common/daemon.h"
 #include "cli/common/palette.h"
+#include "core/alert/alarm.h"
 #include "core/base/array.h"
 
 #include <math.h>
@@ -11,6 +13,7 @@
 #define RISK_COLOUR "#4499e0"
 #define BUDGET_FILL GRAPH_BLUE "55"
 #define LEARNING_COLOUR "#dddddd"
+#define FORECAST_FILL "#8855cc40"
 #define STRIP 0.05 /* of the axis */
 
 enum { HOSTS_SHOWN = 5 };
@@ -18,13 +21,16 @@ enum { HOSTS_SHOWN = 5 };
 /* An SLO as judged for the fleet, or for one host. */
 typedef struct {
   const char *slo, *host;
-  yajl_val status;
+  yajl_val status; /* of the SLO */
+  yajl_val
+      present; /* of this subject, if the daemon's last step ends the graph */
   char title[512]; /* "checkout" or "checkout on web1" */
   char file[512];
 } subject;
 
 typedef struct {
   graph_series value, limit, risk, warning, violated, ready;
+  graph_series worst_low, worst_high;
 } outcome;
 
 static bool read_value(graph_scene *scene, const subject *about,
@@ -36,7 +42,13 @@ static bool read_value(graph_scene *scene, const subject *about,
 static subject subject_of(const graph_scene *scene, const char *slo,
                           const char *host) {
   subject about = {.slo = slo, .host = host ? host : scene->host};
-  about.status = graph_named(fst_json_get(scene->status, "slos"), slo);
+  about.status = graph_member(fst_json_get(scene->status, "slos"), "name", slo);
+  double lag =
+      fst_json_get_number(scene->status, "time") - (double)scene->span.to;
+  if (fabs(lag) <= fst_json_get_number(scene->status, "step"))
+    about.present =
+        host ? graph_member(fst_json_get(about.status, "hosts"), "host", host)
+             : about.status;
   fst_text_append(about.title, sizeof about.title, "%s%s%s", slo,
                   host ? " on " : "", host ? host : "");
   fst_text_append(about.file, sizeof about.file, "%s%s%s", slo, host ? "@" : "",
@@ -47,7 +59,7 @@ static subject subject_of(const graph_scene *scene, const char *slo,
 /* A spike must not flatten the limit against the floor: it leaves the plot. */
 static graph_axis value_axis(const outcome *seen) {
   double low = fmin(0, fmin(seen->value.lowest, seen->limit.lowest));
-  double high = seen->value.highest;
+  double high = fmax(seen->value.highest, seen->worst_high.last);
   double usual = seen->value.integral / seen->value.known_seconds;
   double limit =
       fmax(seen->limit.last, seen->limit.integral / seen->limit.known_seconds);
@@ -114,6 +126,12 @@ static void key_flag(graph_canvas *canvas, const graph_series *flag,
                      flag->known_seconds ? "never" : "not known");
 }
 
+/* A model is never certain, whatever rounding makes of it. */
+static fst_word risk_text(double percent) {
+  return isnan(percent) ? (fst_word){"not known"}
+                        : graph_share_text(fmin(fmax(percent, 0.1), 99) / 100);
+}
+
 static void key_risk(graph_canvas *canvas, const subject *about,
                      const graph_series *risk, const char *whose) {
   double horizon = fst_json_get_number(about->status, "horizon");
@@ -125,20 +143,85 @@ static void key_risk(graph_canvas *canvas, const subject *about,
   if (isnan(risk->highest))
     graph_canvas_key(canvas, RISK_COLOUR, name, "not known");
   else
-    graph_canvas_key(canvas, RISK_COLOUR, name, "latest %.0f%%, highest %.0f%%",
-                     risk->last, risk->highest);
+    graph_canvas_key(canvas, RISK_COLOUR, name, "latest %s, highest %s",
+                     risk_text(risk->last).text, risk_text(risk->highest).text);
+  const char *basis = fst_json_get_string(about->present, "basis");
+  for (fst_basis each = FST_BASIS_GUESS; each <= FST_BASIS_VIOLATIONS; each++)
+    if (strcmp(basis, fst_basis_name(each)) == 0)
+      graph_canvas_key(canvas, NULL, NULL, "The latest risk rests on %s",
+                       fst_basis_text(each));
 }
 
-static void append_latest(char *title, size_t size, const outcome *seen) {
-  int64_t end = FST_MAX(seen->warning.last_time, seen->violated.last_time);
-  const char *condition = "okay";
-  if (seen->violated.last_time == end && seen->violated.last >= 0.5)
-    condition = "VIOLATED";
-  else if (seen->warning.last_time == end && seen->warning.last >= 0.5)
-    condition = "WARNING";
-  if (end)
-    fst_text_append(title, size, ": %s as of %s", condition,
-                    graph_clock_text(end).text);
+static bool is_latest(const graph_series *series, const graph_span *span) {
+  return series->last_time &&
+         series->last_time >= span->to - 2 * series->grain.finest;
+}
+
+/* RRD does not tell a warning from a failure whose last step was good or had no
+ * value. Without the daemon's word, an alert with a miss in it counts as one.
+ */
+static fst_condition latest_condition(const graph_scene *scene,
+                                      const subject *about,
+                                      const graph_series *warning,
+                                      const graph_series *violated) {
+  if (about->present)
+    return cli_json_condition(about->present);
+  if (!(warning->last >= 0.5) || !is_latest(warning, &scene->span))
+    return FST_OKAY;
+  for (size_t i = scene->span.count; i-- > 0 && warning->least.at[i] != 0;)
+    if (violated->most.at[i] > 0)
+      return FST_FAILURE;
+  return FST_WARNING;
+}
+
+static void append_latest(char *title, size_t size, const graph_scene *scene,
+                          const subject *about, const outcome *seen) {
+  fst_condition condition =
+      latest_condition(scene, about, &seen->warning, &seen->violated);
+  const graph_series *violated = &seen->violated;
+  const char *words = violated->last >= 0.5 ? "past its limit" : "met";
+  if (condition != FST_OKAY)
+    words = condition == FST_FAILURE ? "MISSED" : "WARNING";
+  if (condition != FST_OKAY || is_latest(violated, &scene->span))
+    fst_text_append(title, size, ": %s as of %s", words,
+                    graph_clock_text(scene->span.to).text);
+  else if (violated->last_time)
+    fst_text_append(title, size, ": not judged since %s",
+                    graph_clock_text(violated->last_time).text);
+  else
+    fst_text_append(title, size, ": not judged");
+}
+
+static double latest_value(graph_scene *scene, const subject *about,
+                           const char *name) {
+  graph_series series;
+  read_value(scene, about, name, &series);
+  return is_latest(&series, &scene->span) ? series.last : NAN;
+}
+
+static void key_forecast(graph_scene *scene, graph_canvas *canvas,
+                         const subject *about, const outcome *seen) {
+  if (!seen->worst_high.known_seconds)
+    return;
+  const char *name = "forecast of its worst value ahead";
+  if (is_latest(&seen->worst_high, &scene->span))
+    graph_canvas_key(canvas, FORECAST_FILL, name,
+                     "latest %s to %s, 8 times in 10",
+                     fst_number_text(seen->worst_low.last).text,
+                     fst_number_text(seen->worst_high.last).text);
+  else
+    graph_canvas_key(canvas, FORECAST_FILL, name, "none at the end");
+  double eta = latest_value(scene, about, "duration-eta");
+  double low = latest_value(scene, about, "duration-eta_low");
+  double high = latest_value(scene, about, "duration-eta_high");
+  char range[100] = "";
+  if (low >= 0)
+    fst_text_append(range, sizeof range, " (%s %s%s)",
+                    graph_seconds_text(low).text, high >= 0 ? "to " : "or more",
+                    high >= 0 ? graph_seconds_text(high).text : "");
+  if (eta > 0)
+    graph_canvas_key(canvas, NULL, NULL, "It passes the limit in about %s%s",
+                     graph_seconds_text(eta).text, range);
 }
 
 static void draw_outcome(graph_scene *scene, const subject *about) {
@@ -149,11 +232,13 @@ static void draw_outcome(graph_scene *scene, const subject *about) {
   read_value(scene, about, "gauge-limit", &seen.limit);
   read_value(scene, about, "bool-violated", &seen.violated);
   read_value(scene, about, "bool-ready", &seen.ready);
+  read_value(scene, about, "gauge-worst_low", &seen.worst_low);
+  read_value(scene, about, "gauge-worst_high", &seen.worst_high);
   if (!any)
     return;
   char title[600] = "";
   fst_text_append(title, sizeof title, "SLO %s", about->title);
-  append_latest(title, sizeof title, &seen);
+  append_latest(title, sizeof title, scene, about, &seen);
   const char *metric = fst_json_get_string(about->status, "metric");
   metric = *metric ? metric : "the SLO's metric";
   graph_axis axis = value_axis(&seen);
@@ -168,6 +253,9 @@ static void draw_outcome(graph_scene *scene, const subject *about) {
                              .right_label = "risk (blue)",
                              .right_unit = "%"});
   draw_alarms(&canvas, &seen);
+  graph_values low = graph_canvas_within(&canvas, &seen.worst_low.mean);
+  graph_values high = graph_canvas_within(&canvas, &seen.worst_high.mean);
+  graph_canvas_band(&canvas, &low, &high, FORECAST_FILL);
   draw_risk(&canvas, &seen.risk);
   graph_values least = graph_canvas_within(&canvas, &seen.value.least);
   graph_values most = graph_canvas_within(&canvas, &seen.value.most);
@@ -179,6 +267,7 @@ static void draw_outcome(graph_scene *scene, const subject *about) {
   graph_key_extremes(&canvas, &seen.value);
   graph_key_range(&canvas, CLI_VIOLATION_COLOUR, "its limit (dashed)",
                   &seen.limit, "");
+  key_forecast(scene, &canvas, about, &seen);
   key_risk(&canvas, about, &seen.risk, "");
   key_flag(&canvas, &seen.warning, CLI_WARNING_COLOUR,
            "warning or failure (lower strip)");
@@ -241,15 +330,17 @@ static void draw_subject(graph_scene *scene, const char *slo,
 
 typedef struct {
   graph_name name;
-  bool alarmed; /* at the end */
-  double alarm_seconds, risk;
+  fst_condition condition; /* at the end */
+  double missed_seconds, alarm_seconds, risk;
 } ranked_host;
 
 static int compare_hosts(const void *left, const void *right) {
   const ranked_host *a = left;
   const ranked_host *b = right;
-  if (a->alarmed != b->alarmed)
-    return a->alarmed ? -1 : 1;
+  if (a->condition != b->condition)
+    return FST_COMPARE(b->condition, a->condition);
+  if (a->missed_seconds != b->missed_seconds)
+    return FST_COMPARE(b->missed_seconds, a->missed_seconds);
   if (a->alarm_seconds != b->alarm_seconds)
     return FST_COMPARE(b->alarm_seconds, a->alarm_seconds);
   return a->risk != b->risk ? FST_COMPARE(b->risk, a->risk)
@@ -261,7 +352,7 @@ typedef struct {
   graph_values warned, violating; /* how many, at any time in a column */
   graph_series risk;              /* the highest */
   ranked_host *hosts;
-  size_t count, alarmed;
+  size_t count, having[FST_FAILURE + 1]; /* each condition */
 } crowd;
 
 static void add_host(graph_scene *scene, crowd *all, const char *slo,
@@ -279,13 +370,14 @@ static void add_host(graph_scene *scene, crowd *all, const char *slo,
   }
   all->risk.highest = fmax(all->risk.highest, risk.highest);
   /* A host that has left has no say in the latest figures. */
-  int64_t recent = scene->span.to - 2 * warning.grain.finest;
-  if (risk.last_time >= recent)
+  if (is_latest(&risk, &scene->span))
     all->risk.last = fmax(all->risk.last, risk.last);
-  bool alarmed = warning.last >= 0.5 && warning.last_time >= recent;
-  all->alarmed += alarmed;
+  fst_condition condition =
+      latest_condition(scene, &about, &warning, &violated);
+  all->having[condition]++;
   all->hosts[all->count++] =
-      (ranked_host){host, alarmed, warning.integral, fmax(risk.highest, 0)};
+      (ranked_host){host, condition, violated.integral, warning.integral,
+                    fmax(risk.highest, 0)};
 }
 
 static void draw_crowd(graph_scene *scene, const crowd *all, const char *slo) {
@@ -297,9 +389,17 @@ static void draw_crowd(graph_scene *scene, const crowd *all, const char *slo) {
   }
   subject about = subject_of(scene, slo, NULL);
   char title[600] = "";
-  fst_text_append(
-      title, sizeof title, "SLO %s: %zu of %zu hosts in warning as of %s", slo,
-      all->alarmed, all->count, graph_clock_text(scene->span.to).text);
+  size_t missed = all->having[FST_FAILURE], warned = all->having[FST_WARNING];
+  fst_text_append(title, sizeof title, "SLO %s: ", slo);
+  if (missed)
+    fst_text_append(title, sizeof title,
+                    "MISSED on %zu of %zu hosts, %zu more in warning", missed,
+                    all->count, warned);
+  else
+    fst_text_append(title, sizeof title, "%zu of %zu hosts in warning", warned,
+                    all->count);
+  fst_text_append(title, sizeof title, " as of %s",
+                  graph_clock_text(scene->span.to).text);
   graph_canvas canvas;
   double most = fmax(1, fmax(most_warned, most_violating));
   graph_begin(scene, &canvas,
@@ -341,10 +441,16 @@ static void draw_hosts(graph_scene *scene, const char *slo,
   else
     draw_subject(scene, slo, NULL);
   qsort(all.hosts, all.count, sizeof *all.hosts, compare_hosts);
+  /* The one that missed longest is drawn, even if it is well at the end. */
+  size_t longest = 0;
+  for (size_t i = 0; i < all.count; i++)
+    longest = all.hosts[i].missed_seconds > all.hosts[longest].missed_seconds
+                  ? i
+                  : longest;
   for (size_t i = 0; i < all.count; i++) {
     const char *host = all.hosts[i].name.text;
     if (scene->hosts.count ? !fst_patterns_match(&scene->hosts, host)
-                           : i >= HOSTS_SHOWN)
+                           : i >= HOSTS_SHOWN && i != longest)
       continue;
     scene->host_matched = true;
     draw_subject(scene, slo, host);
