@@ -2,7 +2,6 @@
 
 #include "cli/common/input.h"
 #include "cli/common/output.h"
-#include "cli/common/palette.h"
 #include "core/base/array.h"
 #include "core/base/file.h"
 
@@ -49,26 +48,34 @@ static int check_writable(const char *path, fst_error *error) {
   return fst_file_refuse("write", path, -errno, error);
 }
 
-static void describe_text(fst_json *json, const char *key, const char *text) {
-  char clean[FST_MESSAGE_SIZE] = "";
-  fst_text_append(clean, sizeof clean, "%s", text ? text : "");
-  fst_text_clean(clean);
-  fst_json_string(json, key, text ? clean : NULL);
+static int describe_input(const cli_args *args, fst_json *json,
+                          fst_error *error) {
+  cli_input *input;
+  int status = cli_input_open(args, true, &input, error);
+  if (status < 0)
+    return status;
+  status = cli_input_run(input, &(fst_sink){0}, error);
+  if (status == 0) {
+    fst_json_array(json, "fleets");
+    fst_json_object(json, NULL);
+    fst_json_object(json, "present");
+    fst_fleet_describe(cli_input_engine(input), json, true);
+    fst_json_end_object(json);
+    fst_json_end_object(json);
+    fst_json_end_array(json);
+  }
+  cli_input_free(input);
+  return status;
 }
 
 static int describe(const cli_args *args, fst_json *json, fst_error *error) {
   const char *input = cli_operand(args, 0);
-  fst_json_object(json, NULL);
-  fst_json_string(json, "version", FST_VERSION);
-  describe_text(json, "title", cli_value(args, "title"));
-  describe_text(json, "input", input);
-  fst_json_string(json, "warning_colour", CLI_WARNING_COLOUR);
-  fst_json_string(json, "violation_colour", CLI_VIOLATION_COLOUR);
-  fst_json_array(json, "fleets");
-  int status =
-      (input ? report_from_input : report_from_daemon)(args, json, error);
-  fst_json_end_array(json);
+  report_daemon daemon = {.args = args};
+  report_begin(args, input, json);
+  int status = input ? describe_input(args, json, error)
+                     : report_daemon_describe(&daemon, NULL, json, error);
   fst_json_end_object(json);
+  report_daemon_release(&daemon);
   return status;
 }
 
@@ -77,14 +84,7 @@ static int write_page(const char *path, const char *data, fst_error *error) {
   int status = cli_output_open(path, &file, error);
   if (status < 0)
     return status;
-  fputs((const char *)report_page_head, file);
-  /* Without a "<", no name can end the script element or begin a comment. */
-  for (; *data; data++)
-    if (*data == '<')
-      fputs("\\u003c", file);
-    else
-      putc(*data, file);
-  fputs((const char *)report_page_tail, file);
+  report_write_page(data, file);
   return cli_output_close(file, path, 0, error);
 }
 

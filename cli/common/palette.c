@@ -1,12 +1,10 @@
 #include "cli/common/palette.h"
 
-#include "core/base/array.h"
-
 #include <stdlib.h>
 
 /* The first nine are Paul Tol's "muted" scheme, with the reddish ones last so
  * that few fleets have a state that looks like an alarm. */
-static const cli_colour states[] = {
+static const cli_colour states[CLI_STATE_COLOURS] = {
     {"#88ccee"}, {"#117733"}, {"#ddcc77"}, {"#332288"}, {"#44aa99"},
     {"#aa4499"}, {"#999933"}, {"#882255"}, {"#cc6677"}, {"#2277bb"},
     {"#99eebb"}, {"#665511"}, {"#9988ff"}, {"#114444"}, {"#ffccee"},
@@ -15,7 +13,7 @@ static const cli_colour states[] = {
 cli_colour cli_state_colour(unsigned state) {
   if (state == 0)
     return (cli_colour){"#d8d8d8"};
-  return states[(state - 1) % FST_COUNT(states)];
+  return states[(state - 1) % CLI_STATE_COLOURS];
 }
 
 cli_colour cli_state_ink(unsigned state) {

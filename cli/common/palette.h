@@ -9,6 +9,8 @@ typedef struct {
 #define CLI_WARNING_COLOUR "#f0a500"
 #define CLI_VIOLATION_COLOUR "#cc3311"
 
+enum { CLI_STATE_COLOURS = 18 };
+
 /* Grey for 0, "no known state". States 1 to 9 have a hue each; the next nine
  * are those hues darker or lighter, and from 19 on the colours repeat. */
 cli_colour cli_state_colour(unsigned state);

@@ -1,118 +1,232 @@
-/* The report of the running daemon: the present from status.json, and the past
- * from report.json, which is written less often. */
-#include "cli/common/daemon.h"
+/* The running daemon's fleets: the present from status.json, and the past from
+ * report.json, which is far larger and is written less often. */
 #include "cli/report/report.h"
 #include "core/base/array.h"
+#include "core/base/file.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
-static double field(yajl_val track, const char *name, size_t index) {
-  return fst_json_get_number(fst_json_at(fst_json_get(track, name), index),
-                             NULL);
-}
+/* Of an SLO with Scope "host": on its own view, and on the others. */
+enum { HOSTS_OF_SLO = 400, HOSTS_OF_FLEET = 6 };
 
-static fst_time time_at(yajl_val times, size_t index) {
-  return cli_json_time(fst_json_at(times, index), NULL);
-}
+/* With no more SLOs than this, a fleet's view has their charts. */
+enum { FEW_SLOS = 3 };
 
-static int replay_track(report_review *review, const fst_slo_config *slo,
-                        yajl_val track) {
-  yajl_val times = fst_json_get(track, "time");
-  size_t count = fst_json_length(times), first = 0;
-  /* What came before the clocks were last set back does not fit the rest. */
-  for (size_t i = 1; i < count; i++)
-    if (time_at(times, i) <= time_at(times, i - 1))
-      first = i;
-  int status = 0;
-  for (size_t i = first; i < count && status == 0; i++) {
-    double violated = field(track, "violated", i);
-    double condition = field(track, "condition", i);
-    fst_outlook outlook = {.value = field(track, "value", i),
-                           .limit = field(track, "limit", i),
-                           .verdict = violated > 0    ? FST_VIOLATED
-                                      : violated == 0 ? FST_MET
-                                                      : FST_UNJUDGED,
-                           .probability = field(track, "probability", i),
-                           .budget_left = NAN,
-                           .burn_rate = NAN};
-    fst_alarm alarm = {.condition =
-                           fmin(fmax(condition, FST_OKAY), FST_FAILURE)};
-    fst_slo_results results = {
-        .config = slo, .outlooks = {&outlook, 1}, .alarms = &alarm};
-    status = report_review_step(review, time_at(times, i), &results, false);
+static int refresh(const cli_args *args, fst_stored which, report_file *file,
+                   fst_error *error) {
+  char path[FST_PATH_SIZE];
+  snprintf(path, sizeof path, "%s/%s", cli_data_dir(args),
+           fst_stored_name(which));
+  struct stat now = {0};
+  if (stat(path, &now) == 0 && file->loaded &&
+      now.st_ino == file->seen.st_ino && now.st_size == file->seen.st_size &&
+      memcmp(&now.st_mtim, &file->seen.st_mtim, sizeof now.st_mtim) == 0) {
+    file->content.running = fst_store_is_locked(file->content.folder);
+    return 0;
   }
+  cli_daemon_release(&file->content);
+  int status = cli_daemon_read(args, which, &file->content, error);
+  file->seen = now;
+  file->loaded = status == 0;
   return status;
 }
 
-static void blame(report_review *review, const char *slo, yajl_val notices) {
-  for (size_t i = 0; i < fst_json_length(notices); i++) {
-    yajl_val notice = fst_json_at(notices, i);
-    yajl_val causes = fst_json_get(notice, "causes");
-    if (strcmp(fst_json_get_string(notice, "slo"), slo) != 0)
-      continue;
-    for (size_t j = 0; j < fst_json_length(causes); j++)
-      report_review_blame(review, NULL, cli_json_time(notice, "time"),
-                          fst_json_get_string(fst_json_at(causes, j), "text"));
+int report_daemon_refresh(report_daemon *daemon, fst_error *error) {
+  return refresh(daemon->args, FST_STORED_STATUS, &daemon->present, error);
+}
+
+void report_daemon_release(report_daemon *daemon) {
+  cli_daemon_release(&daemon->present.content);
+  cli_daemon_release(&daemon->past.content);
+}
+
+static bool has_text(yajl_val object, const char *key, const char *text) {
+  return text && strcmp(fst_json_get_string(object, key), text) == 0;
+}
+
+/* Opens an object with the members of `object`, but for those named. */
+static void copy_except(fst_json *json, const char *key, yajl_val object,
+                        const char *first, const char *second) {
+  fst_json_object(json, key);
+  for (size_t i = 0; YAJL_IS_OBJECT(object) && i < object->u.object.len; i++) {
+    const char *name = object->u.object.keys[i];
+    if (strcmp(name, first) != 0 && strcmp(name, second) != 0)
+      fst_json_copy(json, name, object->u.object.values[i]);
   }
 }
 
-static int add_review(report_fleet *fleet, yajl_val past, yajl_val slo) {
-  double hits = fst_json_get_number(slo, "hits");
-  fst_slo_config config = {.name = (char *)fst_json_get_string(slo, "name"),
-                           .min = fst_json_get_bool(slo, "minimum") ? 0 : NAN,
-                           .percentile = NAN,
-                           .horizon = cli_json_time(slo, "horizon"),
-                           .hits = fmin(fmax(hits, 1), INT32_MAX)};
-  bool pooled = strcmp(fst_json_get_string(slo, "scope"), "host") == 0;
-  report_review *review = report_review_new(
-      &config, FST_MAX(cli_json_time(past, "step"), 1), pooled);
-  if (!review)
+typedef struct {
+  yajl_val host;
+  double badness;
+  size_t place;
+} ranked_host;
+
+static int compare_hosts(const void *left, const void *right) {
+  const ranked_host *a = left;
+  const ranked_host *b = right;
+  return a->badness != b->badness ? FST_COMPARE(b->badness, a->badness)
+                                  : FST_COMPARE(a->place, b->place);
+}
+
+/* Adds the worst hosts first, and counts all of them. */
+static int describe_hosts(yajl_val slo, size_t most, const char *wanted,
+                          fst_json *json) {
+  yajl_val hosts = fst_json_get(slo, "hosts");
+  size_t count = fst_json_length(hosts), conditions[3] = {0}, past = 0,
+         unknown = 0;
+  double sign = fst_json_get_bool(slo, "minimum") ? -1 : 1;
+  ranked_host *ranked = FST_ARRAY(ranked_host, count);
+  if (!ranked)
     return -ENOMEM;
-  fleet->reviews[fleet->review_count++] = review;
-  int status = replay_track(review, &config, fst_json_get(slo, "track"));
-  blame(review, config.name, fst_json_get(past, "notices"));
+  for (size_t i = 0; i < count; i++) {
+    yajl_val host = fst_json_at(hosts, i);
+    int condition = cli_json_condition(host);
+    double excess = sign * (fst_json_get_number(host, "value") -
+                            fst_json_get_number(host, "limit"));
+    conditions[condition]++;
+    past += excess > 0;
+    unknown += isnan(excess) != 0;
+    ranked[i] = (ranked_host){
+        host,
+        8 * condition + 4 * (excess > 0) + 2 * (isnan(excess) != 0) +
+            fmax(fst_json_get_number(host, "probability"), 0),
+        i};
+  }
+  qsort(ranked, count, sizeof *ranked, compare_hosts);
+  fst_json_array(json, "hosts");
+  for (size_t i = 0; i < count; i++)
+    if (i < most || has_text(ranked[i].host, "host", wanted))
+      fst_json_copy(json, NULL, ranked[i].host);
+  fst_json_end_array(json);
+  free(ranked);
+  fst_json_object(json, "host_counts");
+  fst_json_number(json, "all", count);
+  fst_json_number(json, "failure", conditions[2]);
+  fst_json_number(json, "warning", conditions[1]);
+  fst_json_number(json, "past", past);
+  fst_json_number(json, "unknown", unknown);
+  fst_json_end_object(json);
+  return 0;
+}
+
+static int describe_present(yajl_val fleet, const report_view *view,
+                            fst_json *json) {
+  yajl_val slos = fst_json_get(fleet, "slos");
+  bool chosen = has_text(fleet, "name", view->fleet);
+  int status = 0;
+  copy_except(json, "present", fleet, "slos", "");
+  fst_json_array(json, "slos");
+  for (size_t i = 0; i < fst_json_length(slos) && status == 0; i++) {
+    yajl_val slo = fst_json_at(slos, i);
+    bool shown = chosen && (has_text(slo, "name", view->slo) ||
+                            fst_json_length(slos) <= FEW_SLOS);
+    copy_except(json, NULL, slo, "hosts", "model");
+    status = describe_hosts(slo, shown ? HOSTS_OF_SLO : HOSTS_OF_FLEET,
+                            view->host, json);
+    fst_json_end_object(json);
+  }
+  fst_json_end_array(json);
+  fst_json_end_object(json);
   return status;
 }
 
-/* `past` may be NULL. */
-static int describe_fleet(const cli_daemon *daemon, yajl_val present,
-                          yajl_val past, fst_json *json) {
-  fst_error why;
-  bool fresh = cli_daemon_check_fresh(daemon, present, 0, &why) == 0;
-  yajl_val slos = fst_json_get(past, "slos");
-  report_fleet fleet = {.present = present,
-                        .states = fst_json_get(past, "states"),
-                        .stale = fresh ? NULL : why.message,
-                        .reviews =
-                            FST_ARRAY(report_review *, fst_json_length(slos))};
-  int status = fleet.reviews ? 0 : -ENOMEM;
-  for (size_t i = 0; i < fst_json_length(slos) && status == 0; i++)
-    status = add_review(&fleet, past, fst_json_at(slos, i));
-  if (status == 0)
-    report_fleet_describe(&fleet, json);
-  report_fleet_release(&fleet);
-  return status;
+/* Only the host, and its role. */
+static void describe_peers(yajl_val peers, const char *host, fst_json *json) {
+  yajl_val roles = fst_json_get(peers, "roles");
+  copy_except(json, "peers", peers, "roles", "");
+  fst_json_array(json, "roles");
+  for (size_t i = 0; i < fst_json_length(roles); i++) {
+    yajl_val hosts = fst_json_get(fst_json_at(roles, i), "hosts");
+    for (size_t j = 0; j < fst_json_length(hosts); j++) {
+      if (!has_text(fst_json_at(hosts, j), "host", host))
+        continue;
+      copy_except(json, NULL, fst_json_at(roles, i), "hosts", "");
+      fst_json_array(json, "hosts");
+      fst_json_copy(json, NULL, fst_json_at(hosts, j));
+      fst_json_end_array(json);
+      fst_json_end_object(json);
+    }
+  }
+  fst_json_end_array(json);
+  fst_json_end_object(json);
 }
 
-static yajl_val same_fleet(const cli_daemon *daemon, yajl_val fleet) {
+static void describe_past(yajl_val fleet, const report_view *view,
+                          fst_json *json) {
+  yajl_val slos = fst_json_get(fleet, "slos");
+  yajl_val peers = fst_json_get(fleet, "peers");
+  fst_json_object(json, "past");
+  fst_json_copy(json, "states", fst_json_get(fleet, "states"));
+  fst_json_array(json, "slos");
+  for (size_t i = 0; i < fst_json_length(slos); i++) {
+    yajl_val slo = fst_json_at(slos, i);
+    if (!view || has_text(slo, "name", view->slo) ||
+        fst_json_length(slos) <= FEW_SLOS) {
+      copy_except(json, NULL, slo, "hosts", "model");
+      fst_json_end_object(json);
+    }
+  }
+  fst_json_end_array(json);
+  if (!view)
+    fst_json_copy(json, "peers", peers);
+  else if (view->host && peers)
+    describe_peers(peers, view->host, json);
+  fst_json_end_object(json);
+}
+
+static yajl_val find_fleet(const cli_daemon *daemon, const char *name) {
   for (size_t i = 0; i < daemon->fleet_count; i++)
-    if (strcmp(fst_json_get_string(daemon->fleets[i], "name"),
-               fst_json_get_string(fleet, "name")) == 0)
+    if (has_text(daemon->fleets[i], "name", name))
       return daemon->fleets[i];
   return NULL;
 }
 
-int report_from_daemon(const cli_args *args, fst_json *json, fst_error *error) {
-  cli_daemon present, past = {0};
-  int status = cli_daemon_read(args, FST_STORED_STATUS, &present, error);
-  if (status == 0)
-    status = cli_daemon_read(args, FST_STORED_REPORT, &past, error);
-  for (size_t i = 0; status == 0 && i < present.fleet_count; i++)
-    if (describe_fleet(&present, present.fleets[i],
-                       same_fleet(&past, present.fleets[i]), json) < 0)
-      status = fst_fail_memory(error);
-  cli_daemon_release(&present);
-  cli_daemon_release(&past);
-  return status;
+/* Adds "stamp". Returns whether the past is to be sent. The live page can do
+ * without it, and says why. */
+static bool refresh_past(report_daemon *daemon, const report_view *view,
+                         fst_json *json) {
+  fst_error why;
+  if (!view->fleet)
+    return false;
+  if (refresh(daemon->args, FST_STORED_REPORT, &daemon->past, &why) < 0) {
+    report_describe_text(json, "past_error", why.message);
+    return false;
+  }
+  const struct timespec *written = &daemon->past.seen.st_mtim;
+  char stamp[48];
+  snprintf(stamp, sizeof stamp, "%jd.%ld", (intmax_t)written->tv_sec,
+           written->tv_nsec);
+  fst_json_string(json, "stamp", stamp);
+  return !view->stamp || strcmp(view->stamp, stamp) != 0;
+}
+
+int report_daemon_describe(report_daemon *daemon, const report_view *view,
+                           fst_json *json, fst_error *error) {
+  const cli_daemon *present = &daemon->present.content;
+  int status = report_daemon_refresh(daemon, error);
+  if (status == 0 && !view)
+    status = refresh(daemon->args, FST_STORED_REPORT, &daemon->past, error);
+  if (status < 0)
+    return status;
+  bool with_past = !view || refresh_past(daemon, view, json);
+  fst_json_array(json, "fleets");
+  for (size_t i = 0; i < present->fleet_count && status == 0; i++) {
+    yajl_val fleet = present->fleets[i];
+    const char *name = fst_json_get_string(fleet, "name");
+    fst_error why;
+    bool fresh = cli_daemon_check_fresh(present, fleet, 0, &why) == 0;
+    fst_json_object(json, NULL);
+    report_describe_text(json, "stale", fresh ? NULL : why.message);
+    if (view)
+      status = describe_present(fleet, view, json);
+    else
+      fst_json_copy(json, "present", fleet);
+    if (with_past && (!view || has_text(fleet, "name", view->fleet)))
+      describe_past(find_fleet(&daemon->past.content, name), view, json);
+    fst_json_end_object(json);
+  }
+  fst_json_end_array(json);
+  return status < 0 ? fst_fail_memory(error) : 0;
 }

@@ -1,40 +1,65 @@
 // An SLO's risk against its outcome, and each alert.
 import { viewControls } from "./axis.js";
 import { calibrationPanel } from "./calibration.js";
-import { button, figure, html, longTable, section, table } from "./dom.js";
-import { chip, objectiveText, recordText, runAt } from "./fleet.js";
-import { sloAnchor } from "./now.js";
+import { badge, button, figure, html, longTable, panel, section, table } from "./dom.js";
+import { chip, hostLink, runAt } from "./fleet.js";
+import { sloHostsPanel } from "./hosts.js";
+import { incidentsSection } from "./incidents.js";
+import { causesAside, fleetBanner, nowSection, sloFigures } from "./now.js";
+import { remembered } from "./place.js";
 import { riskChart, riskLegend } from "./risk.js";
-import { chance, count, duration, known, leadText, moment } from "./words.js";
+import { objectiveText, recordText, situation, sloVerdict, standing } from "./standing.js";
+import { chance, count, duration, known, leadText, moment, percent } from "./words.js";
 
 function scoreTable({ review, hits }) {
-  const row = (name, text) => [name, text(review.warning), text(review.threshold)];
+  if (!review.judged_seconds) return null;
+  const pagers = [
+    ["fleetstate", review.warning],
+    [`Threshold (${count(hits, "bad step")})`, review.threshold],
+    ["Lower threshold", review.lower_threshold],
+    ["Straight line", review.straight_line],
+  ].filter(([, score]) => score);
+  const row = (name, text) => [name, ...pagers.map(([, score]) => text(score))];
+  const rows = [
+    row("Alerts", score => score.pages),
+    row("False alarms", score => score.false_alarms),
+    row("Time in false alarm", score => percent(score.false_time)),
+    row("Misses caught", score => `${score.caught} of ${review.violations}`),
+    row("Caught before they began", score => score.caught_early),
+    row("Median lead of those", score => (score.caught_early ? duration(score.lead_seconds) : "\u2013")),
+  ];
   return table(
-    ["", "fleetstate", `Threshold (${count(hits, "bad step")})`],
-    [
-      row("Alerts", score => score.pages),
-      row("False alarms", score => score.false_alarms),
-      row("Misses caught", score => `${score.caught} of ${review.violations}`),
-      row("Caught before they began", score => score.caught_early),
-      row("Median lead", score => (known(score.lead_seconds) ? leadText(score.lead_seconds) : "none")),
-    ],
+    ["", ...pagers.map(([name]) => name)],
+    rows.slice(0, review.violations ? rows.length : 3),
     "numbers.score",
   );
 }
 
 function outcomeBadge(alert) {
-  if (known(alert.lead))
-    return html(alert.lead > 0 ? "span.badge.okay" : "span.badge.warning", leadText(alert.lead));
-  return html("span.badge.unsure", alert.decided ? "false alarm" : "too soon to tell");
+  if (known(alert.lead)) return badge(alert.lead > 0 ? "okay" : "warning", leadText(alert.lead));
+  return badge("unsure", alert.decided ? "false alarm" : "not known yet");
 }
 
-function alertRow(fleet, slo, alert, show) {
+function showAlert(slo, alert) {
+  const { series, view } = slo;
+  const end = alert.cleared || series.until;
+  view.show((alert.raised + end) / 2, 2 * (end - alert.raised) + 4 * slo.horizon + 24 * series.width);
+}
+
+function alertRow(fleet, slo, alert, chart) {
   const run = runAt(fleet, alert.raised - fleet.step);
   const length = alert.cleared ? duration(alert.cleared - alert.raised) : html("b.bad", "still open");
+  const show = () => {
+    showAlert(slo, alert);
+    chart.querySelector("svg").focus({ preventScroll: true });
+    chart.scrollIntoView({ block: "start" });
+  };
   return [
     [
-      button(moment(alert.raised), () => show(alert), { class: "link", title: "Show it in the chart" }),
-      alert.host && html("div", alert.host),
+      (alert.cleared || Infinity) > slo.series.from
+        ? button(moment(alert.raised), show, { class: "link", title: "Show it in the chart", "data-key": alert.raised })
+        : moment(alert.raised),
+      alert.host && html("div", hostLink(fleet, alert.host)),
     ],
     outcomeBadge(alert),
     [length, html("div.quiet", alert.failed ? "reached failure" : `peak risk ${chance(alert.peak)}`)],
@@ -48,57 +73,84 @@ function alertRow(fleet, slo, alert, show) {
   ];
 }
 
-function alertsPanel(fleet, slo, show) {
+function alertsPanel(fleet, slo, chart) {
   const { alerts, warning } = slo.review;
   if (!alerts.length) return null;
-  return html(
-    "div.panel.alerts",
-    html("h3", "Each alert, newest first"),
+  const headings = ["Raised", "Lead", "Lasted", "Likely causes", "State"];
+  return panel(
+    "alerts",
+    "Each alert, newest first",
     html(
       "p.quiet",
       "The lead is the time from the alert to the first missed step.",
       alerts.length < warning.pages && ` These are the latest ${count(alerts.length, "alert")}.`,
     ),
-    longTable(
-      ["Raised", "Lead", "Lasted", "Likely causes", "State"],
-      alerts,
-      alert => alertRow(fleet, slo, alert, show),
-      6,
-    ),
+    longTable(`alerts ${slo.name}`, headings, alerts, alert => alertRow(fleet, slo, alert, chart), 6),
   );
 }
 
 export function sloSection(fleet, slo) {
   const { review, series, view } = slo;
-  if (!review) return null;
+  if (!series) return null;
   const chart = html(
     "div.panel",
     viewControls(view),
     figure("timed.outcome", width => riskChart(fleet, slo, width, { view })),
-    riskLegend(),
-    scoreTable(slo),
+    riskLegend(fleet, slo),
+    review && scoreTable(slo),
   );
-  const show = alert => {
-    const end = alert.cleared || review.until;
-    view.show((alert.raised + end) / 2, 2 * (end - alert.raised) + 4 * slo.horizon + 24 * series.width);
-    chart.scrollIntoView({ block: "center" });
-  };
   const notes = [
     `The aim is ${objectiveText(slo)}.`,
-    recordText(slo),
-    "Each risk was given before its outcome was known.",
-    review.ready_from > review.from && `Forecasts began after ${duration(review.ready_from - review.from)}.`,
-    review.pooled && "The hosts are taken together here.",
+    review && recordText(slo),
+    review && review.forecast_seconds && "Each risk was given before its outcome was known.",
+    review && slo.scope === "host" && "Each host counts by itself.",
     series.width > fleet.step && `Each point is the worst of ${duration(series.width)}.`,
   ];
   const node = section(
-    sloAnchor(fleet, slo),
+    `slo-${fleet.slos.indexOf(slo) + 1}`,
     `Risk and outcome: ${slo.name}`,
     notes.filter(Boolean).join(" "),
     chart,
-    alertsPanel(fleet, slo, show),
-    calibrationPanel(slo),
+    review && [alertsPanel(fleet, slo, chart), calibrationPanel(slo)],
   );
   node.dataset.name = fleet.slos.length > 1 ? slo.name : "Risk and outcome";
   return node;
+}
+
+// A link in a notification names its time. The zoom is the reader's from then on.
+function zoomOnce(slo, { host, at }) {
+  const zoomed = remembered("linked", { done: false });
+  const time = Number(at);
+  if (zoomed.done || !slo.review || !slo.review.calibration || !slo.series || !(time > slo.series.from)) return;
+  const holds = alert => (!host || alert.host === host) && alert.raised <= time && time <= (alert.cleared || Infinity);
+  showAlert(slo, slo.review.alerts.find(holds) || { raised: time, cleared: time });
+  zoomed.done = true;
+}
+
+export function sloView(fleet, slo, parts) {
+  const subject = slo.hosts.find(each => each.host === parts.host);
+  const verdict = sloVerdict(fleet, [slo]);
+  if (subject) {
+    const { look, one } = standing(slo, subject);
+    const also = look === verdict.look ? "" : `${verdict.headline}.`;
+    Object.assign(verdict, {
+      look,
+      headline: `On ${subject.host}, the ${slo.name} SLO ${one}`,
+      detail: situation(fleet, slo, subject),
+      also,
+    });
+  }
+  zoomOnce(slo, parts);
+  return [
+    nowSection(
+      fleetBanner(fleet, verdict, causesAside(fleet, { ...slo, ...subject })),
+      html("div.panel", sloFigures(fleet, slo, subject)),
+    ),
+    sloSection(fleet, slo),
+    slo.hosts.length > 0 && section("hosts", "Hosts", null, sloHostsPanel(fleet, slo)),
+    incidentsSection(
+      fleet,
+      fleet.incidents.filter(incident => incident.slo === slo.name),
+    ),
+  ];
 }

@@ -1,17 +1,7 @@
 // What the charts over time share: the period in view, its controls and its axis.
 import { button, drawing, figure, hideTip, html, repaint, showTip, svg } from "./dom.js";
-import {
-  DAY,
-  HOUR,
-  MINUTE,
-  clamp,
-  dayText,
-  duration,
-  hourText,
-  moment,
-  monthText,
-  zoneOffset,
-} from "./words.js";
+import { remembered } from "./place.js";
+import { DAY, HOUR, MINUTE, clamp, dayText, duration, hourText, moment, monthText, zoneOffset } from "./words.js";
 
 export const AXIS_HEIGHT = 24;
 const LEAST_STEPS = 12;
@@ -37,18 +27,23 @@ const TICK_STEPS = [
   14 * DAY,
 ];
 
-// The part of a period that is in view.
-export function makeView(start, end, step) {
+// The part of a period that is in view. One that reaches the end stays there as the period grows.
+export function makeView(key, start, end, step) {
+  const zoom = remembered(`zoom ${key}`, { length: Infinity, to: Infinity });
   const view = {
-    from: start,
-    to: end,
     end,
     whole: end - start,
     least: LEAST_STEPS * step,
+    get from() {
+      return Math.max(view.to - zoom.length, start);
+    },
+    get to() {
+      return clamp(zoom.to, start + zoom.length, end);
+    },
     show(middle, wanted) {
-      const length = Math.min(Math.max(wanted, view.least), view.whole);
-      view.from = clamp(middle - length / 2, start, end - length);
-      view.to = view.from + length;
+      const length = Math.max(wanted, view.least);
+      zoom.length = length < view.whole ? length : Infinity;
+      zoom.to = middle + length / 2 < end ? middle + length / 2 : Infinity;
       repaint(".timed");
     },
   };
@@ -100,8 +95,7 @@ function timeTicks({ from, to, width }) {
   const ticks = [];
   for (let wall = Math.floor((from - DAY) / step) * step; wall < to + DAY; wall += step) {
     const time = wall - zoneOffset(wall);
-    if (time >= from && time <= to)
-      ticks.push([time, wall % DAY ? hourText(time, step < MINUTE) : dayText(time)]);
+    if (time >= from && time <= to) ticks.push([time, wall % DAY ? hourText(time, step < MINUTE) : dayText(time)]);
   }
   return ticks;
 }
@@ -144,20 +138,43 @@ export function barsPath(scale, heights, base) {
   return path;
 }
 
-// A chart that says what is under the pointer, and zooms to what is dragged over.
-export function timeChart({ view, scale, width, bottom, label, describe }, ...children) {
+// Moves a cursor by the keys: a step or a pixel at a time, or a tenth of the chart.
+function followKeys(chart, { scale, step, label }, point) {
+  const cursor = remembered(`cursor ${label}`, { time: Infinity });
+  const stride = Math.max(step, (scale.to - scale.from) / scale.width);
+  const page = Math.max(stride, (scale.to - scale.from) / 10);
+  const moves = {
+    ArrowLeft: -stride,
+    ArrowRight: stride,
+    PageUp: -page,
+    PageDown: page,
+    Home: -Infinity,
+    End: Infinity,
+  };
+  const within = time => clamp(time, scale.from + step / 2, scale.to - step / 2);
+  chart.setAttribute("tabindex", 0);
+  chart.addEventListener("keydown", event => {
+    if (!(event.key in moves) || event.altKey) return;
+    event.preventDefault();
+    cursor.time = within(within(cursor.time) + moves[event.key]);
+    const box = chart.getBoundingClientRect();
+    point({ clientX: box.left + scale.x(cursor.time), clientY: box.top + 24 }, cursor.time);
+  });
+}
+
+// A chart that says what is under the pointer or the keys' cursor, and zooms to what is dragged over.
+export function timeChart({ view, scale, step, width, bottom, label, describe }, ...children) {
   const cursor = svg("rect.cursor", { y: 0, height: bottom, width: 0 });
-  const chart = drawing(width, bottom + AXIS_HEIGHT, label, children, cursor);
-  const place = event =>
-    clamp(event.clientX - chart.getBoundingClientRect().left, scale.left, scale.right - 0.01);
+  const chart = drawing(width, bottom + AXIS_HEIGHT, `${label}; the arrow keys read it`, children, cursor);
+  const place = event => clamp(event.clientX - chart.getBoundingClientRect().left, scale.left, scale.right - 0.01);
   let anchor = null;
-  const follow = event => {
+  const follow = (event, time) => {
     const x = place(event);
     const start = anchor === null ? x : anchor;
     cursor.setAttribute("x", Math.min(x, start));
     cursor.setAttribute("width", Math.max(Math.abs(x - start), 1));
     cursor.classList.toggle("wide", x !== start);
-    showTip(event, describe(scale.time(x)));
+    showTip(event, describe(time || scale.time(x)));
   };
   const leave = () => {
     anchor = null;
@@ -179,6 +196,8 @@ export function timeChart({ view, scale, width, bottom, label, describe }, ...ch
     view.show(scale.time((x + start) / 2), Math.abs(scale.time(x) - scale.time(start)));
   });
   chart.addEventListener("pointercancel", leave);
+  chart.addEventListener("blur", leave);
+  followKeys(chart, { scale, step, label }, follow);
   // A finger leaves as it lifts, and its tip should stay.
   chart.addEventListener("pointerleave", event => event.pointerType === "touch" || leave());
   return chart;

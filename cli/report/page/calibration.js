@@ -3,6 +3,7 @@ import { drawing, figure, html, svg, table } from "./dom.js";
 import { count, number, percent, sum } from "./words.js";
 
 const FEW_STEPS = 20;
+const FEW_MISSES = 5;
 
 function drawCalibration(bins, width) {
   const left = 56;
@@ -19,10 +20,7 @@ function drawCalibration(bins, width) {
     svg(
       bin.steps < FEW_STEPS ? "circle.bin.few" : "circle.bin",
       { cx: x(bin.said), cy: y(bin.followed), r: Math.min(3 + 1.5 * Math.log10(bin.steps), 9) },
-      svg(
-        "title",
-        `Said ${percent(bin.said)}, missed ${percent(bin.followed)}, in ${count(bin.steps, "step")}`,
-      ),
+      svg("title", `Said ${percent(bin.said)}, missed ${percent(bin.followed)}, of ${count(bin.steps, "risk")}`),
     ),
   );
   return drawing(
@@ -44,35 +42,34 @@ function drawCalibration(bins, width) {
 function highRiskText(bins) {
   const high = bins.filter(bin => bin.from >= 0.5);
   const steps = sum(high.map(bin => bin.steps));
-  if (!steps) return "The risk never reached 50%.";
+  if (!steps) return "None of the risks whose outcome is known so far reached 50%.";
   const mean = key => percent(sum(high.map(bin => bin[key] * bin.steps)) / steps);
   return (
-    `In the ${count(steps, "step")} with a risk of 50% or more, it averaged ${mean("said")}, ` +
+    `The ${count(steps, "risk")} of 50% or more averaged ${mean("said")}, ` +
     `and a miss followed ${mean("followed")} of the time.`
   );
 }
 
 export function calibrationPanel({ review }) {
   const title = html("h3", "Can the risk be trusted?");
-  if (review.pooled) {
-    return html(
-      "div.panel",
-      title,
-      html(
-        "p.quiet",
-        "The daemon keeps only the worst host of each step, which cannot " +
-          "show that. A report of the stored values can.",
-      ),
-    );
-  }
+  if (!review.calibration) return null;
   const { bins, brier, constant_brier: constant } = review.calibration;
-  if (!bins.length) return null;
+  const unknown = text => html("div.panel.calibration", title, html("p", `That is not known yet. ${text}`));
+  if (!bins.length) return unknown("No risk has been given whose outcome is known.");
+  if (bins.every(bin => !bin.followed))
+    return unknown(
+      `No miss has followed any of the risks, so nothing shows that one would be foreseen. ${highRiskText(bins)}`,
+    );
+  if (bins.every(bin => bin.followed === 1))
+    return unknown("A miss followed every risk, so there was no calm to tell it from.");
   return html(
     "div.panel.calibration",
     title,
     html(
       "p",
-      `${highRiskText(bins)} On the diagonal, the risk means what it says; hollow dots rest on few steps.`,
+      `${highRiskText(bins)} On the diagonal, the risk means what it says; hollow dots rest on few risks.`,
+      review.violations < FEW_MISSES &&
+        html("b", ` All this rests on only ${count(review.violations, "miss", "misses")}.`),
     ),
     html(
       "div.beside",
@@ -80,7 +77,7 @@ export function calibrationPanel({ review }) {
       html(
         "div",
         table(
-          ["Risk given", "Steps", "A miss followed"],
+          ["Risk given", "Times", "A miss followed"],
           bins.map(bin => [
             `${Math.round(100 * bin.from)} to ${percent(bin.to)}`,
             bin.steps.toLocaleString("en"),

@@ -25,6 +25,11 @@ function ruleBlock(rule) {
   );
 }
 
+// What is left of zero by the arithmetic of large numbers.
+function denoised(value, { jitter }) {
+  return Math.abs(value) < 1e-6 * jitter ? 0 : value;
+}
+
 // The features that are farthest from their usual level, for their noise.
 function traits(model, state) {
   const slot = model.states.indexOf(state);
@@ -34,8 +39,7 @@ function traits(model, state) {
     .map(feature => ({ ...feature, distance: Math.abs(feature.typical - feature.usual) / feature.jitter }))
     .filter(
       feature =>
-        feature.distance > 1 &&
-        Math.abs(feature.typical - feature.usual) > LEAST_CHANGE * Math.abs(feature.usual),
+        feature.distance > 1 && Math.abs(feature.typical - feature.usual) > LEAST_CHANGE * Math.abs(feature.usual),
     )
     .sort((a, b) => b.distance - a.distance)
     .slice(0, SHOWN_TRAITS);
@@ -50,8 +54,8 @@ function traits(model, state) {
             html("span", feature.name),
             html(
               "span",
-              html("b", number(feature.typical)),
-              html("span.quiet", ` usually ${number(feature.usual)}`),
+              html("b", number(denoised(feature.typical, feature))),
+              html("span.quiet", ` usually ${number(denoised(feature.usual, feature))}`),
             ),
           ),
         ),
@@ -73,10 +77,7 @@ function card(fleet, state) {
     figures(
       ["Share of time", percent(state.probability)],
       [state.visits === 1 ? "Its one visit" : "Mean visit", duration(state.dwell)],
-      known(rate) && [
-        "SLO missed",
-        html(rate > 0 && rate >= 2 * overall ? "span.bad" : "span", percent(rate)),
-      ],
+      known(rate) && ["SLO missed", html(rate > 0 && rate >= 2 * overall ? "span.bad" : "span", percent(rate))],
     ),
     state.id
       ? [traits(fleet.model, state), html("span.label", "Rule"), ruleBlock(state.rule)]
@@ -95,10 +96,7 @@ export function cardsSection(fleet) {
       `${duration(model.step)}. Here mean() is the average over the hosts, deviation() how much they ` +
       "differ, and hosts() the percentage of them that report the metric.",
     changes.length > 0 &&
-      html(
-        "p.note",
-        `The fleet's behaviour changed radically, and so did its states: ${changes.join("; ")}.`,
-      ),
+      html("p.note", `The fleet's behaviour changed radically, and so did its states: ${changes.join("; ")}.`),
     html(
       "div.cards",
       fleet.states.map(state => card(fleet, state)),

@@ -1,6 +1,7 @@
 // The steps as points in three dimensions, after Montes and others.
 import { button, figure, hideTip, html, section, showTip } from "./dom.js";
 import { stateLabel } from "./fleet.js";
+import { remembered } from "./place.js";
 import { clamp, count, moment } from "./words.js";
 
 const AXES = ["x", "y", "z"];
@@ -26,9 +27,7 @@ function fitCloud(points) {
   const half = bounds.map(([low, high]) => Math.max((high - low) / 2 / radius, 0.15));
   const fitted = points.map(point => ({
     ...point,
-    at: bounds.map(([low, high], i) =>
-      clamp((point[AXES[i]] - (low + high) / 2) / radius, -half[i], half[i]),
-    ),
+    at: bounds.map(([low, high], i) => clamp((point[AXES[i]] - (low + high) / 2) / radius, -half[i], half[i])),
   }));
   const centres = [...new Set(points.map(point => point.state))].map(state => {
     const members = fitted.filter(point => point.state === state);
@@ -89,9 +88,7 @@ function drawCloud(fleet, cloud, canvas, angles, width) {
   pen.scale(devicePixelRatio, devicePixelRatio);
   pen.strokeStyle = style.getPropertyValue("--line");
   drawBox(pen, cloud.half, project);
-  const drawn = cloud.points
-    .map(point => ({ ...point, ...project(point.at) }))
-    .sort((a, b) => a.depth - b.depth);
+  const drawn = cloud.points.map(point => ({ ...point, ...project(point.at) })).sort((a, b) => a.depth - b.depth);
   pen.strokeStyle = style.getPropertyValue("--rim");
   pen.lineWidth = 0.5;
   drawn.forEach(point => drawDot(pen, point, 2.8 + point.depth, fleet.colours.get(point.state).fill));
@@ -122,7 +119,7 @@ export function cloudSection(fleet) {
   const points = (fleet.model && fleet.model.points) || [];
   if (points.length < 2) return null;
   const cloud = fitCloud(points);
-  const angles = { ...FIRST_ANGLES };
+  const angles = remembered("cloud", FIRST_ANGLES);
   let drawn = [];
   let grip = null;
   const turn = (right, down) => {
@@ -143,8 +140,7 @@ export function cloudSection(fleet) {
     },
     pointerleave: hideTip,
     pointermove: event => {
-      const near =
-        !grip && drawn.filter(({ x, y }) => Math.hypot(x - event.offsetX, y - event.offsetY) < 5).pop();
+      const near = !grip && drawn.filter(({ x, y }) => Math.hypot(x - event.offsetX, y - event.offsetY) < 5).pop();
       if (near) showTip(event, html("b", moment(near.time)), stateLabel(fleet, near.state));
       else hideTip();
       if (!grip) return;

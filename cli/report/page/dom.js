@@ -1,4 +1,5 @@
 // Building the document. Strings always become text, never markup.
+import { remembered } from "./place.js";
 
 const LEAST_WIDTH = 160;
 
@@ -48,13 +49,7 @@ export function button(text, click, attributes = {}) {
 }
 
 export function section(id, title, introduction, ...children) {
-  return html(
-    "section",
-    { id },
-    html("h2", title),
-    introduction && html("p.introduction", introduction),
-    children,
-  );
+  return html("section", { id }, html("h2", title), introduction && html("p.introduction", introduction), children);
 }
 
 // Pairs of a label and a figure.
@@ -84,20 +79,37 @@ export function table(headings, rows, kind = "") {
   );
 }
 
-// A table of the first items, with a button for more.
-export function longTable(headings, items, toRow, count) {
+// A table of the first items, with a button for more. `key` tells it from the view's other tables.
+export function longTable(key, headings, items, toRow, count) {
   const box = html("div");
-  const show = shown =>
+  const state = remembered(`table ${key}`, { shown: count });
+  const more = () => {
+    const first = state.shown;
+    state.shown *= 4;
+    const row = show().querySelectorAll("tbody tr")[first];
+    row.tabIndex = -1;
+    row.focus();
+  };
+  const show = () =>
     put(
       box,
-      table(headings, items.slice(0, shown).map(toRow), "stacked"),
-      shown < items.length &&
-        html(
-          "p.more",
-          button(`Show more (${items.length - shown} left)`, () => show(shown * 4)),
-        ),
+      table(headings, items.slice(0, state.shown).map(toRow), "stacked"),
+      state.shown < items.length && html("p.more", button(`Show more (${items.length - state.shown} left)`, more)),
     );
-  return show(count);
+  return show();
+}
+
+export function badge(look, text) {
+  return html(`span.badge.${look}`, text);
+}
+
+export function panel(kind, title, ...children) {
+  return html(`div.panel.${kind}`, html("h3", title), children);
+}
+
+// The items, with commas between them.
+export function listed(items) {
+  return items.map((item, i) => [i > 0 && ", ", item]);
 }
 
 // An element that is drawn for its width: `paint(width)` gives its children.
@@ -112,6 +124,7 @@ export function repaint(selector = ".figure") {
   document.querySelectorAll(selector).forEach(node => node.dispatchEvent(new Event("paint")));
 }
 
+// `event` needs only clientX and clientY.
 export function showTip(event, ...lines) {
   const tip = put(
     document.getElementById("tip"),

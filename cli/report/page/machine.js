@@ -1,6 +1,7 @@
 // The state machine: states on a ring, and arrows for the changes between them.
 import { button, drawing, figure, html, longTable, put, repaint, section, svg } from "./dom.js";
 import { chip, stateLabel, stateName, stateStyle } from "./fleet.js";
+import { remembered } from "./place.js";
 import { count, percent, sum } from "./words.js";
 
 // Arrows with less than this share of all changes are faint.
@@ -9,9 +10,7 @@ const RARE = 0.03;
 function changesOf(fleet) {
   const changes = fleet.model.transitions.filter(each => each.from !== each.to);
   const exits = id => sum(changes.filter(each => each.from === id).map(each => each.count));
-  return changes
-    .map(each => ({ ...each, share: each.count / exits(each.from) }))
-    .sort((a, b) => b.count - a.count);
+  return changes.map(each => ({ ...each, share: each.count / exits(each.from) })).sort((a, b) => b.count - a.count);
 }
 
 // Swaps places for as long as that shortens the arrows.
@@ -98,9 +97,7 @@ function arrow(change, layout, weight, faint) {
         transform: `translate(${tip.x},${tip.y}) rotate(${turn})`,
       }),
     ),
-    label:
-      !faint &&
-      svg("text.odds", { x: middle.x, y: middle.y + 4, "text-anchor": "middle" }, percent(change.share)),
+    label: !faint && svg("text.odds", { x: middle.x, y: middle.y + 4, "text-anchor": "middle" }, percent(change.share)),
   };
 }
 
@@ -118,7 +115,7 @@ function stateBox(fleet, state, layout, choice) {
       "aria-pressed": String(choice.id === state.id),
       "aria-label": `State ${state.id}: ${stateName(fleet, state.id)}`,
       title: stateName(fleet, state.id),
-      "data-state": state.id,
+      "data-key": state.id,
       style: {
         ...stateStyle(fleet, state.id),
         left: `${(100 * x) / layout.width}%`,
@@ -163,6 +160,7 @@ function drawMachine(fleet, changes, order, choice, width) {
 function changeTable(fleet, changes) {
   if (!changes.length) return html("p.quiet", "The fleet has not left this state.");
   return longTable(
+    "changes",
     ["From", "To", "How often", "Most often when"],
     changes,
     change => [
@@ -182,21 +180,18 @@ export function machineSection(fleet) {
     fleet.states.map(state => state.id),
     changes,
   );
-  const list = html("div", changeTable(fleet, changes));
-  const choice = {
-    id: null,
-    toggle(id) {
-      choice.id = choice.id === id ? null : id;
-      put(
-        list,
-        changeTable(
-          fleet,
-          changes.filter(each => choice.id === null || each.from === id),
-        ),
-      );
-      repaint(".machine");
-      document.querySelector(`.machine [data-state="${id}"]`).focus();
-    },
+  const choice = remembered("machine", { id: null });
+  const exits = () =>
+    changeTable(
+      fleet,
+      changes.filter(each => choice.id === null || each.from === choice.id),
+    );
+  const list = html("div", exits());
+  choice.toggle = id => {
+    choice.id = choice.id === id ? null : id;
+    put(list, exits());
+    repaint(".machine");
+    document.querySelector(`.machine [data-key="${id}"]`).focus();
   };
   return section(
     "machine",

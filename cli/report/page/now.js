@@ -1,10 +1,29 @@
-// What matters now, in plain words.
-import { figure, figures, html } from "./dom.js";
-import { objectiveText, recordText, riskText, stateLabel, stateName, stateOf } from "./fleet.js";
+// What matters now: in one fleet, and over all of them.
+import { badge, figure, figures, html, listed, longTable, panel } from "./dom.js";
+import { findingsPanel } from "./findings.js";
+import { FEW_SLOS, hostLink, link, stateLabel, stateOf } from "./fleet.js";
 import { riskChart, riskLegend } from "./risk.js";
 import {
+  LOOKS,
+  ago,
+  basisText,
+  dated,
+  fleetVerdict,
+  isHealthy,
+  lostCount,
+  objectiveText,
+  openFindings,
+  recordText,
+  riskOf,
+  riskText,
+  standing,
+  timeLeft,
+  valueOf,
+  worstFirst,
+  worstSubject,
+} from "./standing.js";
+import {
   MINUTE,
-  chance,
   count,
   duration,
   fullMoment,
@@ -12,154 +31,37 @@ import {
   known,
   limitText,
   moment,
+  number,
   percent,
-  valueText,
+  sentence,
 } from "./words.js";
 
 const RECENT_STEPS = 72;
 const MOST_CAUSES = 3;
-const MOST_NAMES = 3;
-
-// From the worst: the look, the badge, and what is said of one SLO and of several.
-const STANDINGS = [
-  ["failure", "Missed", "is being missed", "are being missed"],
-  ["warning", "At risk", "is at risk", "are at risk"],
-  ["warning", "Past its limit", "has just passed its limit", "have just passed their limits"],
-  ["unsure", "No value", "cannot be judged", "cannot be judged"],
-  ["okay", "Met", "is met", "are met"],
-];
-
-function isPast(subject, slo) {
-  return (
-    known(subject.value) &&
-    known(subject.limit) &&
-    (slo.minimum ? subject.value < subject.limit : subject.value > subject.limit)
-  );
-}
-
-function standing(slo) {
-  const subjects = [slo, ...slo.hosts.filter(host => !host.gone)];
-  return [
-    slo.condition === "FAILURE",
-    slo.condition === "WARNING",
-    subjects.some(each => isPast(each, slo)),
-    !subjects.some(each => known(each.value) && known(each.limit)),
-    true,
-  ].indexOf(true);
-}
-
-function sentence(text) {
-  return `${text[0].toUpperCase()}${text.slice(1)}.`;
-}
-
-function nameList(names) {
-  const more = names.length - MOST_NAMES;
-  return names.slice(0, MOST_NAMES).join(", ") + (more > 0 ? ` and ${more} more` : "");
-}
-
-function situation(fleet, slo) {
-  const where = slo.host ? ` on ${slo.host}` : "";
-  const side = isPast(slo, slo) ? ["above", "below"][Number(slo.minimum)] : "within";
-  const limit = known(slo.limit)
-    ? `, ${side} its limit of ${limitText(slo.limit)}`
-    : ", and its limit is not known yet";
-  const parts = [
-    known(slo.value)
-      ? `${slo.metric}${where} is ${valueText(slo.value, slo.limit)}${limit}.`
-      : `${slo.metric}${where} has no value in the last step${slo.condition === "OKAY" ? "" : ", so its alert stays open"}.`,
-  ];
-  if (slo.condition !== "FAILURE" && known(slo.probability)) {
-    parts.push(
-      slo.horizon
-        ? `The risk of a miss within ${duration(slo.horizon)} is ${chance(slo.probability)}.`
-        : `Judged by the other metrics, the risk of a miss is ${chance(slo.probability)}.`,
-    );
-  }
-  if (slo.condition !== "OKAY" && known(slo.since)) {
-    const ago = fleet.time > slo.since ? `${duration(fleet.time - slo.since)} earlier` : "in the last step";
-    parts.push(`The ${slo.condition.toLowerCase()} began ${ago}.`);
-  }
-  return parts.join(" ");
-}
-
-function sloVerdict(fleet) {
-  const worst = Math.min(...fleet.slos.map(standing));
-  const slos = fleet.slos.filter(slo => standing(slo) === worst);
-  const [look, , one, several] = STANDINGS[worst];
-  if (look === "okay" && slos.length > 1) return { look, headline: `All ${slos.length} SLOs are met` };
-  const hosts = slos[0].hosts.filter(
-    host => host.condition === slos[0].condition && host.condition !== "OKAY",
-  );
-  const where =
-    slos.length === 1 && hosts.length
-      ? ` on ${hosts.length > 1 ? count(hosts.length, "host") : hosts[0].host}`
-      : "";
-  return {
-    look,
-    headline:
-      slos.length > 1
-        ? `${slos.length} SLOs ${several}: ${nameList(slos.map(slo => slo.name))}`
-        : `The ${slos[0].name} SLO ${one}${where}`,
-    detail: situation(fleet, slos[0]),
-    aside: causesAside(fleet, slos[0]) || lastAlertAside(fleet),
-  };
-}
-
-function stateVerdict(fleet) {
-  const { latest } = fleet;
-  const detail = "No SLO is set, so nothing here says whether that is good or bad.";
-  if (!latest)
-    return { look: "unsure", headline: "Nothing is watched", detail: "States are off, and no SLO is set." };
-  if (!known(latest.state)) return { look: "unsure", headline: "Still learning the fleet's states" };
-  if (!latest.state) return { look: "warning", headline: "The fleet is like no known state", detail };
-  return {
-    look: "plain",
-    headline: `The fleet is in state ${latest.state}: ${stateName(fleet, latest.state)}`,
-    detail,
-  };
-}
-
-function verdict(fleet) {
-  if (!known(fleet.time)) return { look: "unsure", headline: "No values have arrived yet" };
-  const found = fleet.slos.length ? sloVerdict(fleet) : stateVerdict(fleet);
-  if (!fleet.reporting && !fleet.slos.some(slo => known(slo.value)) && found.look !== "failure") {
-    found.look = fleet.silent ? "warning" : "unsure";
-    found.headline = "No host is reporting";
-  }
-  if (!fleet.stale) return found;
-  return {
-    look: "unsure",
-    headline: `Out of date: ${fleet.stale}`,
-    detail: `Last known: ${found.headline[0].toLowerCase()}${found.headline.slice(1)}. ${found.detail || ""}`,
-    aside: found.aside,
-  };
-}
+const MOST_NAMED_HOSTS = 8;
 
 // Those of the last notification, if the SLO's alert is open.
 function presentCauses(fleet, slo) {
   if (slo.condition === "OKAY") return null;
-  const notice = fleet.notices
-    .filter(each => each.slo === slo.name && (!each.host || each.host === slo.host))
-    .pop();
-  if (notice && notice.causes.length) {
-    return { time: notice.time, texts: notice.causes.slice(0, MOST_CAUSES).map(cause => cause.text) };
-  }
+  const notice = fleet.notices.filter(each => each.slo === slo.name && (!each.host || each.host === slo.host)).pop();
+  if (notice && notice.causes.length)
+    return { ...notice, texts: notice.causes.slice(0, MOST_CAUSES).map(cause => cause.text) };
   const open = slo.review && slo.review.alerts.find(each => !each.cleared && each.host === slo.host);
   return open && open.causes.length ? { time: open.raised, texts: open.causes } : null;
 }
 
-function causesAside(fleet, slo) {
+export function causesAside(fleet, slo) {
   const causes = presentCauses(fleet, slo);
-  return (
-    causes &&
+  if (!causes) return null;
+  const { incident, similar } = causes;
+  return html(
+    "div.causes",
+    html("span.label", `Look first at (as of ${hourText(causes.time)})`),
     html(
-      "div.causes",
-      html("span.label", `Look first at (as of ${hourText(causes.time)})`),
-      html(
-        "ol",
-        causes.texts.map(text => html("li", text)),
-      ),
-    )
+      "ol",
+      causes.texts.map(text => html("li", text)),
+    ),
+    incident > 0 && html("p", link(fleet, { incident }, `Incident ${incident}`), similar && `, ${similar}`),
   );
 }
 
@@ -171,57 +73,104 @@ function lastAlertAside(fleet) {
   const last = alerts.sort((a, b) => b.cleared - a.cleared)[0];
   if (!last || fleet.slos.some(slo => slo.condition !== "OKAY") || !last.cleared) return null;
   const subject = [fleet.slos.length > 1 && last.slo.name, last.host].filter(Boolean).join(" on ");
-  const ended =
-    fleet.time > last.cleared ? `${duration(fleet.time - last.cleared)} earlier` : "in the last step";
   return html(
     "div.causes",
-    html("span.label", `The last alert ended ${ended}`),
+    html("span.label", `The last alert ended ${ago(fleet, last.cleared)}`),
     html(
       "p",
       subject && `${subject}: `,
-      `${last.failed ? "A failure" : "A warning"}, raised ${moment(last.raised)}.`,
+      link(fleet, { slo: last.slo.name, at: last.raised }, last.failed ? "A failure" : "A warning"),
+      `, raised ${moment(last.raised)}.`,
       last.causes.length > 0 && ` Likely cause: ${last.causes[0]}.`,
     ),
   );
 }
 
-function sloTile(fleet, slo) {
-  const [look, badge] = STANDINGS[standing(slo)];
-  const { review } = slo;
-  const period = review && {
-    from: Math.max(review.from, review.until - RECENT_STEPS * slo.series.width),
-    to: review.until,
-  };
+export function standingBadge(fleet, slo, subject) {
+  const { look, badge: text } = standing(slo, subject);
+  return fleet.stale ? badge("unsure", `Was: ${text.toLowerCase()}`) : badge(look, text);
+}
 
+function budgetText({ budget_left: left, budget_eta: eta }) {
+  if (left <= 0) return "spent";
+  return [`${Math.round(left)}% left`, eta > 0 && html("span.label", `gone in ${duration(eta)} at this pace`)];
+}
+
+export function sloFigures(fleet, slo, subject = worstSubject(slo)) {
+  const [left, range] = timeLeft(subject).split(" (");
+  return [
+    figures(
+      [subject.host ? ["Value on ", hostLink(fleet, subject.host)] : "Value", valueOf(fleet, subject)],
+      [riskText(slo), riskOf(subject)],
+      left && ["Time left", [left, range && html("span.label", range.slice(0, -1))]],
+      known(subject.budget_left) && ["Error budget", budgetText(subject)],
+      subject.burn_rate > 1 && ["Burn rate", `${number(subject.burn_rate, 2)}\u00d7`],
+    ),
+    basisText(subject) && html("p.label.basis", basisText(subject)),
+    slo.waiting && html("p.note", `No forecast yet. Waiting for: ${slo.waiting}.`),
+  ];
+}
+
+function sloTile(fleet, slo) {
+  const { review, series } = slo;
+  const period = series && {
+    from: Math.max(series.from, series.until - RECENT_STEPS * series.width),
+    to: series.until,
+  };
+  const title = link(fleet, { slo: slo.name }, objectiveText(slo));
   return html(
     "article.panel.slo",
     html(
       "div.tile-head",
-      html("h3", objectiveText(slo), slo.name !== slo.metric && html("span.quiet", ` (${slo.name})`)),
-      html(`span.badge.${fleet.stale ? "unsure" : look}`, badge),
+      html("h3", title, slo.name !== slo.metric && html("span.quiet", ` (${slo.name})`)),
+      standingBadge(fleet, slo),
     ),
-    figures(
-      [slo.host ? `Value on ${slo.host}` : "Value", valueText(slo.value, slo.limit)],
-      [riskText(slo), chance(slo.probability)],
-      known(slo.budget_left) && [
-        "Error budget",
-        slo.budget_left > 0 ? `${Math.round(slo.budget_left)}% left` : "spent",
-      ],
-    ),
+    sloFigures(fleet, slo),
     fleet.slos.length > 1 && causesAside(fleet, slo),
-    slo.waiting && html("p.note", `No forecast yet. Waiting for: ${slo.waiting}.`),
-    review && [
-      figure("recent", width => riskChart(fleet, slo, width, { period })),
-      riskLegend(),
-      fleet.time - review.until > 2 * fleet.step &&
-        html("p.label", `The charts end at ${hourText(review.until)}, when the daemon last saved them.`),
-      html("p.record", html("a", { href: `#${sloAnchor(fleet, slo)}` }, recordText(slo))),
-    ],
+    series && [figure("recent", width => riskChart(fleet, slo, width, { period })), riskLegend(fleet, slo)],
+    review && html("p.record", recordText(slo)),
   );
 }
 
-export function sloAnchor(fleet, slo) {
-  return `slo-${fleet.slos.indexOf(slo) + 1}`;
+function sloRow(fleet, slo) {
+  const subject = worstSubject(slo);
+  const others = slo.counts[standing(slo).hosts] - 1;
+  const causes = presentCauses(fleet, slo);
+  return [
+    [
+      html("b", link(fleet, { slo: slo.name }, slo.name)),
+      subject.host && html("div", "on ", hostLink(fleet, subject.host), others > 0 && ` and ${others} more`),
+    ],
+    standingBadge(fleet, slo),
+    [valueOf(fleet, subject), known(subject.limit) && html("span.quiet", ` limit ${limitText(subject.limit)}`)],
+    html("span", { title: basisText(subject) }, riskOf(subject)),
+    timeLeft(subject) || "\u2013",
+    causes ? causes.texts[0] : "\u2013",
+  ];
+}
+
+// The worst first, and the healthy in one line.
+function sloList(fleet) {
+  const troubled = worstFirst(fleet.slos.filter(slo => !isHealthy(slo)));
+  const healthy = fleet.slos.filter(isHealthy);
+  const blind = healthy.filter(slo => !known(slo.probability)).length;
+  const headings = ["SLO", "Condition", "Value", "Risk", "Time left", "Likely cause"];
+  return [
+    troubled.length > 0 && longTable(`slos ${fleet.name}`, headings, troubled, slo => sloRow(fleet, slo), 8),
+    healthy.length > 0 &&
+      html(
+        "details.healthy",
+        html(
+          "summary",
+          badge(
+            fleet.stale ? "unsure" : "okay",
+            `${count(healthy.length, "SLO")} ${fleet.stale ? "last seen " : ""}met`,
+          ),
+          blind > 0 && html("span.quiet", ` ${blind} without a forecast yet`),
+        ),
+        html("p", listed(healthy.map(slo => link(fleet, { slo: slo.name }, slo.name)))),
+      ),
+  ];
 }
 
 function stateFacts(fleet) {
@@ -242,70 +191,133 @@ function stateFacts(fleet) {
         known(state.violation_rate) &&
         (state.violation_rate
           ? ` An SLO is missed ${percent(state.violation_rate)} of the time in this state.`
-          : " No SLO has been missed in this state."),
+          : " No miss has been seen in this state."),
     ),
     next && html("p", html("span.label", "Most often followed by"), stateLabel(fleet, next.to)),
     latest.provisional && html("p.note", "These states are provisional: the history is still short."),
   ];
 }
 
+function silentHosts(fleet) {
+  const lost = fleet.absences.filter(each => each.lost);
+  const name = each => [
+    each.site ? `site ${each.name}` : hostLink(fleet, each.name),
+    html("span.quiet", ` for ${duration(fleet.time - each.heard)}`),
+  ];
+  const more =
+    lost.length > MOST_NAMED_HOSTS && link(fleet, { section: "hosts" }, `and ${lost.length - MOST_NAMED_HOSTS} more`);
+  return (
+    lost.length > 0 &&
+    html("p.silent", html("b.bad", "Silent: "), listed(lost.slice(0, MOST_NAMED_HOSTS).map(name)), " ", more)
+  );
+}
+
 function fleetTile(fleet) {
-  const odd = fleet.latest ? fleet.latest.odd_hosts : [];
+  const lost = lostCount(fleet);
+  const roles = fleet.roles.filter(role => role.hosts > 1).slice(0, MOST_NAMED_HOSTS);
   return html(
     "article.panel.fleet",
     html("h3", "The fleet"),
-    figures(
-      ["Hosts reporting", fleet.reporting],
-      ["Silent", html(fleet.silent ? "span.bad" : "span", fleet.silent)],
-    ),
+    figures(["Hosts reporting", fleet.reporting], ["Silent", html(lost ? "span.bad" : "span", lost)]),
+    silentHosts(fleet),
+    roles.length > 1 &&
+      html("p", html("span.label", "Roles"), roles.map(role => `${role.hosts} ${role.name}`).join(", ")),
     stateFacts(fleet),
-    odd.length > 0 &&
-      html(
-        "p",
-        html("span.label", "Least like the rest"),
-        html("a", { href: "#hosts" }, nameList(odd.map(host => host.host))),
-      ),
   );
 }
 
 function whenText(fleet) {
   if (!known(fleet.time)) return null;
   if (!fleet.live) return `At the end of the input, ${fullMoment(fleet.time)}`;
-  const age = Date.now() / 1000 - fleet.time;
+  const age = fleet.now - fleet.time;
   return `As of ${fullMoment(fleet.time)}${age > Math.max(5 * MINUTE, 3 * fleet.step) ? `, ${duration(age)} ago` : ""}`;
 }
 
-export function nowSection(fleet) {
-  const { look, headline, detail, aside } = verdict(fleet);
-  const until = known(fleet.silenced_until) ? ` until ${moment(fleet.silenced_until)}` : "";
+export function verdictBanner({ look, label, headline, detail, also }, aside) {
   return html(
-    "section",
-    { id: "now", "data-name": "Now" },
+    `div.verdict.${look}`,
+    { "data-look": look },
     html(
-      `div.verdict.${look}`,
-      html(
-        "div",
-        html("p.label", whenText(fleet)),
-        html("h2", headline),
-        detail && html("p.detail", detail),
-        fleet.silent > 0 &&
-          html(
-            "p.detail",
-            `${fleet.silent} of ${count(fleet.silent + fleet.reporting, "host")} fell silent.`,
-          ),
-        fleet.maintenance &&
-          html("p.detail", `The fleet is under maintenance${until}, so no alert is raised.`),
-      ),
-      aside,
+      "div",
+      html("p.label", label),
+      html("h2", headline),
+      [detail, also].map(text => text && html("p.detail", text)),
     ),
+    aside,
+  );
+}
+
+export function fleetBanner(fleet, verdict, aside) {
+  const until = known(fleet.silenced_until) ? ` until ${moment(fleet.silenced_until)}` : "";
+  const quiet = fleet.maintenance && `The fleet is under maintenance${until}, so no alert is raised.`;
+  const also = [verdict.also, quiet].filter(Boolean).join(" ");
+  return verdictBanner({ ...dated(fleet, verdict), label: whenText(fleet), also }, aside);
+}
+
+export function nowSection(...children) {
+  return html("section", { id: "now", "data-name": "Now" }, children);
+}
+
+export function fleetNow(fleet) {
+  const verdict = fleetVerdict(fleet);
+  const few = fleet.slos.length <= FEW_SLOS;
+  const tiles = worstFirst(fleet.slos).filter((slo, i) => few || (!i && !isHealthy(slo)));
+  return nowSection(
+    fleetBanner(fleet, verdict, (verdict.slo && causesAside(fleet, verdict.slo)) || lastAlertAside(fleet)),
+    !few && panel("slo-list", "SLOs", sloList(fleet)),
+    findingsPanel(fleet, openFindings(fleet), "Findings"),
     html(
       "div.tiles",
-      fleet.slos.length > 0 &&
+      tiles.length > 0 &&
         html(
           "div.slos",
-          [...fleet.slos].sort((a, b) => standing(a) - standing(b)).map(slo => sloTile(fleet, slo)),
+          tiles.map(slo => sloTile(fleet, slo)),
         ),
       fleetTile(fleet),
     ),
+  );
+}
+
+function fleetSummary({ fleet, look, headline }) {
+  const { latest } = fleet;
+  return html(
+    `article.panel.summary.${look}`,
+    html(
+      "div.tile-head",
+      html(
+        "h3",
+        link(fleet, {}, `Fleet ${fleet.name}`),
+        html("span.quiet", ` ${count(fleet.reporting, "host")} reporting`),
+      ),
+      latest && known(latest.state) && stateLabel(fleet, latest.state),
+    ),
+    html("p.headline", headline, fleet.maintenance && html("span.quiet", " (under maintenance)")),
+    silentHosts(fleet),
+    sloList(fleet),
+    findingsPanel(fleet, openFindings(fleet)),
+  );
+}
+
+// The first screen of a daemon with several fleets.
+export function overview(fleets) {
+  const verdicts = fleets
+    .map(fleet => ({ ...dated(fleet, fleetVerdict(fleet)), fleet }))
+    .sort((a, b) => LOOKS.indexOf(a.look) - LOOKS.indexOf(b.look));
+  const [worst] = verdicts;
+  const troubled = verdicts.filter(({ look }) => LOOKS.indexOf(look) <= LOOKS.indexOf("unsure"));
+  const banner = {
+    ...worst,
+    label: [`Fleet ${worst.fleet.name}`, whenText(worst.fleet)].filter(Boolean).join(" \u00b7 "),
+  };
+  if (troubled.length > 1) banner.also = `${troubled.length} of ${fleets.length} fleets need a look.`;
+  if (worst.look === "okay")
+    Object.assign(banner, {
+      label: whenText(worst.fleet),
+      headline: `Every SLO is met in all ${fleets.length} fleets`,
+      detail: "",
+    });
+  return nowSection(
+    verdictBanner(banner, worst.slo && causesAside(worst.fleet, worst.slo)),
+    verdicts.map(fleetSummary),
   );
 }

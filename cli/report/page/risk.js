@@ -1,11 +1,12 @@
 // An SLO's metric and its risk over time.
 import { timeAxis, timeChart, timeScale } from "./axis.js";
 import { html, svg } from "./dom.js";
-import { bisect, inView, riskText, runAt, stateLabel } from "./fleet.js";
+import { MISSED, UNJUDGED, bisect, inView, runAt, stateLabel } from "./fleet.js";
+import { riskText } from "./standing.js";
 import { marksPath, stateStrip } from "./timeline.js";
-import { chance, clamp, known, limitText, moment, number, valueText } from "./words.js";
+import { chance, clamp, duration, known, limitText, moment, number, valueText } from "./words.js";
 
-const GUTTER = 48;
+export const GUTTER = 48;
 const HEADING = 30;
 
 // Unbroken stretches of [x, least, most], with at most one for each pixel.
@@ -50,8 +51,8 @@ function extent(parts) {
 }
 
 // Spikes far beyond the limit are cut off, or they would flatten all else.
-function valueRange(slo, values, limits) {
-  const [least, most] = extent([...values, ...limits]);
+function valueRange(slo, values, limits, band) {
+  const [least, most] = extent([...values, ...limits, band ? [[0, slo.worst_low, slo.worst_high]] : []]);
   const [lowLimit, highLimit] = extent(limits);
   if (!known(least)) return { low: 0, high: 1 };
   const low = least > 0 && least < most / 2 ? 0 : least;
@@ -61,7 +62,7 @@ function valueRange(slo, values, limits) {
   return { low: low && low - room, high: cut ? reach : most + room, cut };
 }
 
-function valueTicks({ low, high }, height) {
+export function valueTicks({ low, high }, height) {
   const rough = ((high - low) * 26) / height;
   const power = 10 ** Math.floor(Math.log10(rough));
   const step = power * [1, 2, 5, 10].find(factor => factor * power >= rough);
@@ -70,7 +71,7 @@ function valueTicks({ low, high }, height) {
   return Array.from({ length: last - first + 1 }, (_, i) => (first + i) * step);
 }
 
-function level(scale, y, text) {
+export function level(scale, y, text) {
   return [
     svg("line.grid", { x1: scale.left, x2: scale.right, y1: y, y2: y }),
     svg("text", { x: scale.left - 6, y: y + 4, "text-anchor": "end" }, text),
@@ -81,11 +82,34 @@ function heading(scale, top, text) {
   return svg("text.heading", { x: scale.left, y: top - 8 }, text);
 }
 
-function valuePanel(slo, scale, top, height) {
+// From the present value to the range of the worst one within the horizon, which has a time scale of its own.
+function forecastBand(slo, ahead, y, top, height) {
+  const { left, right } = ahead;
+  const start = `M${left},${y(slo.value)}`;
+  const limit = y(slo.limit);
+  const [soonest, latest] = [slo.eta_low, slo.eta_high].map(time =>
+    Math.min(ahead.x(known(time) ? time : Infinity), right),
+  );
+  return svg(
+    "g.forecast",
+    svg("rect.track", { x: left, y: top, width: right - left, height }),
+    svg("path.band", { d: `${start}L${right},${y(slo.worst_low)}V${y(slo.worst_high)}z` }),
+    svg("path.expected", { d: `${start}L${right},${y(slo.worst)}` }),
+    svg("path.limit", { d: `M${left},${limit}H${right}` }),
+    slo.eta > 0 &&
+      slo.eta <= slo.horizon && [
+        svg("path.crossing", { d: `M${soonest},${limit}H${latest}` }),
+        svg("circle.crossing", { cx: ahead.x(slo.eta), cy: limit, r: 3.5 }),
+      ],
+    svg("text", { x: right, y: top + height + 14, "text-anchor": "end" }, `next ${duration(slo.horizon)}`),
+  );
+}
+
+function valuePanel(slo, scale, ahead, top, height) {
   const { series } = slo;
   const values = stretches(series, series.value, scale);
   const limits = stretches(series, series.limit, scale);
-  const range = valueRange(slo, values, limits);
+  const range = valueRange(slo, values, limits, ahead);
   const y = value => top + height * (1 - clamp((value - range.low) / (range.high - range.low), 0, 1));
   const whose = slo.scope === "host" ? ", worst host" : "";
   return [
@@ -93,6 +117,7 @@ function valuePanel(slo, scale, top, height) {
     valueTicks(range, height).map(value => level(scale, y(value), number(value, 6))),
     svg("path.value", { d: rangePath(values, y) }),
     svg("path.limit", { d: limits.map(part => `M${tops(part, y)}`).join("") }),
+    ahead && forecastBand(slo, ahead, y, top, height),
   ];
 }
 
@@ -106,14 +131,15 @@ function riskPanel(slo, scale, top, height) {
   ];
 }
 
+// A step goes by the time of its end, as in the alerts and the notifications.
 function describeStep(fleet, slo, time) {
   const { series } = slo;
   const i = bisect(series.time, start => start + series.width > time);
   if (!(series.time[i] <= time)) return [html("b", moment(time)), "no data"];
   const run = runAt(fleet, time);
   return [
-    html("b", moment(series.time[i])),
-    `${slo.metric}: ${valueText(series.value[i], series.limit[i])}${series.violated[i] ? ", missed" : ""}`,
+    html("b", moment(series.time[i] + series.width)),
+    `${slo.metric}: ${valueText(series.value[i], series.limit[i])}${[", not judged", "", ", missed"][series.verdict[i]]}`,
     `Limit: ${limitText(series.limit[i])}`,
     `${riskText(slo)}: ${chance(series.risk[i] === null ? NaN : series.risk[i] / 100)}`,
     ["", "Alert: warning", "Alert: failure"][series.condition[i]],
@@ -121,57 +147,67 @@ function describeStep(fleet, slo, time) {
   ];
 }
 
+function hasBand(fleet, slo) {
+  return !fleet.stale && slo.horizon > 0 && [slo.value, slo.limit, slo.worst_low, slo.worst_high].every(known);
+}
+
 // With `view`, the full chart that zooms; without, a small one of `period`.
 export function riskChart(fleet, slo, width, { view, period = view }) {
   const { series } = slo;
-  const scale = timeScale(period, GUTTER, width);
+  const now = width - Math.max(0.16 * width, 72);
+  const ahead = hasBand(fleet, slo) && period.to >= series.until && timeScale({ from: 0, to: slo.horizon }, now, width);
+  const scale = timeScale(period, GUTTER, ahead ? now : width);
   const [valueHeight, riskHeight] = view ? [150, 70] : [70, 32];
   const riskTop = 2 * HEADING + valueHeight;
   const panelsEnd = riskTop + riskHeight;
   const alerting = i => series.condition[i];
-  const missed = i => series.violated[i];
+  const missed = i => series.verdict[i] === MISSED;
   const marks = (kind, holds) => (top, height) =>
     svg(`path.${kind}`, { d: marksPath(series, scale, holds, top, height) });
   const lanes = view
     ? [
         ["alert", marks("alerting", alerting)],
-        ["missed", marks("missed", missed)],
+        ["missed", marks("missed", missed), i => series.verdict[i] !== UNJUDGED],
       ]
     : [];
-  if (view && fleet.runs.length)
-    lanes.push(["state", (top, height) => stateStrip(fleet, scale, top, height)]);
+  if (view && fleet.runs.length) lanes.push(["state", (top, height) => stateStrip(fleet, scale, top, height)]);
   const bottom = panelsEnd + (view ? 10 : 0) + 18 * lanes.length;
   return timeChart(
     {
       view,
       scale,
+      step: series.width,
       width,
       bottom,
-      label: `${slo.metric} and its risk over time`,
+      label: `${slo.metric} and its risk ${view ? "over time" : "lately"}`,
       describe: time => describeStep(fleet, slo, time),
     },
     timeAxis(scale, bottom),
     marks("alerting.shade", i => alerting(i) && !missed(i))(HEADING, valueHeight),
     marks("missed.shade", missed)(HEADING, valueHeight),
-    valuePanel(slo, scale, HEADING, valueHeight),
+    valuePanel(slo, scale, ahead, HEADING, valueHeight),
     riskPanel(slo, scale, riskTop, riskHeight),
-    lanes.map(([name, draw], row) => {
+    lanes.map(([name, draw, judged], row) => {
       const top = panelsEnd + 14 + 18 * row;
       return [
         svg("text", { x: GUTTER - 6, y: top + 10, "text-anchor": "end" }, name),
-        svg("rect.track", { x: GUTTER, y: top, width: scale.width, height: 12 }),
+        judged
+          ? marks("track", judged)(top, 12)
+          : svg("rect.track", { x: GUTTER, y: top, width: scale.width, height: 12 }),
         draw(top, 12),
       ];
     }),
   );
 }
 
-export function riskLegend() {
+export function riskLegend(fleet, slo) {
   const keys = [
     ["limit", "limit"],
     ["alerting", "alert open"],
     ["missed", "SLO missed"],
   ];
+  if (hasBand(fleet, slo))
+    keys.push(["band", `forecast of the worst value${slo.host ? ` on ${slo.host}` : ""}, 8 times in 10`]);
   return html(
     "ul.legend",
     keys.map(([kind, text]) => html("li", html(`span.key.${kind}`), text)),

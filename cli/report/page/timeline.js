@@ -2,7 +2,7 @@
 // the picture is true at every zoom.
 import { barsPath, timeAxis, timeChart, timeScale, viewControls } from "./axis.js";
 import { figure, html, section, svg } from "./dom.js";
-import { bisect, inView, runAt, stateLabel, stateStyle } from "./fleet.js";
+import { FEW_SLOS, MISSED, bisect, inView, runAt, stateLabel, stateStyle } from "./fleet.js";
 import { clamp, duration, moment } from "./words.js";
 
 const LANE = 30;
@@ -79,10 +79,10 @@ function drawLanes(fleet, view, slos, width) {
     svg("path.lane", { d: lanePath(scale, shares, row), style: stateStyle(fleet, id) }),
   );
   const misses = slos.map(({ series }, row) => {
-    const shares = seriesShares(series, scale, i => series.violated[i]);
+    const shares = seriesShares(series, scale, i => series.verdict[i] === MISSED);
     return svg("path.missed", { d: lanePath(scale, shares, fleet.states.length + row) });
   });
-  const starts = [...fleet.states.map(() => fleet.runs[0].from), ...slos.map(slo => slo.review.from)];
+  const starts = [...fleet.states.map(() => fleet.runs[0].from), ...slos.map(slo => slo.series.from)];
   const tracks = starts.map((start, row) => laneTrack(scale, start, row));
   const describe = time => {
     const run = runAt(fleet, time);
@@ -94,7 +94,7 @@ function drawLanes(fleet, view, slos, width) {
     ];
   };
   return timeChart(
-    { view, scale, width, bottom, describe, label: "The fleet's state over time" },
+    { view, scale, step: fleet.model.step, width, bottom, describe, label: "The fleet's state over time" },
     tracks,
     timeAxis(scale, bottom),
     lanes,
@@ -105,7 +105,7 @@ function drawLanes(fleet, view, slos, width) {
 export function timelineSection(fleet) {
   if (!fleet.runs.length) return null;
   const { view } = fleet;
-  const slos = fleet.slos.filter(slo => slo.series);
+  const slos = fleet.slos.length > FEW_SLOS ? [] : fleet.slos.filter(slo => slo.series);
   const labels = () => [
     fleet.states.map(state => html("li", stateLabel(fleet, state.id))),
     slos.map(slo =>

@@ -3,6 +3,13 @@ import { html, section } from "./dom.js";
 import { stateLabel } from "./fleet.js";
 import { count, known, number, percent, sum } from "./words.js";
 
+// With the digits that it takes to tell it from the feature's other thresholds.
+function thresholdText(tree, { feature, threshold }) {
+  const others = tree.filter(node => node.feature === feature && node.threshold !== threshold);
+  const apart = digits => others.every(node => number(node.threshold, digits) !== number(threshold, digits));
+  return number(threshold, [3, 4, 5].find(apart) || 6);
+}
+
 function branch(fleet, index, answer) {
   const { tree, features } = fleet.model;
   const node = tree[index];
@@ -23,12 +30,7 @@ function branch(fleet, index, answer) {
     html(
       "details",
       { open: "" },
-      html(
-        "summary",
-        prefix,
-        html("code", `${features[node.feature].name} > ${number(node.threshold, 9)}`),
-        "\u00a0?",
-      ),
+      html("summary", prefix, html("code", `${features[node.feature].name} > ${thresholdText(tree, node)}`), "\u00a0?"),
       html("ul", branch(fleet, node.high, "yes"), branch(fleet, node.low, "no")),
     ),
   );
@@ -50,8 +52,7 @@ export function treeSection(fleet) {
       html(
         "p.quiet.method",
         `How the groups were found: ${model.method}.`,
-        model.noise > 0 &&
-          ` ${percent(model.noise)} of the steps lay between groups, and did not shape the tree.`,
+        model.noise > 0 && ` ${percent(model.noise)} of the steps lay between groups, and did not shape the tree.`,
       ),
     ),
   );

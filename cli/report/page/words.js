@@ -1,8 +1,10 @@
 // Numbers and times in words.
 
 export const MINUTE = 60;
-const HOUR = 3600;
-const DAY = 86400;
+export const HOUR = 3600;
+export const DAY = 86400;
+const ROUNDING_ERROR = 1e-12;
+const MOST_NAMES = 3;
 
 export const known = Number.isFinite;
 
@@ -18,6 +20,7 @@ export function sum(values) {
 export function number(value, digits = 3) {
   if (!known(value)) return "unknown";
   const size = Math.abs(value);
+  if (size < ROUNDING_ERROR) return "0";
   if (size >= 999.5e12) return value.toExponential(digits - 1);
   const power = size < 9999.5 ? 0 : Math.floor(Math.log10(size / 0.9995) / 3);
   const shown = (value / 1000 ** power).toPrecision(!power && size >= 999.5 ? Math.max(digits, 4) : digits);
@@ -78,15 +81,32 @@ export function leadText(seconds) {
   return seconds === 0 ? "on time" : `${duration(Math.abs(seconds))} ${seconds > 0 ? "early" : "late"}`;
 }
 
+export function sentence(text) {
+  return `${text[0].toUpperCase()}${text.slice(1)}.`;
+}
+
+// The first few of `total` names.
+export function nameList(names, total = names.length) {
+  const shown = names.slice(0, MOST_NAMES);
+  return shown.join(", ") + (total > shown.length ? ` and ${total - shown.length} more` : "");
+}
+
 // How times are shown.
 export const clock = { local: false, seconds: false, years: false };
+
+export const localZone = () => Intl.DateTimeFormat().resolvedOptions().timeZone;
 
 export function zoneOffset(time) {
   return clock.local ? -MINUTE * new Date(1000 * time).getTimezoneOffset() : 0;
 }
 
+// A formatter is slow to make.
+const formatters = new Map();
+
 function timeText(time, options) {
-  return new Date(1000 * (time + zoneOffset(time))).toLocaleString("en-GB", { timeZone: "UTC", ...options });
+  const key = JSON.stringify(options);
+  if (!formatters.has(key)) formatters.set(key, new Intl.DateTimeFormat("en-GB", { timeZone: "UTC", ...options }));
+  return formatters.get(key).format(1000 * (time + zoneOffset(time)));
 }
 
 export function monthText(time) {
@@ -108,5 +128,5 @@ export function moment(time) {
 
 export function fullMoment(time) {
   const day = timeText(time, { day: "numeric", month: "long", year: "numeric" });
-  return `${day}, ${hourText(time)} ${clock.local ? "local time" : "UTC"}`;
+  return `${day}, ${hourText(time)} ${clock.local ? localZone() : "UTC"}`;
 }
