@@ -125,12 +125,12 @@ static enum MHD_Result respond(struct MHD_Connection *connection,
   return result;
 }
 
-static enum MHD_Result handle(void *context, struct MHD_Connection *connection,
-                              const char *path, const char *method,
-                              const char *version, const char *upload,
-                              size_t *upload_size, // NOLINT(readability-non-const-parameter):
-                                                   // the library's type
-                              void **state) {
+static enum MHD_Result
+handle(void *context, struct MHD_Connection *connection, const char *path,
+       const char *method, const char *version, const char *upload,
+       size_t *upload_size, // NOLINT(readability-non-const-parameter):
+                            // the library's type
+       void **state) {
   (void)version, (void)upload;
   const serve_site *site = ((server *)context)->site;
   bool reads = strcmp(method, "GET") == 0 || strcmp(method, "HEAD") == 0;

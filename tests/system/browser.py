@@ -5,6 +5,7 @@ import os
 from contextlib import contextmanager
 
 from selenium import webdriver
+from selenium.common.exceptions import TimeoutException
 from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.support.wait import WebDriverWait
 
@@ -17,9 +18,11 @@ class Browser(webdriver.Chrome):
         self.execute_cdp_cmd("Emulation.setEmulatedMedia", {"features": [scheme]})
         self.execute_cdp_cmd("Emulation.setTimezoneOverride", {"timezoneId": zone})
 
-    def open(self, path, **screen):
+    def open(self, where, **screen):
+        """A file's path, or an address."""
         self.emulate(**screen)
-        self.get(path.resolve().as_uri())
+        self.get("about:blank")
+        self.get(where if isinstance(where, str) else where.resolve().as_uri())
         return self
 
     def one(self, selector):
@@ -34,6 +37,12 @@ class Browser(webdriver.Chrome):
 
     def wait_for(self, script):
         WebDriverWait(self, 60, 0.02).until(lambda _: self.execute_script(script))
+
+    def wait_for_text(self, selector, words):
+        try:
+            WebDriverWait(self, 60, 0.05).until(lambda _: any(words in text for text in self.texts(selector)))
+        except TimeoutException:
+            raise AssertionError(f"no {words!r} in {self.texts(selector)}: {self.complaints()}") from None
 
     def complaints(self):
         """What the console has said since the last call."""
@@ -56,6 +65,11 @@ def chromium():
         "--headless",
         "--disable-gpu",
         "--disable-dev-shm-usage",
+        "--disable-background-networking",
+        "--disable-component-update",
+        "--disable-quic",
+        "--disable-sync",
+        "--no-first-run",
         "--hide-scrollbars",
         "--no-proxy-server",
         "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",

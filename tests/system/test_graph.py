@@ -1,5 +1,6 @@
 """fleetstate graph, on RRD files of known content and on those of a real collectd."""
 
+import fcntl
 import json
 import os
 import shutil
@@ -135,6 +136,42 @@ def test_an_slo_of_hosts_shows_them_together_and_the_worst_first(graph, tree):
     assert "1 of 7 hosts in warning" in words["fleet-all/slo-disk.png"]
     assert list(words)[1:] == [f"fleet-all/slo-disk@db{host}.png" for host in (6, 5, 4, 0, 1)]
     assert list(graph("--host", "db3"))[1:] == ["fleet-all/slo-disk@db3.png"]
+
+
+def test_the_host_that_missed_most_is_drawn_and_a_failure_is_not_called_a_warning(graph, tree, out):
+    record(tree / "fleet-all/fleetstate-slo_disk/bool-ready", [1] * 60)
+    for host in range(5):
+        record_slo(tree / f"db{host}/fleetstate-slo_disk", [100] * 60, range(60))
+    record_slo(tree / "failing/fleetstate-slo_disk", [100] * 55 + [300] * 4 + [100], range(55, 60))
+    record_slo(tree / "worst/fleetstate-slo_disk", [900] * 30 + [100] * 30, range(30))
+    words = graph()
+    assert "MISSED on 1 of 7 hosts, 5 more in warning" in words["fleet-all/slo-disk.png"]
+    assert "on failing: MISSED" in list(words.values())[1]
+    assert "on worst: met" in words["fleet-all/slo-disk@worst.png"]
+    assert "meta" in Page(out / "index.html").tags and "viewport" in (out / "index.html").read_text()
+
+
+def test_a_loss_and_a_forecast_are_in_the_legend(graph, tree):
+    rows = ["30:5:1"] * 50 + ["6:5:1"] * 10
+    record(tree / "fleet-all/fleetstate/fleet_metric-load", rows, ("hosts", "mean", "deviation"))
+    record_slo(tree / "fleet-all/fleetstate-slo_gone", [100] * 20)
+    folder = tree / "fleet-all/fleetstate-slo_disk"
+    record_slo(folder, range(100, 160))
+    ahead = {"gauge-worst_low": 170, "gauge-worst_high": 230, "duration-eta": 400, "duration-eta_low": 300}
+    for name, value in ahead.items():
+        record(folder / name, [value] * 60)
+    words = graph()
+    assert "mean of 6 to 30 hosts (latest 6)" in words["fleet-all/metric-load.png"]
+    assert "not judged since" in words["fleet-all/slo-gone.png"]
+    assert "latest 170 to 230" in words["fleet-all/slo-disk.png"]
+    assert "in about 6m40s (5m or more)" in words["fleet-all/slo-disk.png"]
+
+
+def test_a_file_that_collectd_has_locked_is_read(graph, tree):
+    record_states(tree, [1] * 30)
+    with open(tree / "fleet-all/fleetstate-states/bool-state_1.rrd", "r+b") as file:
+        fcntl.lockf(file, fcntl.LOCK_EX)
+        assert "fleet-all/states.png" in graph()
 
 
 @pytest.mark.parametrize("kind", ["png", "svg"])
