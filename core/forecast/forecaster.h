@@ -4,15 +4,7 @@
 #pragma once
 
 #include "core/codec/codec.h"
-
-#include <math.h>
-
-/* An estimate, and the range meant to hold 8 outcomes of 10. */
-typedef struct {
-  double expected, low, high;
-} fst_estimate;
-
-#define FST_NO_ESTIMATE ((fst_estimate){NAN, NAN, NAN})
+#include "core/forecast/estimate.h"
 
 /* What is not known is NaN. */
 typedef struct {
@@ -20,8 +12,19 @@ typedef struct {
   /* Seconds until it is, also beyond the horizon. 0 if it is passed now; NaN
    * if the series is not heading there. */
   fst_estimate eta;
-  double rise; /* a second, on the way there */
+  double rise;       /* a second, on the way there */
+  fst_estimate peak; /* within the horizon, on that way */
 } fst_forecast;
+
+/* What followed this time of day within the horizon, on the last 7 days. */
+typedef struct {
+  size_t days;     /* that are known; without any, the rest is NaN */
+  float expected;  /* the median peak, if each day had begun at today's level */
+  float spread;    /* of those peaks */
+  float mean_peak; /* as they were */
+  float mean_shift;           /* by which today is higher */
+  float yesterday, last_week; /* their peaks; NaN if not known */
+} fst_usual;
 
 typedef struct fst_forecaster fst_forecaster;
 
@@ -36,6 +39,8 @@ int fst_forecaster_add(fst_forecaster *forecaster, fst_time time, double value);
 /* As of the last value. Cheap enough for every step. */
 fst_forecast fst_forecaster_look(const fst_forecaster *forecaster,
                                  double limit);
+
+const fst_usual *fst_forecaster_usual(const fst_forecaster *forecaster);
 
 /* Loading needs a new forecaster of the same step; the horizon may differ. */
 void fst_forecaster_codec(fst_forecaster *forecaster, fst_codec *codec);
