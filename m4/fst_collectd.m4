@@ -16,6 +16,14 @@ AS_IF([test "$with_collectd" != no], [
   AC_CHECK_HEADER([plugin.h], [], [FST_MISSING([collectd's plugin.h],
     [collectd-dev; elsewhere use --with-collectd=SOURCE_DIR])],
     [[#include <collectd.h>]])
+  AC_MSG_CHECKING([whether these are the headers of collectd 5])
+  AC_COMPILE_IFELSE([AC_LANG_SOURCE([[#include <collectd.h>
+#include <plugin.h>
+plugin_write_cb writer;
+int (*writer)(const data_set_t *, const value_list_t *, user_data_t *);]])],
+    [AC_MSG_RESULT([yes])],
+    [AC_MSG_RESULT([no])
+     AC_MSG_ERROR([collectd 6 has another write callback and is not supported; use collectd 5.12, or --without-collectd])])
   CPPFLAGS=$fst_cppflags])
 AC_SUBST([COLLECTD_CPPFLAGS])
 AM_CONDITIONAL([COLLECTD], [test "$with_collectd" != no])

@@ -27,18 +27,35 @@ as_root() {
 
 services_at_boot() { find /etc/rc2.d -name 'S*' -printf '%f\n' | cut -c4- | sort; }
 
+# installed NAME: also under another name, as libcurl3t64-gnutls is.
+installed() {
+  dpkg-query -W -f '${db:Status-Status} ${Package} ${Provides} \n' |
+    awk -v name="$1" '$1 == "installed" { for (i = 2; i <= NF; i++) found += $i == name || $i == name "," }
+      END { exit !found }'
+}
+
+# offered NAME...: prints them, but for those ending in ? that apt does not have.
+offered() {
+  local name
+  for name; do
+    if [[ $name != *\? || $(LC_ALL=C apt-cache policy "${name%\?}") =~ Candidate:\ [0-9] ]]; then
+      echo "${name%\?}"
+    fi
+  done
+}
+
 # Debian starts the daemons that it installs. Ours are all private, so those of
 # packages that are new here stay off, also after a reboot.
 apt_install() {
-  local policy=/usr/sbin/policy-rc.d ours=false status=0 before service
+  local policy=/usr/sbin/policy-rc.d ours=false status=0 before service names
   before=$(services_at_boot)
   if [[ ! -e $policy ]]; then
     ours=true
     printf '#!/bin/sh\nexit 101\n' | as_root install /dev/stdin "$policy"
   fi
-  as_root apt-get update &&
+  as_root apt-get update && mapfile -t names < <(offered "$@") &&
     as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y \
-      --no-install-recommends -o Dpkg::Options::=--force-unsafe-io "$@" ||
+      --no-install-recommends -o Dpkg::Options::=--force-unsafe-io "${names[@]}" ||
     status=$?
   if $ours; then as_root rm "$policy"; fi
   for service in $(comm -13 <(echo "$before") <(services_at_boot)); do
@@ -61,12 +78,12 @@ need() {
   while read -r group names; do
     [[ " $* " == *" $group "* ]] || continue
     for name in $names; do
-      dpkg-query -W -f '${Status}\n' "$name" 2>/dev/null | grep -q 'ok installed' ||
-        missing+=("$name")
+      installed "${name%\?}" || missing+=("$name")
     done
   done <"$top/scripts/packages"
-  ((${#missing[@]})) || return 0
-  say "Installing ${missing[*]}"
+  names=$(offered "${missing[@]}" | xargs)
+  [[ $names ]] || return 0
+  say "Installing $names"
   quietly "$top/build/apt.log" apt_install "${missing[@]}"
 }
 

@@ -9,8 +9,11 @@ jobs:
   debian:
     runs-on: ubuntu-latest
     timeout-minutes: 30
+    strategy:
+      matrix:
+        image: ["debian:12", "debian:13"]
     container:
-      image: debian:12
+      image: ${{ matrix.image }}
       # The tests give gmond a network namespace, and fill a small file system.
       options: --privileged
     steps:
