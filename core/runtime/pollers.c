@@ -72,10 +72,10 @@ fst_pollers *fst_pollers_new(const fst_config *config, fst_poller poller,
 void fst_pollers_free(fst_pollers *pollers) {
   if (!pollers)
     return;
-  for (size_t i = 0; i < pollers->fleet_count; i++) {
+  for (size_t i = 0; i < pollers->fleet_count; i++)
     fst_intake_free(pollers->intakes[i]);
+  for (size_t i = 0; i < pollers->task_count; i++)
     free(pollers->tasks[i].polling.fleets);
-  }
   free(pollers->intakes);
   free(pollers->tasks);
   free(pollers);
