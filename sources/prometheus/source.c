@@ -160,12 +160,13 @@ static void choose_span(fst_source *source, reader *from) {
 static int open_servers(fst_source *source, reader *from, fst_error *error) {
   choose_span(source, from);
   bool named = strstr(source->path, "://");
-  from->client = fst_client_new(&(fst_client_options){
-      source->interval, source->options.cancel, source->options.logger, .tolerant = !named});
+  from->client = fst_client_new(
+      &(fst_client_options){source->interval, source->options.cancel,
+                            source->options.logger, .tolerant = !named});
   if (!from->client)
     return fst_fail_memory(error);
   return named ? add_named_server(source, from, error)
-                                     : add_fleet_servers(source, from, error);
+               : add_fleet_servers(source, from, error);
 }
 
 static int name_saved(void *context, fst_labels labels, fst_sample *sample) {

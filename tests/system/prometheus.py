@@ -99,7 +99,12 @@ class Alertmanager(Service):
         (self.folder / "yml").write_text(json.dumps({"route": route, "receivers": [receiver]}))
 
     def command(self):
-        return ["prometheus-alertmanager", "--config.file=yml", "--storage.path=.", "--cluster.listen-address="]
+        return [
+            "prometheus-alertmanager",
+            "--config.file=yml",
+            "--storage.path=.",
+            "--cluster.listen-address=",
+        ]
 
     def firing(self):
         return json.loads(fetch(self.url + "/api/v2/alerts"))

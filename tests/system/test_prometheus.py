@@ -117,7 +117,9 @@ def test_failures_name_their_cause(prometheus, stack, fleetstate):
     def of_answer(status, body):
         return complaint(f"prometheus://{stack(web_server(lambda _: (status, body))).address}")
 
-    assert 'query "q": HTTP 400: ' in (text := complaint(prometheus.input, "q=sum(")) and "parse error" in text
+    assert (
+        'query "q": HTTP 400: ' in (text := complaint(prometheus.input, "q=sum(")) and "parse error" in text
+    )
     assert "no series matches" in complaint(prometheus.input, "q=nothing")
     assert "NAME=PROMQL" in complaint(prometheus.input, 'up{job="node"}')
     assert "no query API at this path" in complaint(prometheus.input + "/graph")
@@ -204,7 +206,9 @@ def test_the_built_in_set_on_a_real_node_exporter(stack, fleetstate):
     exporter = ["prometheus-node-exporter", f"--web.listen-address={address}", "--no-collector.systemd"]
     with subprocess.Popen(exporter, stderr=subprocess.DEVNULL) as process:
         try:
-            wait_for(lambda: server.get("query", query="count_over_time(node_load1[1m]) > 5")["result"], "scrapes")
+            wait_for(
+                lambda: server.get("query", query="count_over_time(node_load1[1m]) > 5")["result"], "scrapes"
+            )
         finally:
             process.kill()
     done = fleetstate("aggregate", server.input, "--from", "-1m")
