@@ -21,6 +21,15 @@ static inline int fst_heap_compare(const void *left, const void *right) {
   return fst_heap_before(*b, *a) - fst_heap_before(*a, *b);
 }
 
+/* The heap has room for one more than its `count` keys. */
+static inline void fst_heap_push(fst_heap_key *heap, size_t count,
+                                 fst_heap_key key) {
+  for (; count && fst_heap_before(key, heap[(count - 1) / 2]);
+       count = (count - 1) / 2)
+    heap[count] = heap[(count - 1) / 2];
+  heap[count] = key;
+}
+
 /* Restores the order after the first key has changed. */
 static inline void fst_heap_sift(fst_heap_key *heap, size_t count) {
   fst_heap_key moved = heap[0];

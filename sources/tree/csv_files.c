@@ -273,6 +273,9 @@ static void take_line(csv_tree *tree, fst_value_files *files,
     if (is_raw)
       row[1 + i] = to_rate(counter, cells[i], row[1 + i],
                            line->time - cursor->last, files->interval);
+    /* The plugin prints such values, but collectd and RRD call them unknown. */
+    if (row[1 + i] < counter->type.min || row[1 + i] > counter->type.max)
+      row[1 + i] = NAN;
     counter->has_raw = is_raw;
     counter->rate = row[1 + i];
   }

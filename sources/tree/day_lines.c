@@ -51,8 +51,11 @@ static fst_day_line parse_line(char *text, off_t offset) {
 int fst_day_block_read(fst_day_block *block, const fst_value_files *files,
                        fst_day_place place, size_t size, fst_flaws *flaws) {
   fst_day_file day = files->days[place.day];
-  snprintf(block->path, sizeof block->path, "%s-%04u-%02u-%02u%s", files->path,
-           day.date / 10000, day.date / 100 % 100, day.date % 100,
+  char date[32] = "";
+  if (day.date)
+    snprintf(date, sizeof date, "-%04u-%02u-%02u", day.date / 10000,
+             day.date / 100 % 100, day.date % 100);
+  snprintf(block->path, sizeof block->path, "%s%s%s", files->path, date,
            day.packed ? ".gz" : "");
   size = FST_MIN(size, FST_DAY_BLOCK);
   bool from_end = place.offset < 0;

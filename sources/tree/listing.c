@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <zlib.h>
 
 /* A tree has two levels of folders, and may lie a little below the one given.
  */
@@ -18,15 +19,14 @@ typedef struct {
   const fst_source *source;
   fst_flaws *flaws;
   fst_error *error;
+  bool takes_undated, met_undated;
   char path[PATH_MAX];
   struct stat above[MOST_DEPTH + 1]; /* a link may lead back to these */
 } walker;
 
-/* The last value, if it has the first `length` bytes as its path; or a new
- * one.
- */
-static int find_value(walker *walk, const fst_tree_format *format,
-                      size_t length, fst_value_files **files) {
+/* A new value, whose path is the first `length` bytes. */
+static int add_value(walker *walk, const fst_tree_format *format,
+                     size_t length) {
   fst_listing *listing = walk->listing;
   if (listing->count && listing->format != format)
     return fst_fail(walk->error, -EINVAL,
@@ -34,35 +34,56 @@ static int find_value(walker *walk, const fst_tree_format *format,
                     "folder of one kind",
                     listing->values[0].path, walk->path);
   listing->format = format;
-  *files = listing->count ? &listing->values[listing->count - 1] : NULL;
-  if (listing->count && strncmp((*files)->path, walk->path, length) == 0 &&
-      !(*files)->path[length])
-    return 0;
   if (listing->count == MOST_VALUES)
     return fst_fail(walk->error, -EFBIG,
                     "more than %d series; name a folder with fewer",
                     MOST_VALUES);
   if (FST_RESERVE(listing->values, listing->capacity, listing->count + 1) < 0)
     return fst_fail_memory(walk->error);
-  *files = &listing->values[listing->count++];
-  (*files)->path = strndup(walk->path, length);
-  return (*files)->path ? 0 : fst_fail_memory(walk->error);
+  char *path = listing->values[listing->count++].path =
+      strndup(walk->path, length);
+  return path ? 0 : fst_fail_memory(walk->error);
+}
+
+static bool continues_last(const walker *walk, size_t length) {
+  const fst_listing *listing = walk->listing;
+  const fst_value_files *last =
+      listing->count ? &listing->values[listing->count - 1] : NULL;
+  return last && last->day_count && last->days[0].date &&
+         strncmp(last->path, walk->path, length) == 0 && !last->path[length];
+}
+
+/* Without a date in its name, only its header tells a file of the csv plugin.
+ */
+static bool has_csv_header(const char *path) {
+  char start[sizeof "epoch,"] = "";
+  gzFile file = gzopen(path, "rbe");
+  gzread(file, start, sizeof start - 1);
+  gzclose(file);
+  return strcmp(start, "epoch,") == 0;
 }
 
 static int add_file(walker *walk, const char *name) {
   size_t length = strlen(walk->path);
-  fst_value_files *files;
   if (fnmatch("?*.rrd", name, 0) == 0)
-    return find_value(walk, &fst_rrd_format, length, &files);
-  fst_day_file day = {.packed = fnmatch(DATED ".gz", name, 0) == 0};
-  if (!day.packed && fnmatch(DATED, name, 0) != 0)
+    return add_value(walk, &fst_rrd_format, length);
+  fst_day_file day = {.packed = fnmatch("?*.gz", name, 0) == 0};
+  length -= day.packed ? strlen(".gz") : 0;
+  if (fnmatch(day.packed ? DATED ".gz" : DATED, name, 0) == 0) {
+    length -= strlen("-2026-03-01");
+    for (const char *at = walk->path + length; *at && *at != '.'; at++)
+      day.date = *at == '-' ? day.date : day.date * 10 + (*at - '0');
+  } else if (!walk->takes_undated || fnmatch("*.csv*", name, 0) == 0 ||
+             !has_csv_header(walk->path)) {
+    walk->met_undated = true;
     return 0;
-  length -= strlen(day.packed ? "-2026-03-01.gz" : "-2026-03-01");
-  for (const char *at = walk->path + length; *at && *at != '.'; at++)
-    day.date = *at == '-' ? day.date : day.date * 10 + (*at - '0');
-  int status = find_value(walk, &fst_csv_tree_format, length, &files);
+  }
+  int status = day.date && continues_last(walk, length)
+                   ? 0
+                   : add_value(walk, &fst_csv_tree_format, length);
   if (status < 0)
     return status;
+  fst_value_files *files = &walk->listing->values[walk->listing->count - 1];
   if (FST_RESERVE(files->days, files->day_capacity, files->day_count + 1) < 0)
     return fst_fail_memory(walk->error);
   files->days[files->day_count++] = day;
@@ -137,6 +158,14 @@ int fst_listing_make(fst_listing *listing, const fst_source *source,
   /* The folders above may hold the host's name. */
   int status = realpath(source->path, walk.path) ? visit(&walk, 0)
                                                  : cannot_read(&walk, 0);
+  /* Stray files in an RRD tree are of no interest. */
+  if (status == 0 && walk.met_undated && listing->format != &fst_rrd_format) {
+    fst_listing_release(listing);
+    *listing = (fst_listing){0};
+    flaws->count = 0;
+    walk.takes_undated = true;
+    status = visit(&walk, 0);
+  }
   if (status < 0 || listing->count)
     return status;
   return fst_fail(error, -ENODATA,

@@ -17,8 +17,11 @@ typedef struct {
   void *shared;
   fst_flaws flaws;
   double *rows;
-  fst_heap_key *heap; /* the values that have rows left */
+  /* The values that have rows left. Most are due at the same time as many
+   * others, so a key stands for a list of them. */
+  fst_heap_key *heap;
   size_t heap_count;
+  fst_heap_key latest;  /* the end of the list that was last added to */
   fst_time first, last; /* for the progress */
 } tree_reader;
 
@@ -178,22 +181,35 @@ static int share_out_rows(tree_reader *tree) {
   return 0;
 }
 
+static void schedule(tree_reader *tree, size_t index) {
+  fst_value_files *values = tree->listing.values;
+  fst_value_files *files = &values[index];
+  files->follower = 0;
+  if (!files->count)
+    return;
+  fst_heap_key key = {*fst_value_files_row(files, files->next), index};
+  if (key.time == tree->latest.time)
+    values[tree->latest.index].follower = index + 1;
+  else
+    fst_heap_push(tree->heap, tree->heap_count++, key);
+  tree->latest = key;
+}
+
 static int start_values(fst_source *source, tree_reader *tree,
                         fst_error *error) {
   const fst_listing *listing = &tree->listing;
   tree->heap = FST_ARRAY(fst_heap_key, listing->count);
   if (!tree->heap || share_out_rows(tree) < 0)
     return fst_fail_memory(error);
+  tree->latest.time = -1;
   for (size_t i = 0; i < listing->count; i++) {
     fst_value_files *files = &listing->values[i];
     int status =
         fst_source_tick(source, "opening", (double)i / listing->count, error);
     if (status < 0 || (status = refill(source, tree, files, error)) < 0)
       return status;
-    if (files->count)
-      tree->heap[tree->heap_count++] = (fst_heap_key){files->rows[0], i};
+    schedule(tree, i);
   }
-  qsort(tree->heap, tree->heap_count, sizeof *tree->heap, fst_heap_compare);
   tree->first = tree->heap[0].time;
   return 0;
 }
@@ -220,15 +236,18 @@ static int read_tree(fst_source *source, fst_error *error) {
     if (FST_RESERVE(batch->samples, batch->capacity,
                     batch->count + FST_MOST_SOURCES) < 0)
       return fst_fail_memory(error);
-    fst_value_files *files = &tree->listing.values[top->index];
+    size_t index = top->index;
+    fst_value_files *files = &tree->listing.values[index];
     add_row(source, files);
+    if (files->follower) {
+      top->index = files->follower - 1;
+    } else {
+      *top = tree->heap[--tree->heap_count];
+      fst_heap_sift(tree->heap, tree->heap_count);
+    }
     if (files->next == files->count)
       status = refill(source, tree, files, error);
-    if (files->count)
-      top->time = *fst_value_files_row(files, files->next);
-    else
-      *top = tree->heap[--tree->heap_count];
-    fst_heap_sift(tree->heap, tree->heap_count);
+    schedule(tree, index);
   }
   if (!tree->heap_count)
     fst_flaws_report(&tree->flaws, source, "skipped");

@@ -9,7 +9,7 @@
 enum { FST_MOST_SOURCES = FST_RRD_MOST_SOURCES };
 
 typedef struct {
-  uint32_t date; /* as in 20260301 */
+  uint32_t date; /* as in 20260301; 0 if the name has none */
   bool packed;   /* the name ends in .gz */
 } fst_day_file;
 
@@ -20,6 +20,7 @@ typedef struct {
   size_t next, count, room;
   fst_time interval; /* of these rows; 0 while unknown */
   uint32_t host;
+  uint32_t follower; /* the next value due at the same time, from 1; or 0 */
   size_t width;
   uint32_t *series; /* by source */
 
