@@ -31,7 +31,9 @@ int fst_history_read_cached(const fst_history_pass *pass,
                                 .cancel = pass->cancel,
                                 .logger = pass->logger};
   fst_source *source;
-  int status = fst_source_open(config->history, &options, &source, error);
+  int status = fst_source_open(
+      config->history ? config->history : "prometheus:", &options, &source,
+      error);
   if (status < 0)
     return status;
   const fst_batch *batch;

@@ -16,6 +16,7 @@ struct fst_source {
   /* A reader's open function sets these; `close` is called even if it fails. */
   fst_time interval;
   fst_time cut;
+  bool repeats;
   void *reader;
   /* Adds the next samples to the emptied batch; none at the end. */
   int (*read)(fst_source *source, fst_error *error);
@@ -24,7 +25,6 @@ struct fst_source {
 
 int fst_csv_open(fst_source *source, fst_error *error);
 int fst_tree_open(fst_source *source, fst_error *error);
-bool fst_ganglia_claims(const char *path);
 int fst_ganglia_open(fst_source *source, fst_error *error);
 int fst_prometheus_open(fst_source *source, fst_error *error);
 

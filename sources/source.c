@@ -16,7 +16,9 @@ typedef struct {
 /* The first that fits. A folder is taken as if it were an RRD file. */
 static const source_kind kinds[] = {
     {NULL, "*.rrd", NULL, fst_tree_open},
-    {"ganglia://*", "*.xml?(.[gx]z)", NULL, fst_ganglia_open},
+    {"ganglia://*", "*.xml?(.[gx]z)", "<@(\\?xml|GANGLIA_XML)*",
+     fst_ganglia_open},
+    {"prometheus?(+https):?(//*)", NULL, "{\"*", fst_prometheus_open},
     {NULL, NULL, "*", fst_csv_open}};
 
 static bool fits(const char *pattern, const char *text) {
@@ -99,6 +101,8 @@ fst_time fst_source_interval(const fst_source *source) {
 }
 
 fst_time fst_source_cut(const fst_source *source) { return source->cut; }
+
+bool fst_source_repeats(const fst_source *source) { return source->repeats; }
 
 fst_series_origin fst_source_origin(const fst_source *source, size_t series) {
   return series < source->origin_capacity ? source->origins[series]

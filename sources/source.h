@@ -24,6 +24,8 @@ typedef struct {
   fst_time_unit time_unit;
   bool local_time; /* dates without a zone are in the process's, not UTC */
   const char *time_column, *host_column, *metric_column, *value_column;
+  const char *instance_columns[4]; /* or "none" */
+  int year;                        /* of the first row, if dates have none */
 } fst_csv_options;
 
 typedef struct {
@@ -71,12 +73,9 @@ typedef struct {
 
 typedef struct fst_source fst_source;
 
-/* Whether the path names a server: ganglia://ADDRESS[,ADDRESS][/CLUSTER]. */
-bool fst_source_is_live(const char *path);
-
 /* `path` is a CSV file, "-" for standard input, an RRD file, a folder of
- * RRD or csv files, a Ganglia server or its saved dump. `options` is copied,
- * but what it points to is borrowed. */
+ * RRD or csv files, or the URL or a saved answer of Ganglia or Prometheus.
+ * `options` is copied, but what it points to is borrowed. */
 int fst_source_open(const char *path, const fst_source_options *options,
                     fst_source **source, fst_error *error);
 void fst_source_free(fst_source *source);
@@ -87,6 +86,10 @@ fst_time fst_source_interval(const fst_source *source);
 /* Where the reading starts if older RRD rows are left out, by `coarsest` or by
  * a multiple of the interval; otherwise 0. */
 fst_time fst_source_cut(const fst_source *source);
+
+/* Whether it has shown, so far, that a series may rightly have several samples
+ * of one time. */
+bool fst_source_repeats(const fst_source *source);
 
 /* What a series was in collectd. */
 typedef struct {

@@ -30,8 +30,11 @@ const cli_flag cli_input_flags[] = {
     {"date-order", "ORDER", "CSV: dmy, mdy or ymd", 0},
     {"time-unit", "UNIT", "CSV: s, ms, us, ns or excel", 0},
     {"local-time", NULL, "CSV: dates without a zone are in $TZ, not UTC", 0},
+    {"year", "N", "CSV: the first row's year, if dates have none", 0},
     {"time-column", "NAME", "CSV: the column of times", 0},
     {"host-column", "NAME", "CSV: the column of hosts, or none", 0},
+    {"instance-column", "NAME",
+     "CSV: tells a host's rows apart, or none; may repeat", 0},
     {"metric-column", "NAME", "CSV: the column that names a row's metric", 0},
     {"value-column", "NAME", "CSV: the only column of values", 0},
     {"counters", "FORM", "csv tree: raw or rates", 0},
@@ -50,6 +53,9 @@ const cli_flag cli_range_flags[] = {
 
 const cli_flag cli_slo_flags[] = {
     {"slo", "METRIC", "the metric to judge, or an SLO of --config", 0},
+    {"bad", "PATTERN", "a ratio: the metrics that count bad events", 0},
+    {"good", "PATTERN", "or those that count good ones", 0},
+    {"total", "PATTERN", "and those that count all", 0},
     {"max", "X", "a value above this violates", 0},
     {"min", "X", "a value below this violates", 0},
     {"percentile", "P", "set the limit from the metric's own history", 0},
@@ -57,7 +63,8 @@ const cli_flag cli_slo_flags[] = {
     {"scope", "S", "fleet, or host for a probability per host", 0},
     {"classifier", "C", "auto, nb, tan, aode, fbn, c45, svm or boost", 0},
     {"slo-host", "PATTERN", "who reports the metric; may repeat", 0},
-    {"statistic", "S", "mean, min, max or a percentile such as p95", 0},
+    {"statistic", "S", "mean, min, max, sum, count or a percentile such as p95",
+     0},
     {"missing", "M", "hold, or violation if silence is an outage", 0},
     {"hits", "N", "violating steps that make a failure", 0},
     {"target", "PERCENT", "the share of good steps, for an error budget", 0},
@@ -74,7 +81,10 @@ static const flag_option fleet_options[] = {{"step", "Step"},
                                             {"counters", "HistoryCounters"},
                                             {0}};
 
-static const flag_option slo_options[] = {{"max", "Max"},
+static const flag_option slo_options[] = {{"bad", "Bad"},
+                                          {"good", "Good"},
+                                          {"total", "Total"},
+                                          {"max", "Max"},
                                           {"min", "Min"},
                                           {"percentile", "Percentile"},
                                           {"horizon", "Horizon"},
@@ -162,34 +172,47 @@ static int choose_fleet(cli_input *input, const cli_args *args,
   return CLI_USAGE;
 }
 
+static bool is_ratio(const cli_args *args) {
+  return cli_value(args, "bad") || cli_value(args, "good") ||
+         cli_value(args, "total");
+}
+
+/* Puts the SLO that the flags name first. A command without cli_slo_flags takes
+ * its --slo for a symptom, whose limit may be left at infinity. */
 static int configure_slo(fst_fleet_config *fleet, const cli_args *args,
-                         fst_error *error) {
-  const char *name = cli_value(args, "slo");
+                         const char *name, fst_error *error) {
   int limits = !!cli_value(args, "max") + !!cli_value(args, "min") +
                !!cli_value(args, "percentile");
-  if (!name && fleet->slo_count != 1) {
+  bool symptom = !cli_takes(args, cli_slo_flags);
+  if (!name && (symptom || fleet->slo_count != 1)) {
     for (const flag_option *row = slo_options; row->flag; row++)
       if (cli_value(args, row->flag))
         return fst_fail(error, CLI_USAGE, "--%s needs --slo", row->flag);
     return 0;
   }
   fst_slo_config *slo = name ? find_slo(fleet, name) : fleet->slos;
-  if (limits > 1 || (!slo && !limits))
+  if (limits > 1 || (!slo && !limits && !symptom && !is_ratio(args)))
     return fst_fail(error, CLI_USAGE,
                     "--slo needs exactly one of --max, --min and --percentile");
   if (!slo) {
-    slo = fst_config_add_slo(fleet, name);
-    int status = slo ? fst_config_set(FST_BLOCK_SLO, slo, "Metric", name, error)
-                     : fst_fail_memory(error);
+    if (!(slo = fst_config_add_slo(fleet, name)))
+      return fst_fail_memory(error);
+    int status = is_ratio(args) ? 0
+                                : fst_config_set(FST_BLOCK_SLO, slo, "Metric",
+                                                 name, error);
     if (status < 0)
       return status;
+    slo->max = symptom ? INFINITY : NAN;
   }
   if (limits)
     slo->max = slo->min = slo->percentile = NAN;
   fst_slo_config chosen = *slo;
   *slo = fleet->slos[0];
   fleet->slos[0] = chosen;
-  return apply_flags(args, slo_options, FST_BLOCK_SLO, fleet->slos, error);
+  int status =
+      apply_flags(args, slo_options, FST_BLOCK_SLO, fleet->slos, error);
+  return status == 0 && fst_slo_config_check(fleet->slos, error) < 0 ? CLI_USAGE
+                                                                     : status;
 }
 
 static int configure(cli_input *input, const cli_args *args, fst_error *error) {
@@ -206,11 +229,15 @@ static int configure(cli_input *input, const cli_args *args, fst_error *error) {
     fleet->hosts = (fst_patterns){0};
   }
   status = apply_flags(args, fleet_options, FST_BLOCK_FLEET, fleet, error);
+  const char *slo = cli_value(args, "slo");
+  if (!slo && is_ratio(args))
+    slo = "ratio";
   if (status == 0)
-    status = configure_slo(fleet, args, error);
+    status = configure_slo(fleet, args, slo, error);
+  /* SLOs that the command does not ask about must not change what is read. */
   input->slo_count = fleet->slo_count;
-  if (status == 0 && cli_value(args, "slo"))
-    fleet->slo_count = 1;
+  if (status == 0 && (slo || !cli_takes(args, cli_slo_flags)))
+    fleet->slo_count = slo != NULL;
   return status;
 }
 
@@ -253,7 +280,9 @@ static int read_csv_flags(const cli_args *args, fst_csv_options *options,
   int decimal = choose_word(args, "decimal", "point, comma", error);
   int order = choose_word(args, "date-order", "dmy, mdy, ymd", error);
   int unit = choose_word(args, "time-unit", "s, ms, us, ns, excel", error);
-  if (separator < 0 || decimal < 0 || order < 0 || unit < 0)
+  size_t year = 0;
+  if (separator < 0 || decimal < 0 || order < 0 || unit < 0 ||
+      cli_count(args, "year", 1970, 2200, &year, error) < 0)
     return CLI_USAGE;
   *options =
       (fst_csv_options){.separator = (char)separator,
@@ -264,7 +293,13 @@ static int read_csv_flags(const cli_args *args, fst_csv_options *options,
                         .time_column = cli_value(args, "time-column"),
                         .host_column = cli_value(args, "host-column"),
                         .metric_column = cli_value(args, "metric-column"),
-                        .value_column = cli_value(args, "value-column")};
+                        .value_column = cli_value(args, "value-column"),
+                        .year = (int)year};
+  size_t most = FST_COUNT(options->instance_columns);
+  for (size_t i = 0; i < most; i++)
+    options->instance_columns[i] = cli_value_at(args, "instance-column", i);
+  if (cli_value_at(args, "instance-column", most))
+    return fst_fail(error, CLI_USAGE, "--instance-column: at most %zu", most);
   return 0;
 }
 
@@ -311,9 +346,10 @@ static void choose_rows(const fst_fleet_config *fleet,
   for (size_t i = 0; i < fleet->slo_count; i++)
     only_members &= !fleet->slos[i].hosts.count;
   options->hosts = only_members ? &fleet->hosts : NULL;
-  if (fleet->slo_count && fleet->step > 0)
+  bool learns = fleet->slo_count && fleet->slos->max != INFINITY;
+  if (learns && fleet->step > 0)
     options->coarsest = SLO_ROW_STEPS * fleet->step;
-  else if (fleet->slo_count)
+  else if (learns)
     options->coarsest_intervals = SLO_ROW_STEPS;
   else if (fleet->step <= 0 && !options->from)
     options->last_intervals = MOST_INFERRED_STEPS;
@@ -419,10 +455,20 @@ int cli_input_lacks(const cli_input *input, const char *wanted,
 static int check_metrics(const cli_input *input, fst_error *error) {
   if (!fst_names_count(input->metrics))
     return cli_input_empty(input, error);
-  const char *wanted =
-      input->fleet->slo_count ? input->fleet->slos[0].metric : NULL;
-  if (wanted && fst_names_find(input->metrics, wanted) < 0)
-    return cli_input_lacks(input, wanted, input->metrics, error);
+  const fst_slo_config *slo = input->fleet->slos;
+  if (!input->fleet->slo_count)
+    return 0;
+  const fst_patterns *parts[] = {&slo->metrics, &slo->bad, &slo->good,
+                                 &slo->total};
+  for (size_t i = 0; i < FST_COUNT(parts); i++) {
+    bool found = !parts[i]->count;
+    for (size_t j = 0; !found && j < fst_names_end(input->metrics); j++)
+      found = fst_slo_config_selects(slo, parts[i],
+                                     fst_names_get(input->metrics, j));
+    if (!found && !strstr(parts[i]->items[0].text, "$1"))
+      return cli_input_lacks(input, parts[i]->items[0].text, input->metrics,
+                             error);
+  }
   return 0;
 }
 
@@ -441,10 +487,11 @@ static int check_limits(const cli_input *input, const fst_drops *drops,
                   fleet->max_series);
 }
 
-static void report_drops(const fst_drops *drops) {
+static void report_drops(const cli_input *input, const fst_drops *drops) {
   fst_logger logger = cli_logger();
   for (fst_drop_reason reason = 0; reason < FST_DROP_COUNT; reason++)
-    if (drops->count[reason])
+    if (drops->count[reason] &&
+        !(reason == FST_DROP_DUPLICATE && fst_source_repeats(input->source)))
       fst_log(&logger, FST_LOG_WARNING, "values dropped as %s: %" PRIu64 "%s",
               fst_drop_name(reason), drops->count[reason],
               reason == FST_DROP_DUPLICATE
@@ -487,7 +534,7 @@ int cli_input_frames(cli_input *input,
   cli_progress_erase(&input->progress);
   if (status == 0) {
     fst_framer_check_patterns(framer);
-    report_drops(fst_framer_drops(framer));
+    report_drops(input, fst_framer_drops(framer));
   }
   fst_framer_free(framer);
   if (status == -ENOMEM)

@@ -25,7 +25,8 @@ void cli_input_free(cli_input *input);
 fst_source *cli_input_source(cli_input *input);
 
 /* The resolved settings, which may be changed until the frames are read. With
- * --slo, that is the only SLO. */
+ * --slo, that is the only SLO; without it, a command that lacks cli_slo_flags
+ * has none. */
 fst_fleet_config *cli_input_fleet(cli_input *input);
 
 /* Calls `visit` for each frame, once. A negative return stops the reading and

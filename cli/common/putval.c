@@ -147,13 +147,33 @@ static fst_word gauge_text(double value) {
   return word;
 }
 
-static int rebuild_counter(cli_putval *putval, const fst_sample *sample,
-                           fst_word *word) {
+static counter *counter_of(cli_putval *putval, const fst_sample *sample) {
   int pair = fst_pair_number(putval->pairs, sample->host, sample->series);
   if (pair < 0 ||
       FST_RESERVE(putval->counters, putval->counter_capacity, pair + 1) < 0)
+    return NULL;
+  return &putval->counters[pair];
+}
+
+/* collectd takes one value of a time, so further ones go a millisecond apart.
+ */
+static int put_time(cli_putval *putval, const fst_sample *sample) {
+  fst_time time = sample->time;
+  if (fst_source_repeats(putval->source)) {
+    counter *last = counter_of(putval, sample);
+    if (!last)
+      return -ENOMEM;
+    time = last->time = FST_MAX(time, last->time + 1);
+  }
+  put_seconds(putval, time);
+  return 0;
+}
+
+static int rebuild_counter(cli_putval *putval, const fst_sample *sample,
+                           fst_word *word) {
+  counter *rebuilt = counter_of(putval, sample);
+  if (!rebuilt)
     return -ENOMEM;
-  counter *rebuilt = &putval->counters[pair];
   if (rebuilt->time && isfinite(sample->value.gauge))
     rebuilt->total +=
         sample->value.gauge * fst_seconds(sample->time - rebuilt->time);
@@ -210,7 +230,8 @@ static int write_line(cli_putval *putval, const fst_sample *first) {
     put(putval, pieces[i]);
   put_seconds(putval, first->interval);
   put(putval, " ");
-  put_seconds(putval, first->time);
+  if (put_time(putval, first) < 0)
+    return -ENOMEM;
   bool known = !isnan(first->value.gauge);
   int status = put_value(putval, first);
   while (status == 0 && (status = continues(putval, first)) > 0) {

@@ -2,8 +2,10 @@
 
 #include "core/base/array.h"
 
+#include <stdio.h>
 #include <string.h>
 #include <strings.h>
+#include <time.h>
 
 #define MILLISECOND_NS INT64_C(1000000)
 
@@ -235,19 +237,15 @@ static bool take_parts(const char *at, parts *found) {
 
 /* Days since 1970, or -1 if there is no such day. */
 static int64_t day_number(integer written_year, int64_t month, int64_t day) {
-  static const int before[] = {0,   31,  59,  90,  120, 151, 181,
-                               212, 243, 273, 304, 334, 365};
   int64_t year = written_year.value;
   if (written_year.digits == 2)
     year += year < 70 ? 2000 : 1900;
-  bool leap = year % 4 == 0 && (year % 100 != 0 || year % 400 == 0);
-  if (year < 1970 || month < 1 || month > 12 || day < 1 ||
-      day > before[month] - before[month - 1] + (leap && month == 2))
-    return -1;
-  int64_t past = year - 1;
-  int64_t leap_days = past / 4 - past / 100 + past / 400 - 477;
-  return (year - 1970) * 365 + leap_days + before[month - 1] +
-         (leap && month > 2) + day - 1;
+  struct tm date = {.tm_year = (int)year - 1900,
+                    .tm_mon = (int)month - 1,
+                    .tm_mday = (int)day};
+  time_t seconds = timegm(&date);
+  bool exists = year >= 1970 && date.tm_mon + 1 == month && date.tm_mday == day;
+  return exists ? seconds * FST_SECOND / FST_DAY : -1;
 }
 
 static int64_t assign_roles(const parts *found, fst_date_order order,
@@ -290,6 +288,22 @@ bool fst_date_parse(const char *text, fst_date_order order, fst_date *date) {
     return false;
   *date = parsed;
   return true;
+}
+
+bool fst_date_parse_in(const char *text, int year, fst_date_order order,
+                       fst_date *date) {
+  char whole[128];
+  if (order == FST_YEAR_FIRST)
+    order = FST_MONTH_FIRST;
+  return snprintf(whole, sizeof whole, "%s %04d", text, year) <
+             (int)sizeof whole &&
+         fst_date_parse(whole, order, date);
+}
+
+bool fst_date_lacks_year(const char *text) {
+  fst_date date;
+  return strchr(text, ':') && !fst_date_parse(text, FST_ORDER_UNKNOWN, &date) &&
+         fst_date_parse_in(text, 2000, FST_ORDER_UNKNOWN, &date);
 }
 
 bool fst_time_parse(const char *text, fst_time *time) {

@@ -30,3 +30,8 @@ typedef struct {
 /* Reads a date with an optional time and zone, in numbers or with an English
  * month: ISO 8601, "1/3/26 2:05 PM", "Sun, 01 Mar 2026 14:05:00 GMT". */
 bool fst_date_parse(const char *text, fst_date_order order, fst_date *date);
+
+/* Dates such as "14-03 09:00:00" and "Mar 14 09:00". */
+bool fst_date_lacks_year(const char *text);
+bool fst_date_parse_in(const char *text, int year, fst_date_order order,
+                       fst_date *date);

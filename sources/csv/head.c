@@ -1,6 +1,7 @@
 #include "sources/csv/head.h"
 
 #include "core/base/array.h"
+#include "core/base/names.h"
 #include "core/base/timestamp.h"
 
 #include <stdlib.h>
@@ -12,12 +13,11 @@ enum { MOST_SUBHEADERS = 2, HEAD_BYTES = 2 * FST_LONGEST_ROW };
 /* In 1973. A smaller number is a time only if its column's name says so. */
 #define PLAUSIBLE_EPOCH (100000000 * FST_SECOND)
 
-void fst_head_release(fst_head *head) {
-  for (size_t i = 0; i < head->count; i++) {
-    free(head->rows[i].text);
-    free(head->rows[i].cells);
+void fst_head_cut(fst_head *head, size_t count) {
+  while (head->count > count) {
+    free(head->rows[--head->count].text);
+    free(head->rows[head->count].cells);
   }
-  head->count = 0;
 }
 
 static int keep_row(fst_head *head, fst_row row, fst_error *error) {
@@ -42,16 +42,16 @@ static int keep_row(fst_head *head, fst_row row, fst_error *error) {
   return 0;
 }
 
-int fst_head_read(fst_head *head, fst_rows *rows, char separator,
+int fst_head_read(fst_head *head, fst_rows *rows, char separator, size_t line,
                   fst_error *error) {
-  fst_head_release(head);
+  fst_head_cut(head, 0);
   int status = fst_rows_start(rows, separator, error);
   fst_row row;
   for (size_t bytes = 0; status == 0 && head->count < FST_HEAD_ROWS &&
                          bytes < HEAD_BYTES &&
                          (status = fst_rows_next(rows, &row, error)) > 0;) {
-    bytes += strlen(row.rest);
-    status = keep_row(head, row, error);
+    bytes += row.line < line ? 0 : strlen(row.rest);
+    status = row.line < line ? 0 : keep_row(head, row, error);
   }
   return status;
 }
@@ -102,13 +102,40 @@ static likeness time_likeness(const char *cell) {
   if (fst_epoch_parse(cell, 0, &time) && time >= PLAUSIBLE_EPOCH)
     return LOOKS_LIKE_TIME;
   if (fst_date_parse(cell, FST_ORDER_UNKNOWN, &date) ||
-      fst_date_parse(cell, FST_YEAR_FIRST, &date))
+      fst_date_parse(cell, FST_YEAR_FIRST, &date) || fst_date_lacks_year(cell))
     return LOOKS_LIKE_TIME;
   return fst_epoch_parse(cell, 0, &time) ? COULD_BE_TIME : NO_TIME;
 }
 
 bool fst_head_looks_like_time(const char *cell) {
   return time_likeness(cell) == LOOKS_LIKE_TIME;
+}
+
+bool fst_is_header(const char *const *cells, size_t count, size_t column,
+                   const char *heading) {
+  if (count < 2)
+    return false;
+  if (column < count && *heading && strcmp(cells[column], heading) == 0)
+    return true;
+  /* Cut at its spaces, a comment may well have "time" as a cell. */
+  if (strcmp(*cells, "#") == 0)
+    return false;
+  bool named = false;
+  for (size_t i = 0; i < count && !time_likeness(cells[i]); i++) {
+    named |= (*heading && strcmp(cells[i], heading) == 0) ||
+             (fst_head_names_time(cells[i]) && **cells != '#');
+    if (i + 1 == count)
+      return named;
+  }
+  return false;
+}
+
+uint32_t fst_header_hash(const char *const *cells, size_t count) {
+  uint32_t hash = 0;
+  for (size_t i = 0; i < count; i++)
+    if (*cells[i])
+      hash = 31 * hash + fst_hash(cells[i], strlen(cells[i]));
+  return hash;
 }
 
 static bool holds_any_number(const fst_head *head, size_t row) {

@@ -3,6 +3,8 @@
 
 #include "sources/io/rows.h"
 
+#include <stdint.h>
+
 enum { FST_HEAD_ROWS = 256, FST_MOST_COLUMNS = 16384 };
 
 /* Start it at zero. */
@@ -16,10 +18,13 @@ typedef struct {
   } rows[FST_HEAD_ROWS];
 } fst_head;
 
-/* Replaces the rows. Those before a failure are kept. */
-int fst_head_read(fst_head *head, fst_rows *rows, char separator,
+/* Replaces the rows by those from `line` on. Those before a failure are kept.
+ */
+int fst_head_read(fst_head *head, fst_rows *rows, char separator, size_t line,
                   fst_error *error);
-void fst_head_release(fst_head *head);
+
+/* Frees all but the first `count` rows. */
+void fst_head_cut(fst_head *head, size_t count);
 
 /* "" outside the table. */
 static inline const char *fst_head_cell(const fst_head *head, size_t row,
@@ -36,6 +41,12 @@ bool fst_head_names_time(const char *cell);
 
 /* A date, or a number large enough for an epoch. */
 bool fst_head_looks_like_time(const char *cell);
+
+/* Whether a row in a table whose `column` of times is headed `heading` is a
+ * header: it names a time, and holds none and no number. */
+bool fst_is_header(const char *const *cells, size_t count, size_t column,
+                   const char *heading);
+uint32_t fst_header_hash(const char *const *cells, size_t count);
 
 typedef struct {
   size_t header, first_data; /* rows */

@@ -3,6 +3,7 @@
 #include "sources/csv/head.h"
 #include "sources/io/number.h"
 
+#include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,13 +12,16 @@
 typedef struct {
   fst_layout *layout;
   const fst_csv_options *options;
+  size_t line;
   fst_head head;
   fst_head_start start;
 } finder;
 
 void fst_layout_release(fst_layout *layout) {
-  for (size_t i = 0; i < layout->column_count; i++)
+  for (size_t i = 0; i < layout->column_count; i++) {
     free(layout->columns[i].name);
+    free(layout->columns[i].example);
+  }
   free(layout->columns);
 }
 
@@ -38,7 +42,7 @@ static int explain_no_table(const finder *find, fst_error *error) {
     row++;
   const char *name = find->options->time_column;
   return fst_fail(
-      error, -EINVAL,
+      error, -ENODATA,
       "found no column %s%s%swith times such as 1767225600 or 2026-01-01 "
       "12:00 (line %zu starts with \"%.40s\"); see --time-column and "
       "--separator",
@@ -53,7 +57,8 @@ static int find_table(finder *find, fst_rows *rows, fst_error *error) {
   char likeliest = ',';
   size_t widest = 1;
   for (; *candidates; candidates++) {
-    int status = fst_head_read(&find->head, rows, *candidates, error);
+    int status =
+        fst_head_read(&find->head, rows, *candidates, find->line, error);
     if (status == -ENOMEM)
       return status;
     find->layout->separator = *candidates;
@@ -66,8 +71,25 @@ static int find_table(finder *find, fst_rows *rows, fst_error *error) {
       likeliest = *candidates;
     }
   }
-  int status = fst_head_read(&find->head, rows, likeliest, error);
+  int status = fst_head_read(&find->head, rows, likeliest, find->line, error);
   return status < 0 ? status : explain_no_table(find, error);
+}
+
+/* The rows of the next table say nothing of this one's columns. */
+static int end_head(finder *find, fst_error *error) {
+  fst_head *head = &find->head;
+  __auto_type header = &head->rows[find->start.header];
+  if (find->line && header->line != find->line)
+    return fst_fail(error, -ENODATA, "no rows follow the header");
+  find->layout->header_hash = fst_header_hash(header->cells, header->width);
+  size_t column = find->start.time_column;
+  for (size_t i = find->start.first_data; i < head->count; i++) {
+    __auto_type row = &head->rows[i];
+    if (fst_is_header(row->cells, row->width, column, header->cells[column]) &&
+        fst_header_hash(row->cells, row->width) != find->layout->header_hash)
+      fst_head_cut(head, i);
+  }
+  return 0;
 }
 
 static bool is_clock(const finder *find, size_t column) {
@@ -78,7 +100,8 @@ static bool is_clock(const finder *find, size_t column) {
   snprintf(joined, sizeof joined, "%.60s %.60s", day, clock);
   fst_date date;
   return !strchr(day, ':') && strchr(clock, ':') &&
-         fst_date_parse(joined, FST_ORDER_UNKNOWN, &date);
+         (fst_date_parse(joined, FST_ORDER_UNKNOWN, &date) ||
+          fst_date_lacks_year(joined));
 }
 
 /* A column that the header passes over, or SIZE_MAX. Spaces may cut a time from
@@ -108,14 +131,16 @@ static int copy_header(finder *find, fst_error *error) {
   layout->columns = FST_ARRAY(fst_csv_column, width);
   if (!layout->columns)
     return fst_fail_memory(error);
-  layout->column_count = width;
+  layout->column_count = layout->value_count = width;
   for (size_t i = 0; i < width; i++) {
     const char *name =
         fst_head_cell(&find->head, find->start.header, i - (i > unheaded));
     /* The second is pandas' row number, after it was saved twice. */
     bool unnamed = i == unheaded || strcmp(name, "Unnamed: 0") == 0;
     layout->columns[i].name = strdup(unnamed ? "" : name);
-    if (!layout->columns[i].name)
+    layout->columns[i].example =
+        strndup(fst_head_cell(&find->head, find->start.first_data, i), 40);
+    if (!layout->columns[i].name || !layout->columns[i].example)
       return fst_fail_memory(error);
   }
   for (size_t role = 0; role < FST_COLUMN_ROLES; role++)
@@ -123,11 +148,14 @@ static int copy_header(finder *find, fst_error *error) {
   return 0;
 }
 
-static void assign(fst_layout *layout, int column, fst_csv_column_role role) {
+void fst_layout_assign(fst_layout *layout, int column,
+                       fst_csv_column_role role) {
   if (column < 0)
     return;
+  layout->value_count += (role == FST_COLUMN_VALUE) -
+                         (layout->columns[column].role == FST_COLUMN_VALUE);
   layout->columns[column].role = role;
-  if (layout->column_of[role] < 0)
+  if ((size_t)column < (size_t)layout->column_of[role])
     layout->column_of[role] = column;
 }
 
@@ -214,7 +242,7 @@ static int find_long_form(finder *find, fst_error *error) {
   int metric = find_named(find, (const char *const[]){"metric", NULL}, false);
   if (metric < 0)
     metric = find_named(find, metric_names, true);
-  int value = find_named(find, value_names, false);
+  int value = layout->bare_value = find_named(find, value_names, false);
   if (metric < 0 && layout->column_of[FST_COLUMN_HOST] >= 0)
     metric = find_named(find, vague_names, true);
   int status = find_chosen(find, find->options->metric_column, &metric, error);
@@ -227,8 +255,8 @@ static int find_long_form(finder *find, fst_error *error) {
   if (value < 0 || value == metric ||
       (metric < 0 && !find->options->value_column))
     return 0;
-  assign(layout, metric, FST_COLUMN_METRIC);
-  assign(layout, value, FST_COLUMN_VALUE);
+  fst_layout_assign(layout, metric, FST_COLUMN_METRIC);
+  fst_layout_assign(layout, value, FST_COLUMN_VALUE);
   return 0;
 }
 
@@ -244,116 +272,128 @@ static int find_host(finder *find, fst_error *error) {
     host = find_named(find, text_names, true);
   int status = find_chosen(find, find->options->host_column, &host, error);
   if (status == 0)
-    assign(find->layout, host, FST_COLUMN_HOST);
+    fst_layout_assign(find->layout, host, FST_COLUMN_HOST);
   return status;
 }
 
-static bool same_cells(const finder *find, size_t a, size_t b, int column) {
-  return column < 0 || strcmp(fst_head_cell(&find->head, a, column),
-                              fst_head_cell(&find->head, b, column)) == 0;
-}
-
-/* Whether an earlier row has the same time and metric, but another `column`. */
-static bool is_told_apart_by(const finder *find, size_t row, int column) {
-  const int *column_of = find->layout->column_of;
-  for (size_t other = find->start.first_data; other < row; other++) {
-    bool same = true;
-    for (size_t role = FST_COLUMN_TIME; same && role <= FST_COLUMN_METRIC;
-         role++)
-      same = same_cells(find, row, other, column_of[role]);
-    if (same && !same_cells(find, row, other, column))
-      return true;
+static int find_instances(finder *find, fst_error *error) {
+  const char *const *names = find->options->instance_columns;
+  for (size_t i = 0; i < FST_COUNT(find->options->instance_columns) && names[i];
+       i++) {
+    int column = -1;
+    if (strcmp(names[i], "none") != 0 &&
+        find_chosen(find, names[i], &column, error) < 0)
+      return -ENOENT;
+    fst_layout_assign(find->layout, column, FST_COLUMN_INSTANCE);
   }
-  return false;
-}
-
-/* The first such row, or 0. A few may come from one host's jitter. */
-static size_t first_of_many_told_apart(const finder *find, int column) {
-  size_t first = 0;
-  size_t count = 0;
-  for (size_t row = find->head.count; row-- > find->start.first_data;)
-    if (is_told_apart_by(find, row, column)) {
-      first = row;
-      count++;
-    }
-  return 4 * count > find->head.count - find->start.first_data ? first : 0;
-}
-
-/* Without a host, the rows of one time would pass for duplicates. */
-static int guess_host(finder *find, fst_error *error) {
-  fst_layout *layout = find->layout;
-  size_t clash = 0;
-  size_t candidates = 0;
-  int host = -1;
-  for (size_t i = 0; i < FST_MIN(layout->column_count, 64); i++) {
-    size_t row =
-        is_free(layout, i) ? first_of_many_told_apart(find, (int)i) : 0;
-    clash = clash ? clash : row;
-    if (row && holds_text(find, i) && candidates++ == 0)
-      host = (int)i;
-  }
-  if (clash && candidates != 1)
-    return fst_fail(error, -EINVAL,
-                    "line %zu has the time of an earlier line; name the column "
-                    "that tells their hosts apart with --host-column, or give "
-                    "--host-column none",
-                    find->head.rows[clash].line);
-  assign(layout, host, FST_COLUMN_HOST);
   return 0;
 }
 
-static int sort_out_rest(finder *find, const fst_source *source,
-                         fst_error *error) {
+static fst_csv_content content_of(const finder *find, size_t column) {
+  if (holds_text(find, column))
+    return FST_HOLDS_TEXT;
+  double least = INFINITY;
+  double most = -INFINITY;
+  for (size_t row = find->start.first_data; row < find->head.count; row++) {
+    const char *cell = fst_head_cell(&find->head, row, column);
+    double value;
+    if (!fst_number_scan(cell, '.', &value))
+      continue;
+    if (cell[strspn(cell, "-0123456789")])
+      return FST_HOLDS_NUMBERS;
+    least = fmin(least, value);
+    most = fmax(most, value);
+  }
+  /* A plain "id" may be vmstat's idle time. */
+  const char *name = find->layout->columns[column].name;
+  if (fnmatch("?*id", name, FNM_CASEFOLD) == 0 &&
+      fnmatch("*valid", name, FNM_CASEFOLD) != 0)
+    return FST_HOLDS_IDS;
+  bool indexes = (fabs(least) <= 1 && most < FST_HEAD_ROWS) ||
+                 fst_head_is_named(name, "id");
+  return indexes && column + 1 < find->layout->column_count ? FST_HOLDS_INDEXES
+                                                            : FST_HOLDS_NUMBERS;
+}
+
+static void sort_out_rest(finder *find) {
   fst_layout *layout = find->layout;
   int only_value = layout->column_of[FST_COLUMN_VALUE];
-  fst_flaws left_out = {0};
-  for (size_t i = 0; i < layout->column_count; i++) {
-    const char *name = layout->columns[i].name;
-    if (!is_free(layout, i))
+  for (int i = 0; i < (int)layout->column_count; i++) {
+    fst_csv_column *column = &layout->columns[i];
+    if (!is_free(layout, i) || i == only_value)
       continue;
-    bool wanted =
-        only_value >= 0 ? (int)i == only_value : *name && !holds_text(find, i);
-    assign(layout, (int)i, wanted ? FST_COLUMN_VALUE : FST_COLUMN_IGNORED);
-    layout->value_count += wanted;
+    column->content = content_of(find, i);
     /* pandas and R put row numbers first, without a name. */
-    if (!wanted && (*name || i > 0))
-      fst_flaws_note(&left_out, "\"%s\" in column %zu, with \"%.40s\"", name,
-                     i + 1,
-                     fst_head_cell(&find->head, find->start.first_data, i));
+    if (!*column->name && column->content != FST_HOLDS_TEXT)
+      column->content = FST_HOLDS_NUMBERS;
+    if (only_value >= 0 || !*column->name || column->content == FST_HOLDS_TEXT)
+      fst_layout_assign(layout, i, FST_COLUMN_IGNORED);
   }
-  if (!layout->value_count)
-    return fst_fail(error, -EINVAL,
-                    "no column holds plain numbers, without units%s%s",
-                    left_out.count ? "; see " : "", left_out.first);
-  fst_flaws_report(&left_out, source, "not read as a metric");
-  return 0;
 }
 
-static int assign_roles(finder *find, const fst_source *source,
-                        fst_error *error) {
+static int assign_roles(finder *find, fst_error *error) {
   fst_layout *layout = find->layout;
-  assign(layout, (int)find->start.time_column, FST_COLUMN_TIME);
-  assign(layout, find_clock(find), FST_COLUMN_CLOCK);
+  fst_layout_assign(layout, (int)find->start.time_column, FST_COLUMN_TIME);
+  fst_layout_assign(layout, find_clock(find), FST_COLUMN_CLOCK);
   const char *host = find->options->host_column;
-  bool one_host = host && strcmp(host, "none") == 0;
-  int status = one_host ? 0 : find_host(find, error);
-  if (status == 0)
-    status = find_long_form(find, error);
-  if (status == 0 && !one_host && layout->column_of[FST_COLUMN_HOST] < 0)
-    status = guess_host(find, error);
-  return status < 0 ? status : sort_out_rest(find, source, error);
+  int status = find_instances(find, error);
+  if (status == 0 && !(host && strcmp(host, "none") == 0))
+    status = find_host(find, error);
+  if (status == 0 && (status = find_long_form(find, error)) == 0)
+    sort_out_rest(find);
+  return status;
 }
 
-int fst_layout_find(fst_layout *layout, const fst_source *source,
-                    fst_rows *rows, fst_error *error) {
-  finder find = {.layout = layout, .options = &source->options.csv};
+int fst_layout_find(fst_layout *layout, const fst_csv_options *options,
+                    fst_rows *rows, size_t line, fst_error *error) {
+  finder find = {.layout = layout, .options = options, .line = line};
   int status = find_table(&find, rows, error);
+  if (status == 0)
+    status = end_head(&find, error);
   if (status == 0)
     status = copy_header(&find, error);
   if (status == 0)
     status = check_time_column(&find, error);
   if (status == 0)
-    status = assign_roles(&find, source, error);
-  fst_head_release(&find.head);
+    status = assign_roles(&find, error);
+  fst_head_cut(&find.head, 0);
   return status;
+}
+
+static int make_distinct(fst_names *seen, char **name, size_t column,
+                         fst_flaws *repeated) {
+  while (fst_names_find(seen, *name) >= 0) {
+    char *longer;
+    if (asprintf(&longer, "%s (column %zu)", *name, column + 1) < 0)
+      return -ENOMEM;
+    free(*name);
+    *name = longer;
+    fst_flaws_note(repeated, "\"%s\"", longer);
+  }
+  return fst_names_add(seen, *name);
+}
+
+int fst_layout_finish(fst_layout *layout, const fst_source *source,
+                      fst_error *error) {
+  fst_flaws left_out = {0};
+  fst_flaws repeated = {0};
+  fst_names *seen = fst_names_new();
+  int status = seen ? 0 : -ENOMEM;
+  for (size_t i = 0; status >= 0 && i < layout->column_count; i++) {
+    fst_csv_column *column = &layout->columns[i];
+    if (column->role == FST_COLUMN_VALUE)
+      status = make_distinct(seen, &column->name, i, &repeated);
+    if (column->role == FST_COLUMN_IGNORED && (*column->name || i > 0))
+      fst_flaws_note(&left_out, "\"%s\" in column %zu, with \"%s\"",
+                     column->name, i + 1, column->example);
+  }
+  fst_names_free(seen);
+  if (status < 0)
+    return fst_fail_memory(error);
+  if (!layout->value_count)
+    return fst_fail(error, -ENODATA, "no column holds numbers%s%s",
+                    left_out.count ? "; see " : "", left_out.first);
+  fst_flaws_report(&left_out, source, "not read as a metric");
+  fst_flaws_report(&repeated, source, "a repeated name is read as");
+  return 0;
 }

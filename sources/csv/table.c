@@ -1,112 +1,43 @@
 #include "sources/csv/table.h"
 
-#include "sources/csv/layout.h"
+#include "sources/csv/head.h"
+#include "sources/csv/instances.h"
+#include "sources/csv/naming.h"
 #include "sources/csv/times.h"
 #include "sources/io/number.h"
 
-#include <iconv.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_HOSTS = 1000000, MOST_METRICS = 100000, ROWS_A_TICK = 256 };
+enum { ROWS_A_TICK = 256 };
+
+typedef struct {
+  size_t first, end;
+} line_range;
 
 struct fst_csv_table {
   fst_source *source;
   fst_rows *rows;
   fst_layout layout;
+  fst_csv_table_shape shape;
+  fst_csv_naming naming;
   fst_times times;
   char decimal;         /* 0 until a number has shown it */
   fst_flaws doubtful;   /* numbers such as 1,234 until then */
   fst_flaws skipped;    /* rows */
   fst_flaws unreadable; /* cells */
+  line_range *foreign;  /* headers and other tables, in order */
+  size_t foreign_count, foreign_capacity, foreign_passed;
+  uint32_t other_headers[FST_MOST_TABLES];
   size_t rows_read;
   int last_host;
   const char *next_host; /* the name after it, or NULL */
+  size_t taken;          /* of the present row's cells */
+  const char *cells[FST_MOST_COLUMNS];
 };
 
-/* The cells of one row that are not values, by role. */
-typedef struct {
-  const char *of[FST_COLUMN_ROLES];
-  bool is_short; /* it had fewer cells than the header */
-} labels;
-
-static const labels no_labels = {.of = {"", "", "", "", "", ""}};
-
-/* Windows programs save in their code page. Numbers are the same in all of
- * them, so only names need mending. */
-static int mend_encoding(const char *text, char *name) {
-  memcpy(name, text, strlen(text) + 1);
-  fst_text_clean(name);
-  if (strcmp(name, text) == 0)
-    return 0;
-  iconv_t converter = iconv_open("UTF-8", "WINDOWS-1252");
-  if ((intptr_t)converter == -1)
-    return errno == ENOMEM ? -ENOMEM : 0;
-  char converted[FST_NAME_SIZE];
-  char *from = (char *)text;
-  char *to = converted;
-  size_t left = strlen(text) + 1;
-  size_t room = sizeof converted;
-  if (iconv(converter, &from, &left, &to, &room) == 0) {
-    fst_text_clean(converted);
-    memcpy(name, converted, to - converted);
-  }
-  iconv_close(converter);
-  return 0;
-}
-
-/* The number of a host or a metric. */
-static int intern(fst_csv_table *table, fst_csv_column_role role,
-                  const char *text, size_t line, fst_error *error) {
-  fst_batch *batch = table->source->batch;
-  bool is_host = role == FST_COLUMN_HOST;
-  int number = fst_names_find(is_host ? batch->hosts : batch->series, text);
-  if (number >= 0)
-    return number;
-  if (strlen(text) >= FST_NAME_SIZE)
-    return fst_fail(error, -EFBIG,
-                    "line %zu: the name \"%.40s...\" is longer than %d bytes",
-                    line, text, FST_NAME_SIZE - 1);
-  char name[FST_NAME_SIZE];
-  number = mend_encoding(text, name);
-  if (number == 0)
-    number = is_host ? fst_batch_host(batch, name)
-                     : fst_batch_series(batch, name, &FST_PLAIN_GAUGE);
-  if (number >= (is_host ? MOST_HOSTS : MOST_METRICS))
-    return fst_fail(error, -EFBIG,
-                    "line %zu: more than %d %s; is \"%s\" really one?", line,
-                    number, is_host ? "hosts" : "metrics", name);
-  return number < 0 ? fst_fail_memory(error) : number;
-}
-
-/* Value column i becomes series i, so a repeated name needs a suffix. */
-static int name_series(fst_csv_table *table, fst_error *error) {
-  const fst_layout *layout = &table->layout;
-  fst_flaws repeated = {0};
-  int next = 0;
-  for (size_t i = 0; i < layout->column_count; i++) {
-    if (layout->columns[i].role != FST_COLUMN_VALUE)
-      continue;
-    char name[FST_NAME_SIZE + 1];
-    snprintf(name, sizeof name, "%s", layout->columns[i].name);
-    int number;
-    while ((number = intern(table, FST_COLUMN_METRIC, name,
-                            layout->first_line - 1, error)) != next) {
-      if (number < 0)
-        return number;
-      size_t length = strlen(name);
-      snprintf(name + length, sizeof name - length, " (column %zu)", i + 1);
-      fst_flaws_note(&repeated, "\"%s\"", name);
-    }
-    next++;
-  }
-  fst_flaws_report(&repeated, table->source, "a repeated name is read as");
-  return 0;
-}
-
 int fst_csv_table_start(fst_csv_table *table, fst_error *error) {
-  table->skipped.count = table->unreadable.count = 0;
+  table->skipped.count = table->unreadable.count = table->foreign_passed = 0;
   fst_times_rewind(&table->times);
   return fst_rows_start(table->rows, table->layout.separator, error);
 }
@@ -115,6 +46,13 @@ void fst_csv_table_report(fst_csv_table *table) {
   fst_flaws_report(&table->skipped, table->source, "skipped");
   fst_flaws_report(&table->unreadable, table->source,
                    "not a number, and taken as unknown");
+}
+
+/* "" if the table has no such column, or the row ended before it. */
+static const char *cell_of(const fst_csv_table *table,
+                           fst_csv_column_role role) {
+  size_t column = table->layout.column_of[role];
+  return column < table->taken ? table->cells[column] : "";
 }
 
 static int next_row(fst_csv_table *table, const char *task, fst_row *row,
@@ -130,16 +68,18 @@ static int next_row(fst_csv_table *table, const char *task, fst_row *row,
 }
 
 /* Returns 1 with the row's time, or 0 if it is not a row of data. */
-static int time_of(fst_csv_table *table, const fst_row *row,
-                   const labels *found, fst_time *time, fst_error *error) {
+static int time_of(fst_csv_table *table, const fst_row *row, fst_time *time,
+                   fst_error *error) {
   const fst_layout *layout = &table->layout;
-  const char *text = found->of[FST_COLUMN_TIME];
+  const char *text = cell_of(table, FST_COLUMN_TIME);
+  /* Where the survey has not counted the cells, the reading will judge. */
+  bool is_short = table->taken < layout->column_count;
   fst_time before = table->times.last;
-  bool cut = found->is_short && !row->ended;
-  int status =
-      cut ? 0
-          : fst_times_read(&table->times, text, found->of[FST_COLUMN_CLOCK],
-                           row->line, time, error);
+  bool cut = is_short && !row->ended;
+  int status = cut ? 0
+                   : fst_times_read(&table->times, text,
+                                    cell_of(table, FST_COLUMN_CLOCK), row->line,
+                                    time, error);
   if (!row->ended &&
       layout->columns[layout->column_count - 1].role == FST_COLUMN_TIME)
     cut |= status == 0 || (status > 0 && *time < before / 2);
@@ -150,7 +90,7 @@ static int time_of(fst_csv_table *table, const fst_row *row,
   if (status != 0 || *text == '#')
     return status;
   /* Totals and footers start with a word; a broken time with a digit. */
-  if (*text >= '0' && *text <= '9' && !found->is_short)
+  if (*text >= '0' && *text <= '9' && !is_short)
     return fst_fail(error, -EINVAL,
                     "line %zu: \"%.60s\" is not a time from 1970 on, such as "
                     "1767225600 or 2026-01-01 12:00%s",
@@ -176,107 +116,143 @@ static void weigh_decimal(fst_csv_table *table, const char *cell, size_t line) {
     fst_flaws_note(&table->doubtful, "line %zu: \"%s\"", line, cell);
 }
 
-/* Files that were joined repeat their header, which had better be the same. */
-static int check_header(const fst_csv_table *table, fst_row row, size_t column,
-                        fst_error *error) {
+static void take_cells(fst_csv_table *table, fst_row *row, size_t until) {
+  while (table->taken < until && row->rest)
+    table->cells[table->taken++] = fst_row_take(row);
+}
+
+static void fill_cells(fst_csv_table *table) {
+  for (size_t i = table->taken; i < table->layout.column_count; i++)
+    table->cells[i] = "";
+}
+
+static bool is_foreign(const fst_csv_table *table) {
+  return table->foreign_count &&
+         table->foreign[table->foreign_count - 1].end == SIZE_MAX;
+}
+
+/* Returns 1 if the row is a header: ours again, as in files that were joined,
+ * or one that starts another table. */
+static int survey_header(fst_csv_table *table, fst_row *row, fst_error *error) {
   const fst_layout *layout = &table->layout;
-  for (; column < layout->column_count; column++)
-    if (strcmp(fst_row_take(&row), layout->columns[column].name) != 0)
-      break;
-  if (column == layout->column_count && fst_row_is_blank(&row))
+  size_t column = layout->column_of[FST_COLUMN_TIME];
+  take_cells(table, row, FST_MOST_COLUMNS);
+  if (!fst_is_header(table->cells, table->taken, column,
+                     layout->columns[column].name))
     return 0;
-  return fst_fail(error, -EINVAL,
-                  "line %zu starts a table with other columns; save it as a "
-                  "file of its own",
-                  row.line);
+  if (!is_foreign(table)) {
+    if (FST_RESERVE(table->foreign, table->foreign_capacity,
+                    table->foreign_count + 1) < 0)
+      return fst_fail_memory(error);
+    table->foreign[table->foreign_count++] = (line_range){row->line, SIZE_MAX};
+  }
+  uint32_t header = fst_header_hash(table->cells, table->taken);
+  if (header == layout->header_hash) {
+    table->foreign[table->foreign_count - 1].end = row->line + 1;
+    return 1;
+  }
+  fst_csv_table_shape *shape = &table->shape;
+  for (size_t i = 0; i < shape->other_count; i++)
+    if (table->other_headers[i] == header)
+      return 1;
+  if (shape->other_count + 1 == FST_MOST_TABLES)
+    return fst_fail(error, -EFBIG, "line %zu: more than %d kinds of table",
+                    row->line, FST_MOST_TABLES);
+  table->other_headers[shape->other_count] = header;
+  shape->other_lines[shape->other_count++] = row->line;
+  return 1;
 }
 
-static bool is_header(const fst_csv_table *table, size_t column,
-                      const char *cell) {
-  const fst_csv_column *heading = &table->layout.columns[column];
-  return heading->role == FST_COLUMN_TIME && *cell && *cell == *heading->name &&
-         strcmp(cell, heading->name) == 0;
-}
-
-/* Takes only the cells that are still of interest. Returns as time_of. */
-static int survey_row(fst_csv_table *table, fst_row *row, fst_time *time,
-                      fst_error *error) {
+/* Takes only the cells that are still of interest. */
+static int survey_row(fst_csv_table *table, fst_row *row,
+                      fst_row_sample *sample, fst_error *error) {
   const fst_layout *layout = &table->layout;
+  table->taken = 0;
+  if (is_foreign(table))
+    return survey_header(table, row, error);
   size_t needed = 1 + FST_MAX(layout->column_of[FST_COLUMN_TIME],
                               layout->column_of[FST_COLUMN_CLOCK]);
-  labels found = no_labels;
-  bool thorough = !table->decimal || !row->ended;
-  size_t i = 0;
-  for (; i < (thorough ? layout->column_count : needed) && row->rest; i++) {
-    fst_csv_column_role role = layout->columns[i].role;
-    found.of[role] = fst_row_take(row);
-    if (is_header(table, i, found.of[role]))
-      return check_header(table, *row, i + 1, error);
-    if (role == FST_COLUMN_VALUE && !table->decimal)
-      weigh_decimal(table, found.of[role], row->line);
+  take_cells(table, row,
+             table->decimal && row->ended ? needed : layout->column_count);
+  fst_time time = 0;
+  int status = time_of(table, row, &time, error);
+  if (status <= 0) {
+    int found = survey_header(table, row, error);
+    return found ? found : status;
   }
-  /* Where the cells were not counted, the reading will judge. */
-  found.is_short = i < layout->column_count;
-  return time_of(table, row, &found, time, error);
-}
-
-static int survey(fst_csv_table *table, fst_csv_table_shape *shape,
-                  fst_error *error) {
-  *shape = (fst_csv_table_shape){
-      .value_count = table->layout.value_count,
-      .is_long = table->layout.column_of[FST_COLUMN_METRIC] >= 0,
-      .sorted = true};
-  int status = fst_csv_table_start(table, error);
-  fst_row row;
-  while (status >= 0 &&
-         (status = next_row(table, "checking", &row, error)) > 0) {
-    fst_time time = 0;
-    if ((status = survey_row(table, &row, &time, error)) <= 0)
-      continue;
-    shape->sorted &= time >= shape->newest;
-    shape->newest = FST_MAX(shape->newest, time);
+  table->shape.sorted &= time >= table->shape.newest;
+  table->shape.newest = FST_MAX(table->shape.newest, time);
+  for (size_t i = 0; !table->decimal && i < table->taken; i++)
+    if (layout->columns[i].role == FST_COLUMN_VALUE)
+      weigh_decimal(table, table->cells[i], row->line);
+  if (fst_row_sample_wants(sample, time)) {
+    take_cells(table, row, layout->column_count);
+    fill_cells(table);
+    fst_row_sample_add(sample, time, row->line, table->cells);
+  } else if (table->decimal && layout->column_of[FST_COLUMN_TIME] == 0) {
     /* Most rows start with the time of the one before, and hold no news. */
-    if (table->decimal && table->layout.column_of[FST_COLUMN_TIME] == 0)
-      fst_rows_skip(table->rows, table->times.last_text);
+    fst_rows_skip(table->rows, table->times.last_text);
   }
-  return status < 0 ? status : fst_times_check(&table->times, error);
+  return 0;
 }
 
-static int prepare(fst_csv_table *table, fst_csv_table_shape *shape,
-                   fst_error *error) {
+static int survey(fst_csv_table *table, fst_error *error) {
+  table->shape = (fst_csv_table_shape){.sorted = true};
+  table->foreign_count = 0;
+  fst_row_sample *sample = fst_row_sample_new(&table->layout);
+  int status =
+      sample ? fst_csv_table_start(table, error) : fst_fail_memory(error);
+  fst_row row;
+  while (status >= 0 && (status = next_row(table, "checking", &row, error)) > 0)
+    status = survey_row(table, &row, sample, error);
+  if (status == 0)
+    status = fst_times_check(&table->times, error);
+  if (status == 0)
+    status = fst_instances_find(sample, &table->layout, table->source, error);
+  fst_row_sample_free(sample);
+  return status;
+}
+
+static int prepare(fst_csv_table *table, size_t line, fst_error *error) {
   const fst_csv_options *options = &table->source->options.csv;
   fst_layout *layout = &table->layout;
-  int status = fst_layout_find(layout, table->source, table->rows, error);
-  if (status == 0 && layout->column_of[FST_COLUMN_METRIC] < 0)
-    status = name_series(table, error);
+  int status = fst_layout_find(layout, options, table->rows, line, error);
   if (status < 0)
     return status;
   table->decimal = options->decimal;
-  table->times = fst_times_start(
-      options, layout->columns[layout->column_of[FST_COLUMN_TIME]].name);
-  status = survey(table, shape, error);
-  if (status == -EAGAIN)
-    status = survey(table, shape, error);
-  if (status < 0 || table->decimal)
+  fst_times_start(&table->times, options,
+                  layout->columns[layout->column_of[FST_COLUMN_TIME]].name);
+  if ((status = survey(table, error)) == -EAGAIN)
+    status = survey(table, error);
+  if (status < 0 ||
+      (status = fst_layout_finish(layout, table->source, error)) < 0)
     return status;
-  table->decimal = '.';
-  if (!table->doubtful.count)
-    return 0;
-  return fst_fail(error, -EINVAL,
-                  "%s may hold thousands or a fraction; name the decimal mark "
-                  "with --decimal point or --decimal comma",
-                  table->doubtful.first);
+  table->shape.separator = layout->separator;
+  table->shape.value_count = layout->value_count;
+  table->shape.has_keys = layout->column_of[FST_COLUMN_METRIC] >= 0 ||
+                          layout->column_of[FST_COLUMN_INSTANCE] >= 0;
+  if (!table->decimal && table->doubtful.count)
+    return fst_fail(
+        error, -EINVAL,
+        "%s may hold thousands or a fraction; name the decimal mark "
+        "with --decimal point or --decimal comma",
+        table->doubtful.first);
+  if (!table->decimal)
+    table->decimal = '.';
+  return table->shape.has_keys ? 0
+                               : fst_csv_key(&table->naming, table->cells,
+                                             layout->first_line - 1, error);
 }
 
-int fst_csv_table_open(fst_source *source, fst_csv_table **table,
-                       fst_csv_table_shape *shape, fst_error *error) {
+int fst_csv_table_open(fst_source *source, fst_rows *rows, size_t line,
+                       fst_csv_table **table, fst_error *error) {
   fst_csv_table *opened = calloc(1, sizeof *opened);
   if (!opened)
     return fst_fail_memory(error);
-  opened->source = source;
-  opened->rows = fst_rows_new(source->stream);
-  int status =
-      opened->rows ? prepare(opened, shape, error) : fst_fail_memory(error);
+  opened->source = opened->naming.source = source;
+  opened->naming.layout = &opened->layout;
+  opened->rows = rows;
+  int status = prepare(opened, line, error);
   if (status < 0)
     fst_csv_table_free(opened);
   else
@@ -288,8 +264,17 @@ void fst_csv_table_free(fst_csv_table *table) {
   if (!table)
     return;
   fst_layout_release(&table->layout);
-  fst_rows_free(table->rows);
+  fst_csv_naming_release(&table->naming);
+  free(table->foreign);
   free(table);
+}
+
+const fst_csv_table_shape *fst_csv_table_shape_of(const fst_csv_table *table) {
+  return &table->shape;
+}
+
+const uint32_t *fst_csv_table_series(const fst_csv_table *table, size_t key) {
+  return table->naming.series + key * table->layout.value_count;
 }
 
 /* Returns the cell's text if that is no number, and otherwise NULL. */
@@ -322,34 +307,44 @@ static const char *take_label(const fst_csv_table *table, fst_row *row,
   return likely && fst_row_take_if(row, likely) ? likely : fst_row_take(row);
 }
 
-static int name_record(fst_csv_table *table, const labels *found, size_t line,
+static int name_record(fst_csv_table *table, size_t line,
                        fst_csv_record *record, fst_error *error) {
   const int *column_of = table->layout.column_of;
-  bool is_long = column_of[FST_COLUMN_METRIC] >= 0;
-  const char *host =
-      column_of[FST_COLUMN_HOST] >= 0 ? found->of[FST_COLUMN_HOST] : "host";
-  const char *metric = found->of[FST_COLUMN_METRIC];
-  if (!*host || (is_long && !*metric)) {
+  const char *host = column_of[FST_COLUMN_HOST] >= 0
+                         ? cell_of(table, FST_COLUMN_HOST)
+                         : "host";
+  if (!*host || (column_of[FST_COLUMN_METRIC] >= 0 &&
+                 !*cell_of(table, FST_COLUMN_METRIC))) {
     fst_flaws_note(&table->skipped, "line %zu, which names no %s", line,
                    *host ? "metric" : "host");
     return 0;
   }
   int number = host == table->next_host
                    ? table->last_host + 1
-                   : intern(table, FST_COLUMN_HOST, host, line, error);
+                   : fst_csv_host(&table->naming, host, line, error);
+  if (number < 0)
+    return number;
   table->next_host = fst_names_get(table->source->batch->hosts, number + 1);
   record->host = table->last_host = number;
-  if (number >= 0)
-    number =
-        is_long ? intern(table, FST_COLUMN_METRIC, metric, line, error) : 0;
-  record->series = number;
+  record->key = 0;
+  if (!table->shape.has_keys)
+    return 1;
+  fill_cells(table);
+  record->key = number = fst_csv_key(&table->naming, table->cells, line, error);
   return number < 0 ? number : 1;
 }
 
-/* If both marks occur, 1,234 may have been misread. */
-static int check_decimal(const fst_csv_table *table, const char *text,
-                         size_t line, fst_error *error) {
+/* Fails if a cell that was not read is a number all the same. If both decimal
+ * marks occur, 1,234 may have been misread. */
+static int check_text(const fst_csv_table *table, const char *text, size_t line,
+                      fst_error *error) {
   double value;
+  const char *unit = fst_number_scan(text, table->decimal, &value);
+  if (unit && strcmp(unit + (*unit == ' '), "m") == 0)
+    return fst_fail(error, -EINVAL,
+                    "line %zu: \"%.40s\" may be minutes or thousandths; save "
+                    "the numbers without units",
+                    line, text);
   char other = table->decimal == '.' ? ',' : '.';
   if (table->source->options.csv.decimal ||
       fst_cell_parse(text, other, &value) != FST_CELL_NUMBER)
@@ -365,7 +360,6 @@ static int check_decimal(const fst_csv_table *table, const char *text,
 static int read_row(fst_csv_table *table, fst_row *row, fst_csv_record *record,
                     fst_error *error) {
   const fst_layout *layout = &table->layout;
-  labels found = no_labels;
   double *value = record->values;
   const char *text = NULL;
   size_t text_count = 0;
@@ -373,19 +367,17 @@ static int read_row(fst_csv_table *table, fst_row *row, fst_csv_record *record,
   for (; i < layout->column_count && row->rest; i++) {
     fst_csv_column_role role = layout->columns[i].role;
     if (role != FST_COLUMN_VALUE) {
-      found.of[role] = take_label(table, row, role);
-      if (is_header(table, i, found.of[role]))
-        return 0;
+      table->cells[i] = take_label(table, row, role);
       continue;
     }
     const char *cell = take_value(table, row, value++);
     if (cell && text_count++ == 0)
       text = cell;
   }
-  found.is_short = i < layout->column_count;
+  table->taken = i;
   while (value < record->values + layout->value_count)
     *value++ = NAN;
-  int status = time_of(table, row, &found, &record->time, error);
+  int status = time_of(table, row, &record->time, error);
   if (status <= 0)
     return status;
   if (row->rest && !fst_row_is_blank(row))
@@ -394,12 +386,19 @@ static int read_row(fst_csv_table *table, fst_row *row, fst_csv_record *record,
         "line %zu has more cells than the header's %zu; a cell that "
         "holds the separator needs quotes",
         row->line, layout->column_count);
-  if (text && (status = check_decimal(table, text, row->line, error)) < 0)
+  if (text && (status = check_text(table, text, row->line, error)) < 0)
     return status;
   for (; text_count; text_count--)
     fst_flaws_note(&table->unreadable, "\"%.40s\" on line %zu", text,
                    row->line);
-  return name_record(table, &found, row->line, record, error);
+  return name_record(table, row->line, record, error);
+}
+
+static bool is_ours(fst_csv_table *table, size_t line) {
+  for (; table->foreign_passed < table->foreign_count; table->foreign_passed++)
+    if (line < table->foreign[table->foreign_passed].end)
+      return line < table->foreign[table->foreign_passed].first;
+  return true;
 }
 
 int fst_csv_table_next(fst_csv_table *table, fst_csv_record *record,
@@ -407,7 +406,8 @@ int fst_csv_table_next(fst_csv_table *table, fst_csv_record *record,
   fst_row row;
   int status;
   while ((status = next_row(table, "reading", &row, error)) > 0)
-    if ((status = read_row(table, &row, record, error)) != 0)
+    if (is_ours(table, row.line) &&
+        (status = read_row(table, &row, record, error)) != 0)
       break;
   return status;
 }

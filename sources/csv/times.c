@@ -2,26 +2,54 @@
 
 #include "sources/csv/head.h"
 
+#include <fnmatch.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <time.h>
 
 /* The day numbers that spreadsheets give to 1970, 2000 and 2050. */
 enum { EXCEL_1970 = 25569, EXCEL_2000 = 36526, EXCEL_2050 = 54789 };
 
-fst_times fst_times_start(const fst_csv_options *options, const char *heading) {
-  fst_times times = {.unit = options->time_unit,
-                     .order = options->date_order,
-                     .local = options->local_time};
-  if (!times.unit && (fst_head_is_named(heading, "time ms") ||
-                      fst_head_is_named(heading, "time (ms)")))
-    times.unit = FST_UNIT_MS;
-  return times;
+/* As in "Time (UTC+2)", "time_cet", or "(Pacific Standard Time)(480)", where
+ * the number is the minutes behind UTC. */
+static void read_zone(fst_times *times, const char *heading) {
+  const char *part = heading;
+  for (const char *at = heading; *at; at++)
+    if (strchr("([", *at) || (strchr(" _", *at) && !strpbrk(heading, "([")))
+      part = at + 1;
+  int length = (int)strcspn(part, ")]");
+  char text[FST_TIME_TEXT_SIZE];
+  snprintf(text, sizeof text, "1970-01-02 00:00 %.*s", length, part);
+  fst_date date;
+  if (fnmatch("*)\\(?(-)+([0-9])\\)", heading, FNM_EXTMATCH) == 0 &&
+      length <= 4)
+    times->offset = -strtol(part, NULL, 10) * FST_MINUTE;
+  else if (fst_date_parse(text, FST_YEAR_FIRST, &date))
+    times->offset = FST_DAY - date.time;
+  else if (part > heading && part[length])
+    times->zone_unknown =
+        fnmatch("* @(* Time|[A-Z]?([A-Z])[A-Z]T|[A-Z][a-z][a-z]*/[A-Z][a-z]*)",
+                text, FNM_EXTMATCH) == 0;
+}
+
+void fst_times_start(fst_times *times, const fst_csv_options *options,
+                     const char *heading) {
+  *times = (fst_times){.unit = options->time_unit,
+                       .order = options->date_order,
+                       .local = options->local_time,
+                       .first_year = options->year};
+  if (!times->unit && (fst_head_is_named(heading, "time ms") ||
+                       fst_head_is_named(heading, "time (ms)")))
+    times->unit = FST_UNIT_MS;
+  if (!times->local)
+    read_zone(times, heading);
 }
 
 void fst_times_rewind(fst_times *times) {
   times->last_text[0] = '\0';
   times->last = 0;
+  times->year = times->first_year;
   times->doubt_line = 0;
 }
 
@@ -84,11 +112,39 @@ static fst_time from_local(fst_time wall, fst_time previous) {
   return chosen;
 }
 
+/* A leap from December to January is the turn of the year. While day and month
+ * are in doubt, so is any leap. */
+static bool add_year(fst_times *times, const char *text, fst_date *date) {
+  if (!fst_date_parse_in(text, times->year, times->order, date))
+    return false;
+  if (times->last && !times->doubt_line)
+    times->year += (int)((times->last - date->time) / (300 * FST_DAY));
+  return fst_date_parse_in(text, times->year, times->order, date);
+}
+
 static int read_date(fst_times *times, const char *text, size_t line,
-                     fst_time *time) {
+                     fst_time *time, fst_error *error) {
   fst_date date;
-  if (!fst_date_parse(text, times->order, &date))
-    return 0;
+  if (!fst_date_parse(text, times->order, &date)) {
+    if (!fst_date_lacks_year(text))
+      return 0;
+    if (!times->year)
+      return fst_fail(
+          error, -EINVAL,
+          "line %zu: the date \"%s\" lacks a year; give that of the "
+          "first row with --year",
+          line, text);
+    if (!add_year(times, text, &date))
+      return 0;
+  }
+  if (times->zone_unknown && !date.zoned)
+    return fst_fail(
+        error, -EINVAL,
+        "line %zu: the offset of the zone in the header is not known; "
+        "give --local-time, with the zone in TZ, as in TZ=Europe/Berlin",
+        line);
+  if (!date.zoned)
+    date.time -= times->offset;
   if (date.order) {
     times->order = date.order;
     if (date.order == FST_MONTH_FIRST || times->doubt_line)
@@ -122,7 +178,7 @@ int fst_times_read(fst_times *times, const char *text, const char *clock,
   if (status < 0)
     return status;
   if ((times->packed_dates || !parse_number(text, times->unit, time)) &&
-      (status = read_date(times, text, line, time)) <= 0)
+      (status = read_date(times, text, line, time, error)) <= 0)
     return status;
   memcpy(times->last_text, text, length + 1);
   times->last = *time;

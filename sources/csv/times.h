@@ -9,6 +9,9 @@ typedef struct {
   fst_time_unit unit;
   fst_date_order order;
   bool local;
+  fst_time offset;      /* of the zone that the heading names */
+  bool zone_unknown;    /* it names one that has no fixed offset */
+  int first_year, year; /* for dates that have none; 0 if it was not given */
   bool started;
   bool packed_dates; /* 20260301140500 is no epoch */
 
@@ -19,8 +22,9 @@ typedef struct {
   fst_time last;
 } fst_times;
 
-/* `heading` is the column's name, which may give the unit. */
-fst_times fst_times_start(const fst_csv_options *options, const char *heading);
+/* `heading` is the column's name, which may give the unit or the zone. */
+void fst_times_start(fst_times *times, const fst_csv_options *options,
+                     const char *heading);
 
 /* Before the file is read again. What was learned is kept. */
 void fst_times_rewind(fst_times *times);

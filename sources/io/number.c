@@ -120,10 +120,87 @@ static const char *ungroup(const char *at, char decimal, char *to) {
   }
 }
 
+static bool is_among(const char *text, const char *const *words) {
+  for (; *words; words++)
+    if (strcasecmp(text, *words) == 0)
+      return true;
+  return false;
+}
+
+/* Takes a number to seconds, bytes or plain counts. */
+typedef struct {
+  const char *text;
+  int exponent;
+  double factor;
+} scale;
+
+/* "m" is missing: it may be minutes or thousandths. */
+static const scale *find_scale(const char *unit) {
+  static const scale times[] = {
+      {"ns", -9, 1},        {"us", -6, 1},     {"\xc2\xb5s", -6, 1},
+      {"\xce\xbcs", -6, 1}, {"\xb5s", -6, 1},  {"ms", -3, 1},
+      {"msec", -3, 1},      {"s", 0, 1},       {"sec", 0, 1},
+      {"second", 0, 1},     {"min", 0, 60},    {"minute", 0, 60},
+      {"h", 0, 3600},       {"hr", 0, 3600},   {"hour", 0, 3600},
+      {"d", 0, 86400},      {"day", 0, 86400}, {"week", 0, 604800},
+      {"year", 0, 31536000}};
+  static const scale prefixes[] = {
+      {"", 0, 1},        {"k", 3, 1},       {"K", 3, 1},
+      {"M", 6, 1},       {"G", 9, 1},       {"T", 12, 1},
+      {"P", 15, 1},      {"Mil", 6, 1},     {"Bil", 9, 1},
+      {"Tri", 12, 1},    {"Ki", 0, 0x1p10}, {"Mi", 0, 0x1p20},
+      {"Gi", 0, 0x1p30}, {"Ti", 0, 0x1p40}, {"Pi", 0, 0x1p50}};
+  static const char *const plain[] = {"",
+                                      "%",
+                                      "b",
+                                      "bit",
+                                      "bits",
+                                      "byte",
+                                      "bytes",
+                                      "bps",
+                                      "hz",
+                                      "w",
+                                      "wh",
+                                      "ops",
+                                      "iops",
+                                      "rps",
+                                      "pps",
+                                      "rpm",
+                                      "\xc2\xb0"
+                                      "C",
+                                      "\xc2\xb0"
+                                      "F",
+                                      NULL};
+  for (const scale *time = times; time < times + FST_COUNT(times); time++) {
+    size_t length = strlen(time->text);
+    if (strncmp(unit, time->text, length) == 0 &&
+        !unit[length + (length > 2 && unit[length] == 's')])
+      return time;
+  }
+  /* The longest prefix that leaves a unit. Whatever comes per second is one. */
+  for (const scale *prefix = prefixes + FST_COUNT(prefixes);
+       prefix-- > prefixes;) {
+    const char *rest = unit + strlen(prefix->text);
+    if (strncmp(unit, prefix->text, rest - unit) != 0)
+      continue;
+    bool spaced = *rest == ' ';
+    const char *slash = strrchr(rest, '/');
+    char word[8] = "";
+    if (slash && (!strcmp(slash, "/s") || !strcmp(slash, "/sec"))) {
+      if (spaced || rest == unit)
+        return prefix;
+      snprintf(word, sizeof word, "%.*s", (int)(slash - rest), rest);
+    }
+    if (is_among(slash && *word ? word : rest + spaced, plain))
+      return prefix;
+  }
+  return NULL;
+}
+
 static bool parse_dressed(const char *text, char decimal, double *value) {
   static const char *const minus_signs[] = {"-", "\xe2\x88\x92", "\xe2\x80\x93",
                                             NULL};
-  char plain[LONGEST + 1] = "+";
+  char plain[LONGEST + 8] = "+";
   if (strlen(text) >= LONGEST)
     return false;
   size_t sign = prefix_length(text, minus_signs);
@@ -134,15 +211,19 @@ static bool parse_dressed(const char *text, char decimal, double *value) {
   const char *end = fst_number_scan(plain, decimal, value);
   if (!end)
     return false;
-  end += space_length(end);
-  return !end[*end == '%'];
-}
-
-static bool is_among(const char *text, const char *const *words) {
-  for (; *words; words++)
-    if (strcasecmp(text, *words) == 0)
-      return true;
-  return false;
+  const scale *by =
+      *end ? find_scale(end + space_length(end)) : &(scale){"", 0, 1};
+  if (!by)
+    return false;
+  /* By its digits, so that 1.54 K is exactly 1540. */
+  if (by->exponent && !memchr(plain, 'e', end - plain) &&
+      !memchr(plain, 'E', end - plain)) {
+    snprintf(plain + (end - plain), sizeof "e-99", "e%d", by->exponent % 100);
+    fst_number_scan(plain, decimal, value);
+  } else {
+    *value *= by->factor * pow(10, by->exponent);
+  }
+  return true;
 }
 
 fst_cell_kind fst_cell_parse(const char *text, char decimal, double *value) {

@@ -14,6 +14,7 @@ typedef enum {
   FST_CELL_TEXT
 } fst_cell_kind;
 
-/* Reads a whole cell, which may also be 1,234.5 or 12% or true. `*value` is NaN
+/* Reads a whole cell, which may also be 1,234.5 or 12% or true. Units are taken
+ * to seconds and bytes: 850 ms is 0.85, and 1.5 K is 1500. `*value` is NaN
  * unless it is a number. */
 fst_cell_kind fst_cell_parse(const char *text, char decimal, double *value);

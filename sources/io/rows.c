@@ -131,6 +131,9 @@ static int next_line(fst_rows *rows, fst_row *row, fst_error *error) {
   while (end > row->rest && (end[-1] == '\r' || end[-1] == '\x1a'))
     end--;
   *end = '\0';
+  /* Each of several files that were joined may have its byte order mark. */
+  if (*row->rest == '\xef' && strncmp(row->rest, "\xef\xbb\xbf", 3) == 0)
+    row->rest += 3;
   return 1;
 }
 

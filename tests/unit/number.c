@@ -38,7 +38,7 @@ TEST(cells_are_numbers_unknown_or_text) {
                {"1,23", '.', FST_CELL_TEXT, NAN},
                {"0,123", '.', FST_CELL_TEXT, NAN},
                {"10.0.0.1", ',', FST_CELL_TEXT, NAN},
-               {"12 ms", '.', FST_CELL_TEXT, NAN},
+               {"12 m", '.', FST_CELL_TEXT, NAN},
                {"0x10", '.', FST_CELL_TEXT, NAN}};
   for (size_t i = 0; i < FST_COUNT(cells); i++) {
     double value;
