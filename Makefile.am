@@ -13,7 +13,7 @@ noinst_LTLIBRARIES = libcore.la libio.la
 libcore_la_SOURCES =
 libcore_la_LIBADD = $(YAJL_LIBS) $(SVM_LIBS) $(SQLITE_LIBS) $(ZLIB_LIBS) -lm
 libio_la_SOURCES =
-libio_la_LIBADD = $(CSV_LIBS) $(ARCHIVE_LIBS) $(CURL_LIBS) $(LZMA_LIBS) \
+libio_la_LIBADD = $(CSV_LIBS) $(ARCHIVE_LIBS) $(CURL_LIBS) \
 	$(EXPAT_LIBS) -ldl
 
 bin_PROGRAMS = fleetstate

@@ -3,13 +3,12 @@
 #include "core/alert/wording.h"
 #include "core/base/array.h"
 #include "core/base/file.h"
+#include "core/runtime/distress.h"
 #include "core/runtime/thread.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-
-enum { LARGEST_FILE = 1 << 30, KNOWN_VERSION = 1 };
 
 const cli_flag cli_daemon_flags[] = {
     {"data-dir", "DIR", "the daemon's DataDir; default: " FST_DATA_DIR, 0},
@@ -45,24 +44,11 @@ int cli_daemon_read(const cli_args *args, fst_stored file, cli_daemon *daemon,
                     fst_error *error) {
   *daemon = (cli_daemon){.folder = cli_data_dir(args)};
   daemon->running = fst_store_is_locked(daemon->folder);
-  char path[FST_PATH_SIZE];
-  snprintf(path, sizeof path, "%s/%s", daemon->folder, fst_stored_name(file));
-  char *text;
-  int status = fst_file_read(path, LARGEST_FILE, &text, &(size_t){0}, error);
-  if (status == -ENOENT)
+  int status = fst_store_read_json(daemon->folder, file, &daemon->tree, error);
+  if (status < 0 && !fst_distress_read(daemon->folder, error) &&
+      status == -ENOENT)
     fst_text_append(error->message, sizeof error->message,
                     "; is the plugin loaded, and is --data-dir its DataDir?");
-  if (status < 0)
-    return status;
-  status = fst_json_parse(text, &daemon->tree, error);
-  free(text);
-  double version = fst_json_get_number(daemon->tree, "version");
-  if (status == 0 && version != KNOWN_VERSION)
-    status = fst_fail(error, -EINVAL, "it was written by %s",
-                      version > KNOWN_VERSION ? "a newer fleetstate"
-                                              : "another program");
-  if (status < 0)
-    fst_error_prefix(error, "%s", path);
   return status < 0 ? status
                     : choose_fleets(daemon, cli_value(args, "fleet"), error);
 }
@@ -80,6 +66,8 @@ int cli_daemon_check_fresh(const cli_daemon *daemon, yajl_val fleet,
   if (!most_age)
     most_age = 30 * FST_SECOND + 2 * fst_json_get_time(fleet, "step") +
                fst_json_get_time(fleet, "lateness");
+  if (fst_distress_read(daemon->folder, error))
+    return -ESTALE;
   if (!daemon->running)
     return fst_fail(error, -ESTALE, "the daemon is not running");
   if (!updated)

@@ -9,6 +9,13 @@
 #define FST_MAX(a, b) ((a) > (b) ? (a) : (b))
 #define FST_COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
+#define FST_SWAP(a, b)                                                         \
+  do {                                                                         \
+    __typeof__(a) kept_ = (a);                                                 \
+    (a) = (b);                                                                 \
+    (b) = kept_;                                                               \
+  } while (0)
+
 /* Makes room for `needed` elements; new ones are zero. `items` and `capacity`
  * (a size_t) are lvalues. Gives 0, or -ENOMEM with both unchanged. */
 #define FST_RESERVE(items, capacity, needed)                                   \

@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 int fst_file_refuse(const char *verb, const char *path, int code,
@@ -53,20 +54,25 @@ int fst_file_read(const char *path, size_t most, char **bytes, size_t *size,
   return 0;
 }
 
-static int write_new(const char *path, const char *bytes, size_t size,
-                     fst_file_care care) {
+int fst_file_write_at(int file, const void *bytes, size_t size, size_t offset) {
+  for (size_t done = 0; done < size;) {
+    ssize_t written = pwrite(file, (const char *)bytes + done, size - done,
+                             (off_t)(offset + done));
+    if (written >= 0)
+      done += written;
+    else if (errno != EINTR)
+      return -errno;
+  }
+  return 0;
+}
+
+static int write_new(const char *path, int (*fill)(void *context, int file),
+                     void *context, fst_file_care care) {
   int file =
       open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOFOLLOW, 0644);
   if (file < 0)
     return -errno;
-  int status = 0;
-  for (size_t done = 0; done < size && status == 0;) {
-    ssize_t written = write(file, bytes + done, size - done);
-    if (written >= 0)
-      done += written;
-    else if (errno != EINTR)
-      status = -errno;
-  }
+  int status = fill(context, file);
   if (status == 0 && care == FST_FILE_DURABLE && fsync(file) < 0)
     status = -errno;
   if (close(file) < 0 && status == 0)
@@ -83,12 +89,12 @@ static void sync_folder_of(char *path) {
   }
 }
 
-int fst_file_replace(const char *path, const void *bytes, size_t size,
-                     fst_file_care care, fst_error *error) {
+int fst_file_replace_by(const char *path, int (*fill)(void *context, int file),
+                        void *context, fst_file_care care, fst_error *error) {
   char draft[FST_PATH_SIZE];
   if (snprintf(draft, sizeof draft, "%s.new", path) >= (int)sizeof draft)
     return fst_file_refuse("write", path, -ENAMETOOLONG, error);
-  int status = write_new(draft, bytes, size, care);
+  int status = write_new(draft, fill, context, care);
   if (status == 0 && rename(draft, path) < 0)
     status = -errno;
   if (status < 0) {
@@ -98,6 +104,17 @@ int fst_file_replace(const char *path, const void *bytes, size_t size,
   if (care == FST_FILE_DURABLE)
     sync_folder_of(draft);
   return 0;
+}
+
+static int write_bytes(void *context, int file) {
+  const struct iovec *bytes = context;
+  return fst_file_write_at(file, bytes->iov_base, bytes->iov_len, 0);
+}
+
+int fst_file_replace(const char *path, const void *bytes, size_t size,
+                     fst_file_care care, fst_error *error) {
+  return fst_file_replace_by(path, write_bytes,
+                             &(struct iovec){(void *)bytes, size}, care, error);
 }
 
 int fst_file_make_folder(const char *path, fst_error *error) {

@@ -20,6 +20,13 @@ typedef enum { FST_FILE_QUICK, FST_FILE_DURABLE } fst_file_care;
 int fst_file_replace(const char *path, const void *bytes, size_t size,
                      fst_file_care care, fst_error *error);
 
+/* The same for contents that `fill` writes to the open file. */
+int fst_file_replace_by(const char *path, int (*fill)(void *context, int file),
+                        void *context, fst_file_care care, fst_error *error);
+
+/* Writes all the bytes, or gives a negative errno. */
+int fst_file_write_at(int file, const void *bytes, size_t size, size_t offset);
+
 /* Makes a folder and those above it. */
 int fst_file_make_folder(const char *path, fst_error *error);
 

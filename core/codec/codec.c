@@ -1,13 +1,57 @@
 #include "core/codec/codec.h"
 
 #include "core/base/array.h"
+#include "core/base/file.h"
 
 #include <endian.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <zlib.h>
 
-fst_codec fst_codec_saver(void) { return (fst_codec){.version = UINT32_MAX}; }
+enum { FLUSH_SIZE = 1 << 18 };
+
+fst_codec fst_codec_saver(void) { return fst_codec_file_saver(-1); }
+
+fst_codec fst_codec_file_saver(int file) {
+  return (fst_codec){.version = UINT32_MAX, .file = file};
+}
+
+static void sum_up(fst_codec *codec) {
+  if (!codec->status && codec->position > codec->summed)
+    codec->checksum = crc32_z(codec->checksum,
+                              codec->output + (codec->summed - codec->flushed),
+                              codec->position - codec->summed);
+  codec->summed = codec->position;
+}
+
+uint32_t fst_codec_take_checksum(fst_codec *codec) {
+  sum_up(codec);
+  uint32_t checksum = codec->checksum;
+  codec->checksum = 0;
+  return checksum;
+}
+
+void fst_codec_flush(fst_codec *codec) {
+  sum_up(codec);
+  if (!codec->status)
+    codec->status =
+        fst_file_write_at(codec->file, codec->output,
+                          codec->position - codec->flushed, codec->flushed);
+  codec->flushed = codec->position;
+}
+
+void fst_codec_patch(fst_codec *codec, size_t position, const void *bytes,
+                     size_t size) {
+  if (position < codec->flushed)
+    fst_codec_flush(codec);
+  if (codec->status)
+    return;
+  if (position < codec->flushed)
+    codec->status = fst_file_write_at(codec->file, bytes, size, position);
+  else
+    memcpy(codec->output + (position - codec->flushed), bytes, size);
+}
 
 fst_codec fst_codec_loader(const void *bytes, size_t size) {
   return (fst_codec){
@@ -41,12 +85,14 @@ void fst_codec_numbers(fst_codec *codec, void *values, size_t count,
     }
     copy_little_endian(values, codec->input + codec->position, count, width);
   } else {
+    if (codec->file >= 0 && codec->position - codec->flushed > FLUSH_SIZE)
+      fst_codec_flush(codec);
+    size_t held = codec->position - codec->flushed;
     if (!codec->status)
-      codec->status =
-          FST_RESERVE(codec->output, codec->size, codec->position + length);
+      codec->status = FST_RESERVE(codec->output, codec->size, held + length);
     if (codec->status)
       return;
-    copy_little_endian(codec->output + codec->position, values, count, width);
+    copy_little_endian(codec->output + held, values, count, width);
   }
   codec->position += length;
 }
@@ -158,65 +204,5 @@ void fst_codec_names(fst_codec *codec, fst_names *names) {
     const char *name = fst_names_get(names, number);
     if (name && name[0] == '\1')
       fst_names_remove(names, number);
-  }
-}
-
-fst_section fst_codec_begin(fst_codec *codec) {
-  size_t length = 0;
-  fst_codec_count(codec, &length);
-  if (codec->loading && !has_left(codec, length, 1))
-    length = 0;
-  return (fst_section){codec->position + length};
-}
-
-void fst_codec_end(fst_codec *codec, fst_section section) {
-  if (codec->status)
-    return;
-  if (!codec->loading) {
-    uint64_t length = htole64(codec->position - section.mark);
-    memcpy(codec->output + section.mark - sizeof length, &length,
-           sizeof length);
-  } else if (fst_codec_require(codec, codec->position <= section.mark)) {
-    codec->position = section.mark;
-  }
-}
-
-static void load_part(fst_codec *codec, const fst_parts *parts,
-                      fst_names *loaded) {
-  char *name = load_string(codec);
-  fst_section section = fst_codec_begin(codec);
-  if (name && fst_codec_require(codec, fst_names_find(loaded, name) < 0) &&
-      fst_names_add(loaded, name) < 0)
-    codec->status = -ENOMEM;
-  void *found = NULL;
-  for (size_t i = 0; name && i < parts->count; i++) {
-    void *item = (char *)parts->items + i * parts->size;
-    if (strcmp(parts->name(item), name) == 0)
-      found = item;
-  }
-  if (!codec->status && found)
-    parts->code(found, codec);
-  else if (!codec->status && parts->load_former)
-    parts->load_former(parts->context, name, codec);
-  fst_codec_end(codec, section);
-  free(name);
-}
-
-void fst_codec_parts(fst_codec *codec, const fst_parts *parts) {
-  size_t count = parts->count;
-  fst_codec_count(codec, &count);
-  if (codec->loading) {
-    fst_names *loaded = fst_names_new();
-    for (size_t i = 0; fst_codec_allocated(codec, loaded) && i < count; i++)
-      load_part(codec, parts, loaded);
-    fst_names_free(loaded);
-    return;
-  }
-  for (size_t i = 0; i < count; i++) {
-    void *item = (char *)parts->items + i * parts->size;
-    save_string(codec, parts->name(item));
-    fst_section section = fst_codec_begin(codec);
-    parts->code(item, codec);
-    fst_codec_end(codec, section);
   }
 }

@@ -14,18 +14,45 @@
 #include <stddef.h>
 #include <stdint.h>
 
+typedef enum { FST_LOSS_DAMAGED, FST_LOSS_NEWER, FST_LOSS_UNUSED } fst_loss;
+
 typedef struct {
   bool loading;
   uint32_t version;     /* of the section: as it was stored, or the newest */
-  int status;           /* 0, -ENOMEM, or -EBADMSG for damaged input */
+  int status;           /* 0, a negative errno, or -EBADMSG for damaged input */
   const uint8_t *input; /* loading: borrowed */
   uint8_t *output;      /* saving: the caller frees it */
   size_t position;      /* bytes read or written */
   size_t size;          /* of the input, or the output's capacity */
+
+  /* Saving to a file: `output` then holds only what follows `flushed`. */
+  int file; /* or -1 */
+  size_t flushed;
+
+  /* For sections. */
+  struct fst_section *section; /* the innermost open one */
+  uint32_t checksum;           /* saving: of the bytes up to `summed` */
+  size_t summed;
+  size_t refused; /* loading: see fst_section_rule_out */
+  bool unchecked; /* for fuzzers: no checksum is verified */
+  /* Told of each section that is not loaded. May be NULL. */
+  void (*lost)(void *context, const char *path, fst_loss loss);
+  void *context;
 } fst_codec;
 
 fst_codec fst_codec_saver(void);
 fst_codec fst_codec_loader(const void *bytes, size_t size);
+
+/* Writes as it goes, so that saving takes little memory. End with a flush. */
+fst_codec fst_codec_file_saver(int file);
+void fst_codec_flush(fst_codec *codec);
+
+/* Saving: replaces bytes that were written before. */
+void fst_codec_patch(fst_codec *codec, size_t position, const void *bytes,
+                     size_t size);
+
+/* Saving: the CRC-32 of what was written since the last call. */
+uint32_t fst_codec_take_checksum(fst_codec *codec);
 
 /* Marks the input as damaged unless `holds`. True while all is well. */
 static inline bool fst_codec_require(fst_codec *codec, bool holds) {
@@ -80,28 +107,12 @@ void fst_codec_text(fst_codec *codec, char *buffer, size_t size);
 /* Loading needs an empty table. Every name keeps its number. */
 void fst_codec_names(fst_codec *codec, fst_names *names);
 
-/* A section carries its length, so that a loader can pass over it. */
-typedef struct {
-  size_t mark;
-} fst_section;
-
-fst_section fst_codec_begin(fst_codec *codec);
-
-/* Loading skips whatever is left of the section. */
-void fst_codec_end(fst_codec *codec, fst_section section);
-
-/* Objects that the configuration names, such as fleets or SLOs. */
+/* Goes once sinks.c has a section for each sink. */
 typedef struct {
   void *items;
   size_t count;
   size_t size;
   const char *(*name)(const void *item);
   void (*code)(void *item, fst_codec *codec);
-  /* Loads a section that no item has the name of. May be NULL. */
-  void (*load_former)(void *context, char *name, fst_codec *codec);
-  void *context;
 } fst_parts;
-
-/* Gives each part a section under its name. Loading passes over the sections
- * that nothing asks for. */
 void fst_codec_parts(fst_codec *codec, const fst_parts *parts);

@@ -213,6 +213,10 @@ static int apply_children(const place *here, const fst_item *parent) {
 
 int fst_config_apply(fst_config *config, const fst_item *plugin,
                      fst_error *error) {
-  return apply_children(&(place){config, FST_BLOCK_PLUGIN, config, error},
-                        plugin);
+  place top = {config, FST_BLOCK_PLUGIN, config, error};
+  /* First, so that a mistake elsewhere can be reported there. */
+  for (size_t i = 0; i < plugin->child_count; i++)
+    if (fst_item_is(&plugin->children[i], "DataDir"))
+      apply_item(&top, &plugin->children[i]);
+  return apply_children(&top, plugin);
 }

@@ -146,6 +146,7 @@ typedef struct {
   fst_findings_config findings;
   fst_states_config states;
   fst_tuning tuning;
+  bool whole_input; /* no option: keep all steps of an input, not the latest */
   const fst_config *whole; /* with the other fleets; set when resolved */
 } fst_fleet_config;
 
@@ -201,8 +202,14 @@ static inline bool fst_slo_config_is_ratio(const fst_slo_config *slo) {
   return slo->total.count;
 }
 
+/* Changes when it comes to judge another quantity, but not with the limit. */
+uint32_t fst_slo_config_digest(const fst_slo_config *slo, fst_time step);
+
 /* Whether it stands for one SLO for each value of a group. */
 bool fst_slo_config_is_template(const fst_slo_config *slo);
+
+/* Whether it has that name, or is a template that could give it. */
+bool fst_slo_config_may_name(const fst_slo_config *slo, const char *name);
 
 enum { FST_LONGEST_BLOCK_NAME = 100 }; /* of a fleet or an SLO, in bytes */
 

@@ -5,6 +5,7 @@
 #include "core/base/names.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -25,6 +26,23 @@ bool fst_slo_config_is_minimum(const fst_slo_config *slo) {
   return !isnan(slo->min) || slo->percentile < 50;
 }
 
+uint32_t fst_slo_config_digest(const fst_slo_config *slo, fst_time step) {
+  const fst_statistic *by = &slo->statistic;
+  char text[200];
+  snprintf(text, sizeof text, "%lld %d %d %d%d%d %.6f", (long long)step,
+           slo->scope, fst_slo_config_is_minimum(slo), by->is_mean, by->is_sum,
+           by->is_count, by->quantile);
+  uint32_t digest = fst_hash(text, strlen(text));
+  const fst_patterns *lists[] = PATTERN_LISTS(slo);
+  for (size_t i = 0; i < METRIC_LISTS; i++) {
+    digest *= 31;
+    for (size_t j = 0; j < lists[i]->count; j++)
+      digest +=
+          fst_hash(lists[i]->items[j].text, strlen(lists[i]->items[j].text));
+  }
+  return digest;
+}
+
 static bool has_group(const fst_slo_config *slo) {
   const fst_patterns *lists[] = PATTERN_LISTS(slo);
   for (size_t i = 0; i < METRIC_LISTS; i++)
@@ -37,6 +55,12 @@ static bool has_group(const fst_slo_config *slo) {
 /* 0.1.0 allowed "$1" in the name of an ordinary SLO. */
 bool fst_slo_config_is_template(const fst_slo_config *slo) {
   return !slo->group && strstr(slo->name, "$1") && has_group(slo);
+}
+
+bool fst_slo_config_may_name(const fst_slo_config *slo, const char *name) {
+  if (!fst_slo_config_is_template(slo))
+    return strcmp(slo->name, name) == 0;
+  return strncmp(slo->name, name, strstr(slo->name, "$1") - slo->name) == 0;
 }
 
 bool fst_slo_config_capture(const fst_slo_config *template, const char *metric,

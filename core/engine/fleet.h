@@ -4,6 +4,7 @@
 
 #include "core/base/log.h"
 #include "core/engine/results.h"
+#include "core/engine/silences.h"
 
 typedef struct fst_fleet fst_fleet;
 
@@ -19,11 +20,23 @@ int fst_fleet_step(fst_fleet *fleet, const fst_frame *frame,
 /* From now on the caller takes the jobs. */
 void fst_fleet_defer_training(fst_fleet *fleet);
 
-/* A training that is due, or NULL. `*seconds` is where its duration belongs. */
+/* A training that is due, or NULL. `*seconds` is where its duration belongs.
+ * Finish a job before asking for the next. */
 fst_job *fst_fleet_take_job(fst_fleet *fleet, double **seconds);
 
-/* Maintenance for the frames that start before `until`; 0 ends it. */
-void fst_fleet_silence(fst_fleet *fleet, fst_time until);
+fst_silences *fst_fleet_silences(fst_fleet *fleet);
+
+const fst_findings *fst_fleet_findings(const fst_fleet *fleet);
+
+/* Gives `take` each alert that receivers hold open, dated from the start of its
+ * condition, with today's figures. Stops at a negative return. */
+int fst_fleet_open_alerts(const fst_fleet *fleet,
+                          int (*take)(void *context, const fst_notice *notice),
+                          void *context);
+
+/* Ends all of those, for a fleet that is given up. */
+int fst_fleet_close_alerts(fst_fleet *fleet, fst_time now,
+                           const fst_sink *sink);
 
 /* Forgets what was learned before `since`. */
 void fst_fleet_relearn(fst_fleet *fleet, fst_time since);

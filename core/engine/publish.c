@@ -3,6 +3,7 @@
 #include "core/base/array.h"
 #include "core/base/identifier.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -16,7 +17,7 @@ typedef struct {
 } outlet;
 
 static void put(outlet *to, const char *type, const char *name, double value) {
-  if (isnan(value))
+  if (!isfinite(value))
     return;
   to->output.type = type;
   to->output.type_instance = name;
@@ -85,12 +86,48 @@ static void put_aggregates(outlet to, const fst_publisher *publisher,
   to.take(to.context, output);
 }
 
-static void put_slo(outlet to, const fst_slo_results *slo) {
+/* Two fleets may judge one host by SLOs of one name. All but the first of them
+ * then add the fleet's name, so that the identifiers differ. */
+static bool name_is_taken(const fst_config *config, const char *fleet,
+                          const char *slo) {
+  for (size_t i = 0; config && i < config->fleet_count &&
+                     strcmp(config->fleets[i].name, fleet) != 0;
+       i++)
+    for (size_t j = 0; j < config->fleets[i].slo_count; j++) {
+      const fst_slo_config *other = &config->fleets[i].slos[j];
+      if (other->scope == FST_SCOPE_HOST && fst_slo_config_may_name(other, slo))
+        return true;
+    }
+  return false;
+}
+
+static void name_slo(const fst_config *config, const char *fleet,
+                     const char *slo, bool of_host,
+                     char instance[FST_PART_SIZE]) {
+  snprintf(instance, FST_PART_SIZE, "slo_%s", slo);
+  if (of_host && name_is_taken(config, fleet, slo))
+    fst_text_append(instance, FST_PART_SIZE, "@%s", fleet);
+}
+
+static void put_forecast(outlet *to, const fst_outlook *outlook) {
+  put(to, "gauge", "headroom", outlook->headroom);
+  put(to, "duration", "eta", outlook->eta.expected);
+  put(to, "duration", "eta_low", outlook->eta.low);
+  put(to, "duration", "eta_high", outlook->eta.high);
+  put(to, "gauge", "worst", outlook->worst.expected);
+  put(to, "gauge", "worst_low", outlook->worst.low);
+  put(to, "gauge", "worst_high", outlook->worst.high);
+}
+
+static void put_slo(outlet to, const fst_fleet_config *fleet,
+                    const fst_slo_results *slo) {
   char instance[FST_PART_SIZE];
-  snprintf(instance, sizeof instance, "slo_%s", slo->config->name);
+  name_slo(fleet->whole, fleet->name, slo->config->name, false, instance);
   to.output.instance = instance;
   if (slo->config->scope == FST_SCOPE_HOST)
     put(&to, "bool", "ready", slo->health.ready);
+  name_slo(fleet->whole, fleet->name, slo->config->name,
+           slo->config->scope == FST_SCOPE_HOST, instance);
   for (size_t i = 0; i < slo->outlooks.count; i++) {
     const fst_outlook *outlook = &slo->outlooks.items[i];
     const fst_alarm *alarm = &slo->alarms[i];
@@ -109,7 +146,15 @@ static void put_slo(outlet to, const fst_slo_results *slo) {
     put(&to, "gauge", "limit", outlook->limit);
     put(&to, "gauge", "budget_left", outlook->budget_left);
     put(&to, "gauge", "burn_rate", outlook->burn_rate);
+    put_forecast(&to, outlook);
   }
+}
+
+static void put_findings(outlet to, const fst_findings *findings) {
+  to.output.instance = "findings";
+  for (fst_finding_type kind = 0; kind < FST_FINDING_KINDS; kind++)
+    put(&to, "count", fst_finding_type_name(kind),
+        fst_findings_open_count(findings, kind));
 }
 
 static fst_word numbered(const char *name, unsigned number) {
@@ -150,7 +195,7 @@ static void put_health(outlet to, const fst_results *results,
   put(&to, "duration", "states_age", age(results->states_health.trained, now));
   put(&to, "duration", "states_training", results->rebuild_seconds);
   put(&to, "percent", "states_accuracy", 100 * results->states_health.accuracy);
-  for (size_t i = 0; i < results->config->slo_count; i++) {
+  for (size_t i = 0; i < results->slo_count; i++) {
     const fst_slo_results *slo = &results->slos[i];
     snprintf(name, sizeof name, "slo_%s_age", slo->config->name);
     put(&to, "duration", name, age(slo->health.trained, now));
@@ -174,27 +219,70 @@ int fst_publish(fst_publisher *publisher, const fst_results *results,
   int status = name_metrics(publisher, results);
   if (status == 0)
     put_aggregates(to, publisher, frame);
-  for (size_t i = 0; i < results->config->slo_count; i++)
-    put_slo(to, &results->slos[i]);
+  for (size_t i = 0; i < results->slo_count; i++)
+    put_slo(to, results->config, &results->slos[i]);
+  if (results->config->findings.enable)
+    put_findings(to, results->findings);
   if (results->state)
     put_states(to, results->state, results->config->states.step);
   put_health(to, results, drops);
   return status;
 }
 
+static void name_finding(const fst_notice *notice, char name[FST_PART_SIZE]) {
+  char whole[2 * FST_MESSAGE_SIZE] = "", encoded[FST_IDENTIFIER_SIZE];
+  fst_text_append(whole, sizeof whole, "%s", notice->finding);
+  if (notice->metric)
+    fst_text_append(whole, sizeof whole, "-%s", notice->metric);
+  if (notice->instance)
+    fst_text_append(whole, sizeof whole, "-%s", notice->instance);
+  fst_identifier_encode(whole, encoded);
+  snprintf(name, FST_PART_SIZE, "%s", encoded);
+}
+
 fst_origin fst_notice_origin(const fst_notice *notice) {
-  fst_origin origin = {"", "states", "bool", "state_0"};
+  return fst_origin_of(NULL, notice);
+}
+
+fst_origin fst_origin_of(const fst_config *config, const fst_notice *notice) {
+  static const fst_origin origins[FST_NOTICE_KIND_COUNT] = {
+      [FST_NOTICE_SLO] = {"", "", "bool", "warning"},
+      [FST_NOTICE_UNKNOWN_STATE] = {"", "states", "bool", "state_0"},
+      [FST_NOTICE_MODEL_CHANGE] = {"", "states", "gauge", "state"},
+      [FST_NOTICE_FINDING] = {"", "findings", "bool", ""},
+      [FST_NOTICE_NO_DATA] = {"", "health", "bool", "no_data"},
+      [FST_NOTICE_NO_METRIC] = {"", "", "bool", "no_data"},
+      [FST_NOTICE_LOST_SITE] = {"", "health", "bool", "lost_site"}};
+  fst_origin origin = origins[notice->kind];
   fst_text_append(origin.host, sizeof origin.host, "%s%s",
                   notice->host ? "" : "fleet-",
                   notice->host ? notice->host : notice->fleet);
-  if (notice->kind == FST_NOTICE_SLO) {
-    snprintf(origin.instance, sizeof origin.instance, "slo_%s", notice->slo);
-    origin.type_instance = "warning";
-  } else if (notice->kind == FST_NOTICE_MODEL_CHANGE) {
-    origin.type = "gauge";
-    origin.type_instance = "state";
-  }
+  if (notice->slo)
+    name_slo(config, notice->fleet, notice->slo, notice->host, origin.instance);
+  if (notice->finding)
+    name_finding(notice, origin.type_instance);
   return origin;
+}
+
+static void add_to_link(char *link, const char *key, const char *value) {
+  fst_text_append(link, FST_LINK_SIZE, "%s", value ? key : "");
+  for (const unsigned char *at = (const void *)value; at && *at; at++) {
+    bool plain = *at < 128 && (isalnum(*at) || strchr("-._~", *at));
+    fst_text_append(link, FST_LINK_SIZE, plain ? "%c" : "%%%02X", *at);
+  }
+}
+
+bool fst_notice_link(const fst_config *config, const fst_notice *notice,
+                     char link[FST_LINK_SIZE]) {
+  if (!config->page_url)
+    return false;
+  snprintf(link, FST_LINK_SIZE, "%s", config->page_url);
+  add_to_link(link, "#fleet=", notice->fleet);
+  add_to_link(link, "&slo=", notice->slo);
+  add_to_link(link, "&host=", notice->host);
+  add_to_link(link,
+              "&at=", notice->slo ? fst_epoch_text(notice->time).text : NULL);
+  return true;
 }
 
 void fst_notice_details(const fst_notice *notice,
@@ -206,9 +294,17 @@ void fst_notice_details(const fst_notice *notice,
       {"probability", NULL, notice->probability},
       {"value", NULL, notice->value},
       {"limit", NULL, notice->limit},
+      {"finding", notice->finding, NAN},
+      {"metric", notice->metric, NAN},
+      {"instance", notice->instance, NAN},
+      {"eta", NULL, notice->eta},
+      {"eta_low", NULL, notice->eta_soonest},
+      {"eta_high", NULL, notice->eta_latest},
+      {"incident", NULL, notice->incident ? (double)notice->incident : NAN},
+      {"similar", notice->similar, NAN},
       {"state", NULL, notice->state < 0 ? NAN : (double)notice->state}};
   for (size_t i = 0; i < FST_COUNT(facts); i++)
-    if (facts[i].text || !isnan(facts[i].number))
+    if (facts[i].text || isfinite(facts[i].number))
       take(context, &facts[i]);
   const fst_diagnosis *found = notice->diagnosis;
   for (size_t i = 0; found && i < found->cause_count; i++) {

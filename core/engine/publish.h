@@ -37,10 +37,17 @@ typedef struct {
   char host[FST_PART_SIZE];
   char instance[FST_PART_SIZE];
   const char *type;
-  const char *type_instance;
+  char type_instance[FST_PART_SIZE];
 } fst_origin;
 
+fst_origin fst_origin_of(const fst_config *config, const fst_notice *notice);
 fst_origin fst_notice_origin(const fst_notice *notice);
+
+enum { FST_LINK_SIZE = 2048 };
+
+/* The notice's place on the live page. False if there is no PageURL. */
+bool fst_notice_link(const fst_config *config, const fst_notice *notice,
+                     char link[FST_LINK_SIZE]);
 
 /* What a notice tells programs beside its message. */
 typedef struct {

@@ -2,10 +2,12 @@
 #pragma once
 
 #include "core/alert/notice.h"
+#include "core/findings/findings.h"
 #include "core/states/states.h"
 
 typedef struct {
   const fst_slo_config *config;
+  bool maintenance; /* the fleet's, or a silence of its own */
   fst_outlooks outlooks;
   const fst_alarm *alarms; /* one for each outlook */
   fst_slo_health health;
@@ -16,7 +18,12 @@ typedef struct {
   const fst_fleet_config *config;
   const fst_frame *frame;
   bool maintenance;
-  const fst_slo_results *slos; /* as many as the configuration has */
+  const fst_role_list *roles;
+  const fst_findings *findings;
+  /* The configuration's SLOs in its order, without the templates, and then
+   * those that the templates have made, which come and go. */
+  const fst_slo_results *slos;
+  size_t slo_count;
   const fst_state_reading
       *state; /* NULL unless one of the states' steps ended */
   fst_states_health states_health;

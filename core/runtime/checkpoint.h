@@ -5,12 +5,13 @@
 #include "core/runtime/live_fleet.h"
 #include "core/runtime/store.h"
 
-/* Start it with the first five members, and the rest at zero. */
+/* Start it with the first six members, and the rest at zero. */
 typedef struct {
   const fst_config *config;
   fst_logger logger;
   fst_store *store;
   fst_outbox *outbox;
+  fst_sinks *sinks;
   fst_live_fleet
       *fleets; /* one for each fleet, at zero until they are restored */
 
@@ -18,6 +19,8 @@ typedef struct {
   /* What has changed since its file was written. */
   bool models_stale, status_stale, report_stale;
   bool models_urgent;
+  size_t steps_since_report;
+  fst_error longer_step; /* what a raised Step does to RRD files, or "" */
   /* Steady: no sooner than this, so that writing stays a small cost. */
   fst_time next_models, next_urgent_models, next_alerts, next_status,
       next_report;

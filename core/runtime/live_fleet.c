@@ -5,10 +5,12 @@
 #include <math.h>
 
 int fst_live_fleet_init(fst_live_fleet *live, const fst_fleet_config *config,
-                        fst_outbox *outbox, fst_logger logger) {
+                        fst_outbox *outbox, fst_sinks *sinks,
+                        fst_logger logger) {
   *live = (fst_live_fleet){.config = config,
                            .logger = logger,
                            .outbox = outbox,
+                           .sinks = sinks,
                            .framer = fst_framer_new(config, logger),
                            .fleet = fst_fleet_new(config, logger),
                            .closed = fst_steady_time()};
@@ -73,6 +75,7 @@ static int post_results(void *context, const fst_results *results) {
   live->states_changed |=
       results->states_health.trained != live->states_trained;
   live->states_trained = results->states_health.trained;
+  live->alerts_changed |= fst_findings_changes(results->findings).count > 0;
   fst_drops drops = all_drops(live);
   fst_outbox_post_values(live->outbox, &live->publisher, results, &drops);
   return 0;
@@ -81,24 +84,42 @@ static int post_results(void *context, const fst_results *results) {
 static int post_notice(void *context, const fst_notice *notice) {
   fst_live_fleet *live = context;
   live->alerts_changed = true;
-  return notice->send ? fst_outbox_hold_notice(live->outbox, notice) : 0;
+  if (!notice->send)
+    return 0;
+  int status = fst_outbox_hold_notice(live->outbox, notice);
+  return fst_sinks_hold(live->sinks, notice) < 0 ? -ENOMEM : status;
 }
 
-void fst_live_fleet_silence(fst_live_fleet *live, fst_time end) {
-  live->silence_end = end;
-  live->silence_is_new = true;
+static void silence(fst_live_fleet *live, const fst_request *request) {
+  fst_error error;
+  fst_silence asked = {request->host, request->slo, request->text,
+                       request->time};
+  if (fst_silences_add(fst_fleet_silences(live->fleet), &asked, &error) < 0) {
+    fst_log(&live->logger, FST_LOG_ERROR, "fleet %s: a silence is refused: %s",
+            live->config->name, error.message);
+    return;
+  }
+  fst_log(
+      &live->logger, FST_LOG_INFO, "fleet %s%s%s%s%s: %s %s",
+      live->config->name, asked.slo ? ", SLO " : "", asked.slo ? asked.slo : "",
+      asked.host ? ", host " : "", asked.host ? asked.host : "",
+      asked.end > fst_wall_time() ? "silenced until" : "the silence ended at",
+      fst_time_text(asked.end).text);
 }
 
-/* A silence is asked for by the wall, and kept in the fleet's time. What is
- * left of it is carried over anew whenever that time jumps, as after a restart.
- */
-static void place_silence(fst_live_fleet *live, const fst_frame *frame) {
-  fst_time left = live->silence_end - live->closed_wall;
-  fst_fleet_silence(live->fleet,
-                    left > 0 ? frame->start + frame->step + left : 0);
-  live->silence_end = left > 0 ? live->silence_end : 0;
-  live->silence_is_new = false;
+void fst_live_fleet_obey(fst_live_fleet *live, const fst_request *request) {
   live->alerts_changed = true;
+  switch (request->kind) {
+  case FST_REQUEST_SILENCE:
+    silence(live, request);
+    break;
+  case FST_REQUEST_RELEARN:
+    fst_fleet_relearn(live->fleet, request->time);
+    fst_log(&live->logger, FST_LOG_INFO,
+            "fleet %s: forgetting what came before %s", live->config->name,
+            fst_time_text(request->time).text);
+    break;
+  }
 }
 
 int fst_live_fleet_close_step(fst_live_fleet *live, const fst_frame **frame) {
@@ -109,9 +130,9 @@ int fst_live_fleet_close_step(fst_live_fleet *live, const fst_frame **frame) {
   live->closed = fst_steady_time();
   live->closed_wall = fst_wall_time();
   live->late_before = late_drops(live);
-  if (live->silence_is_new ||
-      (live->silence_end && (*frame)->start != expected))
-    place_silence(live, *frame);
+  live->alerts_changed |= fst_silences_place(
+      fst_fleet_silences(live->fleet), live->closed_wall,
+      (*frame)->start + (*frame)->step, (*frame)->start != expected);
   return 1;
 }
 
@@ -129,10 +150,13 @@ fst_task fst_live_fleet_take_task(fst_live_fleet *live) {
 }
 
 void fst_live_fleet_alerts_codec(fst_live_fleet *live, fst_codec *codec) {
-  fst_codec_time(codec, &live->silence_end);
-  fst_codec_bool(codec, &live->silence_is_new);
   fst_fleet_alerts_codec(live->fleet, codec, fst_wall_time(),
                          &(fst_sink){NULL, post_notice, live});
+}
+
+int fst_live_fleet_close_alerts(fst_live_fleet *live) {
+  return fst_fleet_close_alerts(live->fleet, fst_wall_time(),
+                                &(fst_sink){NULL, post_notice, live});
 }
 
 void fst_live_fleet_describe(const fst_live_fleet *live, fst_json *json,

@@ -5,12 +5,15 @@
 #include "core/engine/warm_start.h"
 #include "core/frame/framer.h"
 #include "core/runtime/outbox.h"
+#include "core/runtime/requests.h"
+#include "core/runtime/sinks.h"
 #include "core/runtime/trainer.h"
 
 typedef struct {
   const fst_fleet_config *config;
   fst_logger logger;
   fst_outbox *outbox;
+  fst_sinks *sinks;
   fst_framer *framer;
   fst_fleet *fleet;
   fst_publisher publisher;
@@ -22,9 +25,6 @@ typedef struct {
   fst_time closed_wall; /* the same by the wall, or 0 */
   uint64_t late_before; /* the late drops until then */
 
-  fst_time silence_end; /* by the wall; 0 once it is known to have passed */
-  bool silence_is_new;  /* no step has closed since it was asked for */
-
   /* For the owner to act on, and to clear. */
   bool alerts_changed;
   bool states_changed;
@@ -33,7 +33,8 @@ typedef struct {
 
 /* Release it also after a failure. */
 int fst_live_fleet_init(fst_live_fleet *live, const fst_fleet_config *config,
-                        fst_outbox *outbox, fst_logger logger);
+                        fst_outbox *outbox, fst_sinks *sinks,
+                        fst_logger logger);
 void fst_live_fleet_release(fst_live_fleet *live);
 
 void fst_live_fleet_add(fst_live_fleet *live, const fst_batch *batch);
@@ -42,8 +43,7 @@ void fst_live_fleet_add(fst_live_fleet *live, const fst_batch *batch);
  * when all that has arrived was added. */
 void fst_live_fleet_check_time(fst_live_fleet *live);
 
-/* Maintenance from the next step on, until `end` by the wall. */
-void fst_live_fleet_silence(fst_live_fleet *live, fst_time end);
+void fst_live_fleet_obey(fst_live_fleet *live, const fst_request *request);
 
 /* Closes one step. Returns 1 with its frame, 0 if none is due, or -ENOMEM. */
 int fst_live_fleet_close_step(fst_live_fleet *live, const fst_frame **frame);
@@ -56,6 +56,9 @@ fst_task fst_live_fleet_take_task(fst_live_fleet *live);
 
 /* See fst_fleet_alerts_codec. The notices are held in the outbox. */
 void fst_live_fleet_alerts_codec(fst_live_fleet *live, fst_codec *codec);
+
+/* Ends the open alerts of a fleet that is given up. */
+int fst_live_fleet_close_alerts(fst_live_fleet *live);
 
 /* Adds the fleet to the open array. */
 void fst_live_fleet_describe(const fst_live_fleet *live, fst_json *json,

@@ -166,6 +166,13 @@ int fst_outbox_hold_notice(fst_outbox *outbox, const fst_notice *notice) {
   return status;
 }
 
+bool fst_outbox_holds_notices(fst_outbox *outbox) {
+  pthread_mutex_lock(&outbox->lock);
+  bool holds = outbox->released < outbox->notices.count;
+  pthread_mutex_unlock(&outbox->lock);
+  return holds;
+}
+
 void fst_outbox_release_notices(fst_outbox *outbox) {
   pthread_mutex_lock(&outbox->lock);
   outbox->released = outbox->notices.count;

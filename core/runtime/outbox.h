@@ -18,6 +18,7 @@ void fst_outbox_post_values(fst_outbox *outbox, fst_publisher *publisher,
 /* A notice is held until the next release, so that it can be saved before it is
  * sent: a crash may repeat one, but loses none. */
 int fst_outbox_hold_notice(fst_outbox *outbox, const fst_notice *notice);
+bool fst_outbox_holds_notices(fst_outbox *outbox);
 void fst_outbox_release_notices(fst_outbox *outbox);
 
 /* Whether the notices that are not sent yet changed since the last call. */

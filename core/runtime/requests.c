@@ -13,7 +13,9 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { VERSION = 1, LARGEST_REQUEST = 4096 };
+/* A daemon that knows only version 1 would take a silence of one host for one
+ * of all. */
+enum { VERSION = 2, LARGEST_REQUEST = 4096 };
 
 static const char *const keys[] = {[FST_REQUEST_SILENCE] = "silence_until",
                                    [FST_REQUEST_RELEARN] = "relearn_since"};
@@ -24,9 +26,12 @@ int fst_request_leave(const char *folder, const fst_request *request,
   if (!json)
     return fst_fail_memory(error);
   fst_json_object(json, NULL);
-  fst_json_number(json, "version", VERSION);
+  fst_json_number(json, "version", request->host || request->slo ? VERSION : 1);
   fst_json_number(json, keys[request->kind], fst_seconds(request->time));
   fst_json_string(json, "fleet", request->fleet);
+  fst_json_string(json, "host", request->host);
+  fst_json_string(json, "slo", request->slo);
+  fst_json_string(json, "text", request->text);
   fst_json_end_object(json);
   const char *text = fst_json_finish(json);
   snprintf(path, FST_PATH_SIZE, "%s/request-%014" PRId64 "-%ld.json", folder,
@@ -38,13 +43,23 @@ int fst_request_leave(const char *folder, const fst_request *request,
   return status;
 }
 
+static const char *given(yajl_val tree, const char *key) {
+  const char *text = fst_json_get_string(tree, key);
+  return *text ? text : NULL;
+}
+
 static int understand(yajl_val tree, fst_request *request, fst_error *error) {
-  const char *fleet = fst_json_get_string(tree, "fleet");
+  double version = fst_json_get_number(tree, "version");
   for (size_t kind = 0; kind < FST_COUNT(keys); kind++) {
     double time = fst_json_get_number(tree, keys[kind]) * FST_SECOND;
-    if (fst_json_get_number(tree, "version") == VERSION && time >= 0 &&
+    if (version >= 1 && version <= VERSION && time >= 0 &&
         time <= FST_TIME_MAX) {
-      *request = (fst_request){kind, llround(time), *fleet ? fleet : NULL};
+      *request = (fst_request){.kind = kind,
+                               .time = llround(time),
+                               .fleet = given(tree, "fleet"),
+                               .host = given(tree, "host"),
+                               .slo = given(tree, "slo"),
+                               .text = given(tree, "text")};
       return 0;
     }
   }

@@ -12,6 +12,7 @@ typedef struct {
   fst_request_kind kind;
   fst_time time;     /* silence: until then, by the wall; relearn: since then */
   const char *fleet; /* NULL: all */
+  const char *host, *slo, *text; /* may be NULL */
 } fst_request;
 
 /* `path` gets the file's name. The daemon removes it when it takes it. */

@@ -17,9 +17,8 @@ struct fst_runtime {
   fst_outbox *outbox;
   const fst_receiver *receiver;
   fst_worker courier;
-  fst_bell bell;
-  fst_cancel stop;
-  pthread_t thread;
+  fst_sinks *sinks, *own_sinks;
+  fst_worker engine;
 
   /* The engine thread's. */
   fst_store *store;
@@ -56,18 +55,20 @@ static void note_training(fst_runtime *runtime, int status) {
   runtime->checkpoint.models_stale = runtime->checkpoint.status_stale = true;
 }
 
-/* The daemon's own hosts join a Ganglia fleet only if a line asks for some. */
-static bool takes_daemon_values(const fst_fleet_config *fleet) {
+/* The daemon's own hosts join a fleet that polls only if a line asks for some.
+ */
+static bool takes_daemon_values(const fst_runtime *runtime, size_t index) {
+  const fst_fleet_config *fleet = &runtime->config->fleets[index];
   bool asked = fleet->hosts.count || fleet->merge.count;
   for (size_t i = 0; i < fleet->slo_count; i++)
     asked |= fleet->slos[i].hosts.count > 0;
-  return asked || !fleet->ganglia.count;
+  return asked || !fst_pollers_intake(runtime->pollers, index);
 }
 
 static void add_batch(void *context, const fst_batch *batch) {
   fst_runtime *runtime = context;
   for (size_t i = 0; i < runtime->config->fleet_count; i++)
-    if (takes_daemon_values(&runtime->config->fleets[i]))
+    if (takes_daemon_values(runtime, i))
       fst_live_fleet_add(&runtime->fleets[i], batch);
 }
 
@@ -106,7 +107,7 @@ static void train_here(fst_runtime *runtime, fst_live_fleet *live) {
   int status = 0;
   for (fst_task task;
        status >= 0 && (task = fst_live_fleet_take_task(live)).job;) {
-    status = fst_task_do(task, &runtime->stop);
+    status = fst_task_do(task, &runtime->engine.stop);
     note_training(runtime, status);
   }
 }
@@ -146,7 +147,8 @@ static bool close_steps(fst_runtime *runtime) {
       fst_live_fleet *live = &runtime->fleets[i];
       if (!runtime->trainer)
         train_here(runtime, live);
-      int status = fst_cancelled(&runtime->stop) ? 0 : take_step(runtime, live);
+      int status =
+          fst_cancelled(&runtime->engine.stop) ? 0 : take_step(runtime, live);
       note_failure(runtime, status, "a step");
       more |= status == 1;
     }
@@ -158,30 +160,17 @@ static bool close_steps(fst_runtime *runtime) {
 
 static void obey(void *context, const fst_request *request) {
   fst_runtime *runtime = context;
-  bool silence = request->kind == FST_REQUEST_SILENCE;
-  fst_time left = FST_MAX(request->time - fst_wall_time(), 0);
   for (size_t i = 0; i < runtime->config->fleet_count; i++) {
     fst_live_fleet *live = &runtime->fleets[i];
-    if (request->fleet && strcmp(request->fleet, live->config->name) != 0)
-      continue;
-    if (silence)
-      fst_live_fleet_silence(live, request->time);
-    else
-      fst_fleet_relearn(live->fleet, request->time);
-    live->alerts_changed = true;
-    runtime->checkpoint.models_urgent |= !silence;
-    fst_log(&runtime->logger, FST_LOG_INFO, "fleet %s: %s %s",
-            live->config->name,
-            !silence ? "forgetting what came before"
-            : left   ? "silenced until"
-                     : "the silence ended at",
-            fst_time_text(request->time).text);
+    if (!request->fleet || strcmp(request->fleet, live->config->name) == 0)
+      fst_live_fleet_obey(live, request);
   }
+  runtime->checkpoint.models_urgent |= request->kind != FST_REQUEST_SILENCE;
 }
 
 static void *run(void *context) {
   fst_runtime *runtime = context;
-  for (bool backlog = false; !fst_cancelled(&runtime->stop);) {
+  for (bool backlog = false; !fst_cancelled(&runtime->engine.stop);) {
     if (fst_steady_time() >= runtime->next_requests) {
       fst_requests_take(runtime->config->data_dir, &runtime->logger, obey,
                         runtime);
@@ -193,7 +182,7 @@ static void *run(void *context) {
     backlog = close_steps(runtime);
     fst_checkpoint_update(&runtime->checkpoint);
     if (!backlog)
-      fst_bell_wait(&runtime->bell, fst_runtime_tick(runtime));
+      fst_worker_rest(&runtime->engine, fst_runtime_tick(runtime));
   }
   return NULL;
 }
@@ -213,16 +202,16 @@ static void free_runtime(fst_runtime *runtime) {
   fst_outbox_free(runtime->outbox);
   fst_pollers_free(runtime->pollers);
   fst_intake_free(runtime->intake);
-  fst_bell_release(&runtime->bell);
+  fst_sinks_free(runtime->own_sinks);
   free(runtime);
 }
 
 static int prepare(fst_runtime *runtime, const fst_services *services,
                    fst_error *error) {
   const fst_config *config = runtime->config;
-  runtime->intake = fst_intake_new(config, &runtime->bell);
+  runtime->intake = fst_intake_new(config, &runtime->engine.bell);
   runtime->pollers = fst_pollers_new(config, services->poller, runtime->logger,
-                                     &runtime->bell);
+                                     &runtime->engine.bell);
   runtime->outbox = fst_outbox_new(config);
   runtime->fleets = FST_ARRAY(fst_live_fleet, config->fleet_count);
   if (!runtime->intake || !runtime->pollers || !runtime->outbox ||
@@ -236,6 +225,7 @@ static int prepare(fst_runtime *runtime, const fst_services *services,
                                          .logger = runtime->logger,
                                          .store = runtime->store,
                                          .outbox = runtime->outbox,
+                                         .sinks = runtime->sinks,
                                          .fleets = runtime->fleets};
   if (fst_checkpoint_restore(&runtime->checkpoint) < 0)
     return fst_fail_memory(error);
@@ -248,9 +238,10 @@ static int prepare(fst_runtime *runtime, const fst_services *services,
 static int start_threads(fst_runtime *runtime, fst_error *error) {
   bool wanted = !runtime->config->synchronous;
   if (wanted)
-    runtime->trainer = fst_trainer_start(&runtime->bell, &runtime->stop);
+    runtime->trainer =
+        fst_trainer_start(&runtime->engine.bell, &runtime->engine.stop);
   if ((runtime->trainer || !wanted) &&
-      fst_thread_start(&runtime->thread, "fleetstate", run, runtime) == 0)
+      fst_worker_start(&runtime->engine, "fleetstate", run, runtime) == 0)
     return 0;
   fst_trainer_stop(runtime->trainer);
   return fst_fail(error, -EAGAIN, "cannot start a thread");
@@ -259,6 +250,8 @@ static int start_threads(fst_runtime *runtime, fst_error *error) {
 /* These come after the engine, which they may have to wait for. */
 static int start_helpers(fst_runtime *runtime) {
   int status = fst_pollers_start(runtime->pollers);
+  if (status == 0)
+    status = fst_sinks_start(runtime->sinks);
   if (status < 0 || !runtime->receiver)
     return status;
   return fst_worker_start(&runtime->courier, "fleetstate-send", deliver,
@@ -273,7 +266,9 @@ int fst_runtime_start(const fst_config *config, const fst_services *services,
   *made = (fst_runtime){.config = config,
                         .logger = services->logger,
                         .receiver = services->receiver};
-  fst_bell_init(&made->bell);
+  made->sinks = services->sinks
+                    ? services->sinks
+                    : (made->own_sinks = fst_sinks_new(made->logger));
   int status = prepare(made, services, error);
   if (status == 0)
     status = start_threads(made, error);
@@ -293,9 +288,8 @@ void fst_runtime_stop(fst_runtime *runtime) {
   if (!runtime)
     return;
   fst_pollers_stop(runtime->pollers);
-  runtime->stop.requested = true;
-  fst_bell_ring(&runtime->bell);
-  pthread_join(runtime->thread, NULL);
+  fst_worker_stop(&runtime->engine);
+  fst_sinks_stop(runtime->sinks);
   fst_worker_stop(&runtime->courier);
   fst_trainer_stop(runtime->trainer);
   /* No step is closed, as nobody would publish it: the next start does that. */

@@ -5,6 +5,7 @@
 #include "core/runtime/intake.h"
 #include "core/runtime/outbox.h"
 #include "core/runtime/pollers.h"
+#include "core/runtime/sinks.h"
 
 typedef struct fst_runtime fst_runtime;
 
@@ -13,6 +14,7 @@ typedef struct {
   fst_logger logger;
   fst_history_reader read_history;
   fst_poller poller; /* needed if a fleet has Ganglia lines */
+  fst_sinks *sinks;  /* borrowed; the runtime starts and stops them */
   /* For a daemon with no thread to spare: the runtime then drains the outbox
    * into this, on a thread of its own. Borrowed; may be NULL. */
   const fst_receiver *receiver;

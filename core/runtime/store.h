@@ -4,6 +4,13 @@
 
 #include "core/base/log.h"
 #include "core/codec/codec.h"
+#include "core/codec/json.h"
+
+/* Of the framing of the binary files. Their sections have their own. */
+enum { FST_FORMAT_VERSION = 2 };
+
+/* Of the JSON files, which gain fields without a change of it. */
+enum { FST_JSON_VERSION = 1 };
 
 typedef enum {
   FST_STORED_MODELS,
@@ -19,7 +26,8 @@ const char *fst_stored_name(fst_stored file);
 typedef struct fst_store fst_store;
 
 /* Makes the folder and takes its lock; -EBUSY if another daemon has that. A
- * folder that cannot be written gives a store that only reads. */
+ * folder that cannot be written gives a store that reads, and saves as soon as
+ * it can. */
 int fst_store_open(const char *folder, fst_logger logger, fst_store **store,
                    fst_error *error);
 void fst_store_close(fst_store *store);
@@ -27,13 +35,22 @@ void fst_store_close(fst_store *store);
 /* Whether a daemon holds the folder's lock. */
 bool fst_store_is_locked(const char *folder);
 
+/* Reads FST_STORED_STATUS or FST_STORED_REPORT. The caller frees `*tree`. */
+int fst_store_read_json(const char *folder, fst_stored file, yajl_val *tree,
+                        fst_error *error);
+
+/* A loader of format 1 sees codec->version 1; any other enters its own root. */
 typedef void (*fst_store_coder)(void *context, fst_codec *codec);
 
-/* Returns 1 if the file was loaded, 0 if `code` was not called, -ENOMEM, or
- * -EBADMSG if `code` met damage half way; the next call then gives 0. A file
- * that is of no use is set aside, or else never written to. */
+/* Returns 1 if the file was loaded, 0 if `code` was not called, or -ENOMEM.
+ * -EBADMSG means that `code` met damage half way: start anew and call again,
+ * which passes over what was damaged. A file that is not used whole is kept
+ * under another name, or else never written to. */
 int fst_store_load(fst_store *store, fst_stored file, fst_store_coder code,
                    void *context);
+
+/* Logs what the loads left out, and frees what they read. */
+void fst_store_end_loading(fst_store *store);
 
 void fst_store_save(fst_store *store, fst_stored file, fst_store_coder code,
                     void *context);
@@ -42,5 +59,5 @@ void fst_store_save(fst_store *store, fst_stored file, fst_store_coder code,
  * memory. */
 void fst_store_save_text(fst_store *store, fst_stored file, const char *text);
 
-/* Whether the last attempt to save the file failed. */
-bool fst_store_is_failing(const fst_store *store, fst_stored file);
+/* Why the last attempt to save the file failed, or NULL. */
+const char *fst_store_failure(const fst_store *store, fst_stored file);

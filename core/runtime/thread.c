@@ -28,13 +28,8 @@ fst_time fst_steady_time(void) { return read_clock(CLOCK_MONOTONIC); }
 fst_time fst_wall_time(void) { return read_clock(CLOCK_REALTIME); }
 
 void fst_bell_init(fst_bell *bell) {
-  pthread_condattr_t steady;
-  pthread_condattr_init(&steady);
-  pthread_condattr_setclock(&steady, CLOCK_MONOTONIC);
-  pthread_cond_init(&bell->changed, &steady);
-  pthread_condattr_destroy(&steady);
-  pthread_mutex_init(&bell->lock, NULL);
-  bell->rung = false;
+  *bell =
+      (fst_bell){PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, false};
 }
 
 void fst_bell_release(fst_bell *bell) {
@@ -54,7 +49,8 @@ bool fst_bell_wait(fst_bell *bell, fst_time patience) {
   struct timespec until = {end / FST_SECOND, end % FST_SECOND * NS_PER_MS};
   pthread_mutex_lock(&bell->lock);
   for (int late = 0; !bell->rung && !late;)
-    late = pthread_cond_timedwait(&bell->changed, &bell->lock, &until);
+    late = pthread_cond_clockwait(&bell->changed, &bell->lock, CLOCK_MONOTONIC,
+                                  &until);
   bool rung = bell->rung;
   bell->rung = false;
   pthread_mutex_unlock(&bell->lock);

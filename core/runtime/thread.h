@@ -14,7 +14,8 @@ fst_time fst_steady_time(void);
 
 fst_time fst_wall_time(void);
 
-/* Wakes one sleeping thread. A ring that comes before the wait is not lost. */
+/* Wakes one sleeping thread. A ring that comes before the wait is not lost.
+ * With glibc, one that is all zero is ready. */
 typedef struct {
   pthread_mutex_t lock;
   pthread_cond_t changed;

@@ -1,5 +1,7 @@
 #include "core/runtime/trainer.h"
 
+#include "core/runtime/worker.h"
+
 #include <errno.h>
 #include <stdlib.h>
 #include <sys/resource.h>
@@ -15,11 +17,9 @@ typedef struct {
 } outcome;
 
 struct fst_trainer {
-  pthread_t thread;
-  fst_bell work;
+  fst_worker worker;
   fst_bell *engine;
   const fst_cancel *cancel;
-  atomic_bool stopping;
   _Atomic phase phase; /* says which thread owns the rest */
   fst_task task;
   outcome outcome;
@@ -46,14 +46,13 @@ static void *work(void *context) {
   fst_trainer *trainer = context;
   setpriority(PRIO_PROCESS, gettid(),
               getpriority(PRIO_PROCESS, gettid()) + NICENESS);
-  while (!trainer->stopping) {
+  do {
     if (trainer->phase == GIVEN) {
       trainer->outcome = run(trainer->task, trainer->cancel);
       trainer->phase = DONE;
       fst_bell_ring(trainer->engine);
     }
-    fst_bell_wait(&trainer->work, FST_HOUR);
-  }
+  } while (fst_worker_rest(&trainer->worker, FST_HOUR));
   return NULL;
 }
 
@@ -62,10 +61,8 @@ fst_trainer *fst_trainer_start(fst_bell *engine, const fst_cancel *cancel) {
   if (!trainer)
     return NULL;
   *trainer = (fst_trainer){.engine = engine, .cancel = cancel};
-  fst_bell_init(&trainer->work);
-  if (fst_thread_start(&trainer->thread, "fleetstate-fit", work, trainer) == 0)
+  if (fst_worker_start(&trainer->worker, "fleetstate-fit", work, trainer) == 0)
     return trainer;
-  fst_bell_release(&trainer->work);
   free(trainer);
   return NULL;
 }
@@ -73,13 +70,10 @@ fst_trainer *fst_trainer_start(fst_bell *engine, const fst_cancel *cancel) {
 void fst_trainer_stop(fst_trainer *trainer) {
   if (!trainer)
     return;
-  trainer->stopping = true;
-  fst_bell_ring(&trainer->work);
-  pthread_join(trainer->thread, NULL);
+  fst_worker_stop(&trainer->worker);
   if (trainer->phase != IDLE)
     finish(trainer->task, trainer->phase == DONE ? trainer->outcome
                                                  : (outcome){-ECANCELED, 0});
-  fst_bell_release(&trainer->work);
   free(trainer);
 }
 
@@ -90,7 +84,7 @@ bool fst_trainer_is_idle(const fst_trainer *trainer) {
 void fst_trainer_give(fst_trainer *trainer, fst_task task) {
   trainer->task = task;
   trainer->phase = GIVEN;
-  fst_bell_ring(&trainer->work);
+  fst_bell_ring(&trainer->worker.bell);
 }
 
 bool fst_trainer_collect(fst_trainer *trainer, int *status) {

@@ -2,11 +2,8 @@
 
 int fst_worker_start(fst_worker *worker, const char *name,
                      void *(*run)(void *context), void *context) {
-  fst_bell_init(&worker->bell);
   int status = fst_thread_start(&worker->thread, name, run, context);
   worker->started = status == 0;
-  if (status < 0)
-    fst_bell_release(&worker->bell);
   return status;
 }
 
@@ -22,6 +19,5 @@ void fst_worker_stop(fst_worker *worker) {
   worker->stop.requested = true;
   fst_bell_ring(&worker->bell);
   pthread_join(worker->thread, NULL);
-  fst_bell_release(&worker->bell);
   worker->started = false;
 }

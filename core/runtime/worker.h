@@ -4,7 +4,7 @@
 #include "core/base/job.h"
 #include "core/runtime/thread.h"
 
-/* Start it at zero. */
+/* Start it at zero. Its bell may ring before its start and after its stop. */
 typedef struct {
   fst_cancel stop;
   fst_bell bell;

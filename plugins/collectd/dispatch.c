@@ -52,12 +52,11 @@ static void add_detail(void *notification, const fst_detail *detail) {
                                         detail->number);
 }
 
-static void dispatch_notice(void *unused __attribute__((unused)),
-                            const fst_notice *notice) {
+static void dispatch_notice(void *config, const fst_notice *notice) {
   static const int severities[] = {[FST_OKAY] = NOTIF_OKAY,
                                    [FST_WARNING] = NOTIF_WARNING,
                                    [FST_FAILURE] = NOTIF_FAILURE};
-  fst_origin origin = fst_notice_origin(notice);
+  fst_origin origin = fst_origin_of(config, notice);
   notification_t notification = {.severity = severities[notice->condition],
                                  .time = MS_TO_CDTIME_T(notice->time),
                                  .plugin = PLUGIN_NAME};
@@ -67,12 +66,15 @@ static void dispatch_notice(void *unused __attribute__((unused)),
   COPY(notification.type, origin.type);
   COPY(notification.type_instance, origin.type_instance);
   fst_notice_details(notice, add_detail, &notification);
+  char link[FST_LINK_SIZE];
+  if (fst_notice_link(config, notice, link))
+    add_detail(&notification, &(fst_detail){"link", link, NAN});
   plugin_dispatch_notification(&notification);
   if (notification.meta)
     plugin_notification_meta_free(notification.meta);
 }
 
-void dispatch_all(fst_outbox *outbox) {
-  fst_outbox_drain(outbox,
-                   &(fst_receiver){dispatch_value, dispatch_notice, NULL});
+void dispatch_all(fst_outbox *outbox, const fst_config *config) {
+  fst_outbox_drain(
+      outbox, &(fst_receiver){dispatch_value, dispatch_notice, (void *)config});
 }

@@ -6,4 +6,4 @@
 /* Registers the types of types.db that the daemon lacks. */
 void register_types(void);
 
-void dispatch_all(fst_outbox *outbox);
+void dispatch_all(fst_outbox *outbox, const fst_config *config);

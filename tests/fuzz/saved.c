@@ -109,6 +109,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
   }
   engine running = start();
   fst_codec loader = fst_codec_loader(changed, original.position);
+  loader.unchecked = true;
   code(running, &loader);
   if (loader.status == 0)
     use(running, size % 40 == 1);

@@ -100,15 +100,19 @@ def test_a_full_disk_stops_neither_alerts_nor_later_saving(collectd):
     assert heir.wait_for(lambda: shop.severities(heir), "the recovery") == ["OKAY"]
 
 
+def flipped(whole, at):
+    return whole[:at] + bytes([whole[at] ^ 1]) + whole[at + 1 :]
+
+
 DAMAGES = {
-    "cut short": lambda whole: whole[:-7],
-    "checksum is wrong": lambda whole: whole[:-1] + bytes([whole[-1] ^ 1]),
     "a newer fleetstate": lambda whole: whole[:8] + b"\x63" + whole[9:],
     "not a file of fleetstate": lambda whole: b"",
+    "has the damaged section": lambda whole: whole[:-7],
+    'the damaged section "all/learned/slos/shop': lambda whole: flipped(whole, len(whole) - 1),
 }
 
 
-def test_a_damaged_or_newer_file_is_set_aside_whole(collectd):
+def test_a_damaged_or_newer_file_is_kept_as_it_was(collectd):
     daemon = collectd(PLAIN, interval=shop.STEP).start()
     now = shop.latency(daemon, shop.END, GOOD)
     for complaint, damage in DAMAGES.items():
@@ -116,8 +120,9 @@ def test_a_damaged_or_newer_file_is_set_aside_whole(collectd):
         spoiled = {name: damage((daemon.data / name).read_bytes()) for name in ("models", "alerts")}
         for name, content in spoiled.items():
             (daemon.data / name).write_bytes(content)
+        before = len(daemon.log())
         now = shop.latency(daemon.start(), now, GOOD)
-        assert daemon.log().count(complaint) == 2
+        assert complaint in daemon.log()[before:] and "its spare is used" in daemon.log()[before:]
         for name, content in spoiled.items():
             assert content in [path.read_bytes() for path in daemon.data.glob(f"{name}.aside-*")]
     assert (
@@ -155,6 +160,15 @@ def test_quick_restarts_never_make_rrdtool_refuse_a_value(collectd):
     assert not [line for line in daemon.log().splitlines() if "fleet-all" in line]
 
 
+def holds(new, old):
+    """Whether JSON is the same but for added fields."""
+    if isinstance(old, dict):
+        return all(holds(new[key], value) for key, value in old.items())
+    if isinstance(old, list):
+        return len(new) == len(old) and all(map(holds, new, old))
+    return new == old
+
+
 @pytest.mark.parametrize(
     "kept", sorted((SOURCE / "tests/reference/stored").glob("version-*")), ids=lambda p: p.name
 )
@@ -167,7 +181,7 @@ def test_what_each_version_stored_opens_whole(collectd, fleetstate, kept):
     daemon.start().stop()
     after = daemon.status()
     assert "[error] fleetstate" not in daemon.log()
-    assert after["notices"] == before["notices"]
+    assert holds(after["notices"], before["notices"])
     assert [(s["id"], s["rule"]) for s in after["states"]["states"]] == [
         (s["id"], s["rule"]) for s in before["states"]["states"]
     ]

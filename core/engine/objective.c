@@ -1,0 +1,128 @@
+/* The fleet's list of SLOs, and one SLO's way through a step. */
+#include "core/engine/parts.h"
+
+#include "core/base/array.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* By then a metric that is slower than the step has shown up too. */
+enum { STEPS_BEFORE_METRIC_CHECK = 12 };
+
+static void free_objective(fst_objective *objective) {
+  if (!objective)
+    return;
+  fst_slo_free(objective->slo);
+  fst_alerts_free(objective->alerts);
+  fst_review_free(objective->review);
+  fst_slo_config_free_instance(objective->instance);
+  free(objective);
+}
+
+int fst_objective_renew(const fst_fleet *fleet, fst_objective *objective) {
+  const fst_fleet_config *config = fleet->config;
+  fst_slo *slo = fst_slo_new(config, objective->config);
+  fst_review *review =
+      fst_review_new(objective->config, config->step, config->whole_input);
+  bool made = slo && review;
+  fst_slo_free(made ? objective->slo : slo);
+  fst_review_free(made ? objective->review : review);
+  if (!made)
+    return -ENOMEM;
+  objective->slo = slo;
+  objective->review = review;
+  return 0;
+}
+
+static int make_objective(const fst_fleet *fleet, fst_objective *objective,
+                          const fst_slo_config *config, const char *group) {
+  *objective = (fst_objective){.config = config, .training_seconds = NAN};
+  int status =
+      group ? fst_slo_config_instantiate(config, group, &objective->instance,
+                                         &(fst_error){""})
+            : 0;
+  if (status < 0)
+    return status;
+  if (group)
+    objective->config = objective->instance;
+  if (fst_objective_find(fleet, objective->config->name))
+    return -EEXIST;
+  objective->alerts = fst_alerts_new(fleet->config, objective->config);
+  return objective->alerts ? fst_objective_renew(fleet, objective) : -ENOMEM;
+}
+
+int fst_objective_add(fst_fleet *fleet, const fst_slo_config *config,
+                      const char *group, fst_objective **added) {
+  size_t count = fleet->objective_count + 1;
+  if (FST_RESERVE(fleet->objectives, fleet->objective_capacity, count) < 0 ||
+      FST_RESERVE(fleet->slo_results, fleet->result_capacity, count) < 0)
+    return -ENOMEM;
+  fst_objective *objective = malloc(sizeof *objective);
+  int status =
+      objective ? make_objective(fleet, objective, config, group) : -ENOMEM;
+  if (status < 0)
+    free_objective(objective);
+  else
+    *added = fleet->objectives[fleet->objective_count++] = objective;
+  return status;
+}
+
+void fst_objective_remove(fst_fleet *fleet, size_t index) {
+  free_objective(fleet->objectives[index]);
+  for (fleet->objective_count--; index < fleet->objective_count; index++)
+    fleet->objectives[index] = fleet->objectives[index + 1];
+}
+
+fst_objective *fst_objective_find(const fst_fleet *fleet, const char *name) {
+  for (size_t i = 0; i < fleet->objective_count; i++)
+    if (strcmp(fleet->objectives[i]->config->name, name) == 0)
+      return fleet->objectives[i];
+  return NULL;
+}
+
+static void check_metric(const fst_fleet *fleet, fst_objective *objective,
+                         const fst_frame *frame) {
+  const fst_slo_config *config = objective->config;
+  for (size_t i = 0;
+       config->metric && !objective->metric_seen && i < frame->metric_count;
+       i++)
+    objective->metric_seen =
+        fst_slo_config_judges(config, frame->metrics[i].name);
+  if (!config->metric || objective->metric_seen ||
+      fleet->steps != STEPS_BEFORE_METRIC_CHECK)
+    return;
+  fst_nearest nearest = {.wanted = config->metric};
+  for (size_t i = 0; i < frame->metric_count; i++)
+    fst_nearest_offer(&nearest, frame->metrics[i].name);
+  char *hint = objective->unmatched;
+  fst_text_append(hint, sizeof objective->unmatched,
+                  "Metric \"%s\", which matches nothing so far",
+                  config->metric);
+  fst_nearest_append(&nearest, hint, sizeof objective->unmatched);
+  fst_log(&fleet->logger, FST_LOG_WARNING, "SLO %s is waiting for %s",
+          config->name, hint);
+}
+
+int fst_objective_step(fst_fleet *fleet, fst_objective *objective,
+                       const fst_frame *frame, fst_slo_results *results) {
+  const fst_slo_config *config = objective->config;
+  bool maintenance = fleet->maintenance ||
+                     fst_silences_cover(&fleet->silences, config, frame->start);
+  fst_frame own = *frame;
+  if (config->scope == FST_SCOPE_HOST)
+    own.muted = fst_silences_hosts(&fleet->silences, config, frame);
+  check_metric(fleet, objective, frame);
+  *results = (fst_slo_results){.config = config,
+                               .maintenance = maintenance,
+                               .training_seconds = objective->training_seconds};
+  int status =
+      fst_slo_step(objective->slo, &own, maintenance, &results->outlooks);
+  if (status >= 0)
+    status = fst_alerts_step(objective->alerts, &own, results->outlooks,
+                             maintenance, &results->alarms);
+  results->health = fst_slo_get_health(objective->slo);
+  return status < 0
+             ? status
+             : fst_review_step(objective->review, &own, results, maintenance);
+}
