@@ -11,7 +11,7 @@ enum { MOST_OFFENDERS = 1000, HOSTS_NAMED = 3 };
 struct fst_labeller {
   const fst_fleet_config *fleet;
   const fst_slo_config *config;
-  fst_measure measure;
+  fst_measurer measure;
   fst_error_budget_rules rules;
   double sign; /* -1 if the limit is a minimum, and otherwise 1 */
   bool by_burn;
@@ -114,7 +114,7 @@ static void word_unmatched(fst_labeller *labeller) {
 
 int fst_labeller_begin(fst_labeller *labeller, const fst_frame *frame,
                        bool maintenance) {
-  fst_measure *measure = &labeller->measure;
+  fst_measurer *measure = &labeller->measure;
   uint64_t layouts = measure->layout + measure->role_layout;
   if (fst_measure_follow(measure, frame) < 0)
     return -ENOMEM;
@@ -346,6 +346,7 @@ int fst_labeller_label(fst_labeller *labeller, fst_label_state *state, int host,
   fst_measurement found = host < 0 ? fst_measure_fleet(&labeller->measure)
                                    : fst_measure_host(&labeller->measure, host);
   double value = value_of(labeller, &found);
+  bool muted = host >= 0 && fst_frame_is_muted(labeller->measure.frame, host);
   /* Good may run ahead of Total, and fall behind by as much in the next step.
    * The two cancel out in the budget. */
   double bad = config->good.count ? found.total - found.part
@@ -357,8 +358,8 @@ int fst_labeller_label(fst_labeller *labeller, fst_label_state *state, int host,
       .budget_left = NAN,
       .burn_rate = NAN,
       .notes = {.presence = found.presence,
-                .maintenance = labeller->maintenance,
-                .outage = state->has_reported ? labeller->outage : 0,
+                .maintenance = labeller->maintenance || muted,
+                .outage = state->has_reported && !muted ? labeller->outage : 0,
                 .hosts = found.hosts,
                 .bad = bad,
                 .total = found.total,

@@ -9,7 +9,7 @@
  * this factor. */
 #define COUNTER_SKEW 1.05
 
-void fst_measure_release(fst_measure *measure) {
+void fst_measure_release(fst_measurer *measure) {
   free(measure->values.items);
   free(measure->totals.items);
   free(measure->covered);
@@ -22,7 +22,7 @@ static const fst_patterns *value_patterns(const fst_slo_config *config) {
                               : &config->metrics;
 }
 
-static int select_metrics(const fst_measure *measure,
+static int select_metrics(const fst_measurer *measure,
                           const fst_patterns *patterns,
                           fst_selection *selection) {
   const fst_frame *frame = measure->frame;
@@ -39,7 +39,7 @@ static int select_metrics(const fst_measure *measure,
   return 0;
 }
 
-static void cover_hosts(fst_measure *measure) {
+static void cover_hosts(fst_measurer *measure) {
   const fst_slo_config *config = measure->config;
   const fst_frame *frame = measure->frame;
   const fst_role_list *roles = measure->roles;
@@ -59,7 +59,7 @@ static void cover_hosts(fst_measure *measure) {
             : frame->hosts[i].member;
 }
 
-int fst_measure_follow(fst_measure *measure, const fst_frame *frame) {
+int fst_measure_follow(fst_measurer *measure, const fst_frame *frame) {
   const fst_slo_config *config = measure->config;
   uint64_t role_layout =
       config->roles.count && measure->roles ? measure->roles->layout : 0;
@@ -118,7 +118,7 @@ static void add_cells(const fst_frame *frame, size_t host,
   }
 }
 
-static fst_measurement measure_statistic(fst_measure *measure, size_t first,
+static fst_measurement measure_statistic(fst_measurer *measure, size_t first,
                                          size_t end, bool whole) {
   const fst_slo_config *config = measure->config;
   const fst_statistic *statistic = &config->statistic;
@@ -156,7 +156,7 @@ static bool holds(const fst_selection *selection, uint32_t metric) {
   return false;
 }
 
-static bool was_reset(const fst_measure *measure, size_t host) {
+static bool was_reset(const fst_measurer *measure, size_t host) {
   const fst_host_detail *detail = fst_frame_detail(measure->frame, host);
   for (size_t i = 0; i < detail->reset_count; i++)
     if (holds(&measure->values, detail->resets[i]) ||
@@ -187,7 +187,7 @@ static void add_ratio(ratio_sums *to, const ratio_sums *more) {
 /* Where hosts report both sides, one that has lost a side would tilt the ratio,
  * and is left out. A Bad counter, though, may not exist until its first event.
  * Where none does, as with a balancer's Total, each counts for its side. */
-static ratio_sums sum_ratio(fst_measure *measure, size_t first, size_t end,
+static ratio_sums sum_ratio(fst_measurer *measure, size_t first, size_t end,
                             bool *reset) {
   ratio_sums complete = {0}, partial = {0};
   for (size_t i = first; i < end; i++) {
@@ -212,7 +212,7 @@ static ratio_sums sum_ratio(fst_measure *measure, size_t first, size_t end,
   return *reset || !complete.part.cells ? (ratio_sums){0} : complete;
 }
 
-static fst_measurement measure_ratio(fst_measure *measure, size_t first,
+static fst_measurement measure_ratio(fst_measurer *measure, size_t first,
                                      size_t end) {
   bool reset = false;
   ratio_sums sums = sum_ratio(measure, first, end, &reset);
@@ -235,7 +235,7 @@ static fst_measurement measure_ratio(fst_measure *measure, size_t first,
   return found;
 }
 
-fst_measurement fst_measure_host(fst_measure *measure, size_t host) {
+fst_measurement fst_measure_host(fst_measurer *measure, size_t host) {
   fst_measurement found =
       fst_slo_config_is_ratio(measure->config)
           ? measure_ratio(measure, host, host + 1)
@@ -246,14 +246,14 @@ fst_measurement fst_measure_host(fst_measure *measure, size_t host) {
   return found;
 }
 
-fst_measurement fst_measure_fleet(fst_measure *measure) {
+fst_measurement fst_measure_fleet(fst_measurer *measure) {
   size_t hosts = measure->frame->host_count;
   return fst_slo_config_is_ratio(measure->config)
              ? measure_ratio(measure, 0, hosts)
              : measure_statistic(measure, 0, hosts, true);
 }
 
-const char *fst_measure_unmatched(const fst_measure *measure,
+const char *fst_measure_unmatched(const fst_measurer *measure,
                                   const fst_patterns **patterns) {
   const fst_slo_config *config = measure->config;
   if (config->total.count && !measure->totals.count) {

@@ -43,21 +43,21 @@ typedef struct {
   bool paired; /* a host has been seen with both sides of the ratio */
   double *scratch;
   size_t scratch_capacity;
-} fst_measure;
+} fst_measurer;
 
-void fst_measure_release(fst_measure *measure);
+void fst_measure_release(fst_measurer *measure);
 
 /* The other functions are about the frame that was given last. */
-int fst_measure_follow(fst_measure *measure, const fst_frame *frame);
+int fst_measure_follow(fst_measurer *measure, const fst_frame *frame);
 
-fst_measurement fst_measure_host(fst_measure *measure, size_t host);
+fst_measurement fst_measure_host(fst_measurer *measure, size_t host);
 
 /* Over all the hosts that the SLO covers. */
-fst_measurement fst_measure_fleet(fst_measure *measure);
+fst_measurement fst_measure_fleet(fst_measurer *measure);
 
 /* "Metric", "Bad", "Good" or "Total", if that option matches none of the
  * frame's metrics; otherwise NULL. */
-const char *fst_measure_unmatched(const fst_measure *measure,
+const char *fst_measure_unmatched(const fst_measurer *measure,
                                   const fst_patterns **patterns);
 
 typedef struct {
