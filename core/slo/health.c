@@ -21,7 +21,8 @@ static void say_what_lacks(const fst_slo *slo, char *text, size_t size) {
   const fst_training_set *history = &learner->history;
   double limit = fst_slo_limit(slo);
   if (!slo->has_reported)
-    fst_text_append(text, size, "a first value of %s", slo->config->metric);
+    fst_text_append(text, size, "a first value of %s",
+                    fst_quantity_of(slo->config).text);
   else if (isnan(limit))
     fst_text_append(text, size, "%.0f values to place the percentile; has %.0f",
                     fst_percentile_needs(&slo->percentile),

@@ -11,7 +11,7 @@ struct fst_slo {
   const fst_slo_config *config;
   int64_t horizon; /* in steps */
   double sign;     /* -1 if the limit is a minimum, and otherwise 1 */
-  fst_budget_rules budget_rules;
+  fst_labeller *labeller;
   fst_slo_watcher watcher;
 
   fst_learner learner;
@@ -24,8 +24,6 @@ struct fst_slo {
   fst_example *example;
   fst_outlook *outlooks;
   size_t outlook_capacity;
-  double *values;
-  size_t value_capacity;
 };
 
 /* NaN while a percentile has too few values. */

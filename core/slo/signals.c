@@ -32,7 +32,7 @@ static void empty_slot(fst_signals *signals, fst_signal *slot, int64_t tick) {
 static bool is_wanted(const fst_signals *signals, const char *metric) {
   const fst_slo_config *slo = signals->slo;
   /* A host's own SLO metric is an input already, through its course. */
-  if (!strcmp(metric, slo->metric))
+  if (fst_slo_config_judges(slo, metric))
     return slo->horizon && slo->scope == FST_SCOPE_FLEET;
   return !fst_patterns_match(&slo->exclude, metric);
 }

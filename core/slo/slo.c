@@ -1,9 +1,9 @@
 #include "core/slo/internal.h"
 
 #include "core/base/array.h"
-#include "core/base/stats.h"
 #include "core/slo/training.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 /* Examples that wait for their outcome: about this many in all, and at most
@@ -16,8 +16,6 @@ enum { WAITING_IN_ALL = 1024, WAITING_EACH = 32 };
 
 typedef struct {
   const fst_frame *frame;
-  bool maintenance;
-  int metric; /* the SLO's, or -1 */
   int64_t tick;
   int64_t stride; /* a subject gives an example every so many steps */
   double limit;
@@ -26,19 +24,20 @@ typedef struct {
 fst_slo *fst_slo_new(const fst_fleet_config *fleet,
                      const fst_slo_config *config) {
   fst_slo *slo = FST_ARRAY(fst_slo, 1);
-  if (!slo || !(slo->example = fst_example_new(FST_MOST_INPUTS))) {
-    free(slo);
+  if (!slo)
     return NULL;
-  }
   slo->fleet = fleet;
   slo->config = config;
   slo->horizon = config->horizon / fleet->step;
   slo->sign = fst_slo_config_is_minimum(config) ? -1 : 1;
-  slo->budget_rules =
-      fst_budget_rules_for(config->target, config->budget_period, fleet->step);
   slo->percentile.share = config->percentile / 100;
   fst_learner_start(&slo->learner, fleet, config);
-  return slo;
+  slo->example = fst_example_new(FST_MOST_INPUTS);
+  slo->labeller = fst_labeller_new(fleet, config);
+  if (slo->example && slo->labeller)
+    return slo;
+  fst_slo_free(slo);
+  return NULL;
 }
 
 void fst_slo_free(fst_slo *slo) {
@@ -49,63 +48,24 @@ void fst_slo_free(fst_slo *slo) {
   fst_roll_release(&slo->roll);
   free(slo->example);
   free(slo->outlooks);
-  free(slo->values);
+  fst_labeller_free(slo->labeller);
   free(slo);
 }
 
 double fst_slo_limit(const fst_slo *slo) {
   if (!isnan(slo->config->percentile))
     return fst_percentile_get(&slo->percentile);
-  return slo->sign > 0 ? slo->config->max : slo->config->min;
+  return fst_fixed_limit(slo->config);
 }
 
-static bool covers(const fst_slo *slo, const fst_frame *frame, size_t host) {
-  return slo->config->hosts.count ? slo->roll.entries[host].named
-                                  : frame->hosts[host].member;
-}
-
-static double host_value(const fst_host *host, int metric) {
-  const fst_cell *cell = metric < 0 ? NULL : fst_host_cell(host, metric);
-  return cell ? cell->value : NAN;
-}
-
-static double fleet_value(const fst_slo *slo, const step_facts *step) {
-  const fst_frame *frame = step->frame;
-  const fst_statistic *statistic = &slo->config->statistic;
-  if (step->metric < 0)
-    return NAN;
-  if (statistic->is_mean && !slo->config->hosts.count)
-    return frame->metrics[step->metric].mean;
-  fst_moments moments = {0};
-  size_t count = 0;
-  for (size_t i = 0; i < frame->host_count; i++) {
-    double value = covers(slo, frame, i)
-                       ? host_value(&frame->hosts[i], step->metric)
-                       : NAN;
-    if (!isnan(value))
-      fst_moments_add(&moments, slo->values[count++] = value);
-  }
-  return count && statistic->is_mean
-             ? moments.mean
-             : fst_quantile(slo->values, count, statistic->quantile);
-}
-
-static fst_verdict judge(const fst_slo *slo, const fst_subject *subject,
-                         double value, double limit) {
-  if (isnan(value))
-    return slo->config->missing == FST_MISSING_VIOLATION &&
-                   subject->has_reported
-               ? FST_VIOLATED
-               : FST_UNJUDGED;
-  if (isnan(limit))
-    return FST_UNJUDGED;
-  return slo->sign * value > slo->sign * limit ? FST_VIOLATED : FST_MET;
+void fst_slo_use_roles(fst_slo *slo, const fst_role_list *roles) {
+  fst_labeller_use_roles(slo->labeller, roles);
 }
 
 /* Examples hold floats, and rounding must not undo a violation. */
-static float outcome_of(const fst_slo *slo, const fst_outlook *outlook) {
-  float outcome = slo->sign * outlook->value;
-  if (outlook->verdict != FST_VIOLATED)
+static float outcome_of(const fst_slo *slo, const fst_label *label) {
+  float outcome = slo->sign * label->level;
+  if (label->verdict != FST_VIOLATED)
     return outcome;
   return isnan(outcome)
              ? INFINITY
@@ -122,17 +82,16 @@ static int learn(fst_slo *slo, const fst_example *example) {
 
 /* Gives this step's outcome to the examples whose horizon holds it, and learns
  * those whose horizon has passed. Maintenance spoils a horizon. */
-static int settle(fst_slo *slo, fst_subject *subject, const step_facts *step,
-                  float outcome) {
+static int settle(fst_slo *slo, fst_subject *subject, int64_t tick,
+                  bool maintenance, float outcome) {
   int status = 0;
   fst_example **link = &subject->waiting;
   while (*link) {
     fst_example *example = *link;
-    int64_t left = example->tick + slo->horizon - step->tick;
+    int64_t left = example->tick + slo->horizon - tick;
     if (left >= 0)
-      example->outcome =
-          step->maintenance ? NAN : fmaxf(example->outcome, outcome);
-    if (left > 0 && !step->maintenance) {
+      example->outcome = maintenance ? NAN : fmaxf(example->outcome, outcome);
+    if (left > 0 && !maintenance) {
       link = &example->next;
       continue;
     }
@@ -152,25 +111,15 @@ static int await_outcome(fst_subject *subject, const fst_example *example) {
   return *link ? 0 : -ENOMEM;
 }
 
-static void spend_budget(const fst_slo *slo, fst_budget *budget,
-                         const step_facts *step, fst_outlook *outlook) {
-  const fst_budget_rules *rules = &slo->budget_rules;
-  fst_budget_advance(budget, rules, step->tick);
-  if (!step->maintenance && outlook->verdict != FST_UNJUDGED)
-    fst_budget_count(budget, rules, outlook->verdict == FST_VIOLATED);
-  outlook->budget_left = fst_budget_left(budget, rules, step->tick);
-  outlook->burn_rate = fst_budget_burn_rate(budget, rules);
-}
-
 /* Fills slo->example. Returns how many metrics had a value, or -ENOMEM. */
 static int read_inputs(fst_slo *slo, fst_subject *subject, const fst_host *host,
-                       const step_facts *step, const fst_outlook *outlook) {
+                       const step_facts *step, const fst_label *label) {
   const fst_frame *frame = step->frame;
   fst_example *example = slo->example;
   *example = (fst_example){.time = frame->start,
                            .tick = step->tick,
                            .weight = step->stride,
-                           .value = slo->sign * outlook->value,
+                           .value = slo->sign * label->level,
                            .outcome = NAN,
                            .width = fst_learner_width(&slo->learner)};
   /* What maintenance does to the SLO metric says nothing of what follows. */
@@ -178,72 +127,71 @@ static int read_inputs(fst_slo *slo, fst_subject *subject, const fst_host *host,
       .time = frame->start,
       .step = frame->step,
       .horizon = slo->horizon,
-      .value = step->maintenance ? NAN : example->value,
+      .value = label->notes.maintenance ? NAN : example->value,
       .limit = slo->learner.limit,
-      .judged = !step->maintenance && outlook->verdict != FST_UNJUDGED,
-      .violated = outlook->verdict == FST_VIOLATED};
+      .judged = !label->notes.maintenance && label->verdict != FST_UNJUDGED,
+      .violated = label->verdict == FST_VIOLATED};
   if (slo->horizon)
     fst_target_features_step(&subject->course, &point, example->inputs);
   int known = fst_signals_read(
       &slo->learner.signals, frame, host, step->tick, &subject->traces,
       example->inputs + fst_learner_own_inputs(&slo->learner));
-  return known < 0 ? known : known + (slo->horizon && !isnan(outlook->value));
+  return known < 0 ? known : known + (slo->horizon && !isnan(label->level));
 }
 
 /* `turn` spreads the subjects' examples over the steps. */
-static int step_subject(fst_slo *slo, fst_subject *subject,
-                        const fst_host *host, uint32_t turn,
-                        const step_facts *step, fst_outlook *outlook) {
-  double value = host ? host_value(host, step->metric) : fleet_value(slo, step);
+static int step_subject(fst_slo *slo, fst_subject *subject, int index,
+                        uint32_t turn, const step_facts *step,
+                        fst_outlook *outlook) {
+  const fst_host *host = index < 0 ? NULL : &step->frame->hosts[index];
+  fst_label label;
+  int status = fst_labeller_label(slo->labeller, &subject->label, index,
+                                  step->limit, &label);
+  double value = label.value;
+  bool maintenance = label.notes.maintenance;
   *outlook = (fst_outlook){.host = host ? host->name : NULL,
                            .value = value,
                            .limit = step->limit,
-                           .verdict = judge(slo, subject, value, step->limit),
+                           .verdict = label.verdict,
                            .probability = NAN,
-                           .budget_left = NAN,
-                           .burn_rate = NAN,
-                           .headroom = slo->sign * (step->limit - value),
+                           .budget_left = label.budget_left,
+                           .burn_rate = label.burn_rate,
+                           .headroom = slo->sign * (step->limit - label.level),
                            .eta = FST_NO_ESTIMATE,
                            .rise = NAN,
-                           .worst = FST_NO_ESTIMATE};
-  if (!isnan(value))
-    slo->has_reported = subject->has_reported = true;
-  if (!isnan(value) && !isnan(slo->config->percentile) && !step->maintenance)
+                           .worst = FST_NO_ESTIMATE,
+                           .notes = label.notes};
+  slo->has_reported |= subject->label.has_reported;
+  if (!isnan(value) && !isnan(slo->config->percentile) && !maintenance)
     fst_percentile_add(&slo->percentile, value, 1);
-  if (!isnan(slo->config->target) && subject->has_reported)
-    spend_budget(slo, &subject->budget, step, outlook);
 
-  int status = settle(slo, subject, step, outcome_of(slo, outlook));
-  int known = read_inputs(slo, subject, host, step, outlook);
+  if (settle(slo, subject, step->tick, maintenance, outcome_of(slo, &label)))
+    status = -ENOMEM;
+  int known = read_inputs(slo, subject, host, step, &label);
   if (known <= 0)
     return known ? known : status;
   fst_learner_predict(&slo->learner, slo->example);
   outlook->probability = slo->example->probability;
   if (!isnan(outlook->probability))
     outlook->basis = FST_BASIS_VIOLATIONS;
-  if (step->maintenance || (step->tick + turn) % step->stride)
+  if (maintenance || (step->tick + turn) % step->stride)
     return status;
   if (slo->horizon)
     return await_outcome(subject, slo->example) ? -ENOMEM : status;
-  slo->example->outcome = outcome_of(slo, outlook);
+  slo->example->outcome = outcome_of(slo, &label);
   return learn(slo, slo->example);
 }
 
 /* Makes room for the step, and returns the number of its subjects. */
 static int prepare(fst_slo *slo, const fst_frame *frame) {
-  const fst_slo_config *config = slo->config;
-  bool by_host = config->scope == FST_SCOPE_HOST;
-  if ((by_host || config->hosts.count) &&
-      fst_roll_sync(&slo->roll, frame, &config->hosts))
+  if (slo->config->scope == FST_SCOPE_FLEET)
+    return 1;
+  if (fst_roll_sync(&slo->roll, frame))
     return -ENOMEM;
-  if (!by_host)
-    return FST_RESERVE(slo->values, slo->value_capacity, frame->host_count)
-               ? -ENOMEM
-               : 1;
   int count = 0;
   for (size_t i = 0; i < frame->host_count; i++) {
     fst_roll_entry *entry = &slo->roll.entries[i];
-    if (!covers(slo, frame, i))
+    if (!fst_labeller_covers(slo->labeller, i))
       continue;
     if (!entry->subject && !(entry->subject = FST_ARRAY(fst_subject, 1)))
       return -ENOMEM;
@@ -293,14 +241,14 @@ static void prefetch_after(const fst_slo *slo, const fst_frame *frame,
 
 int fst_slo_step(fst_slo *slo, const fst_frame *frame, bool maintenance,
                  fst_outlooks *outlooks) {
+  if (fst_labeller_begin(slo->labeller, frame, maintenance))
+    return -ENOMEM;
   int subjects = prepare(slo, frame);
   if (subjects < 0 ||
       FST_RESERVE(slo->outlooks, slo->outlook_capacity, subjects))
     return -ENOMEM;
   step_facts step = {.frame = frame,
-                     .maintenance = maintenance,
-                     .metric =
-                         fst_frame_find_metric(frame, slo->config->metric),
+
                      .tick = next_tick(slo, frame),
                      .stride = stride_for(slo, subjects),
                      .limit = fst_slo_limit(slo)};
@@ -313,12 +261,12 @@ int fst_slo_step(fst_slo *slo, const fst_frame *frame, bool maintenance,
     return status;
   fst_outlook *outlook = slo->outlooks;
   if (slo->config->scope == FST_SCOPE_FLEET)
-    status = step_subject(slo, &slo->whole, NULL, 0, &step, outlook++);
+    status = step_subject(slo, &slo->whole, -1, 0, &step, outlook++);
   for (size_t i = 0; outlook - slo->outlooks < subjects; i++) {
     const fst_roll_entry *entry = &slo->roll.entries[i];
     prefetch_after(slo, frame, i);
-    if (covers(slo, frame, i) &&
-        step_subject(slo, entry->subject, &frame->hosts[i], entry->hash, &step,
+    if (fst_labeller_covers(slo->labeller, i) &&
+        step_subject(slo, entry->subject, (int)i, entry->hash, &step,
                      outlook++))
       status = -ENOMEM;
   }
@@ -331,7 +279,10 @@ fst_job *fst_slo_take_job(fst_slo *slo) {
   return fst_training_take(&slo->learner);
 }
 
-void fst_slo_request_training(fst_slo *slo) { slo->learner.requested = true; }
+void fst_slo_request_training(fst_slo *slo) {
+  slo->learner.requested = true;
+  fst_labeller_pause(slo->labeller);
+}
 
 void fst_slo_watch(fst_slo *slo, fst_slo_watcher watcher) {
   slo->watcher = watcher;

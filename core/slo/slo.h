@@ -8,8 +8,7 @@
 #include "core/forecast/forecaster.h"
 #include "core/frame/frame.h"
 #include "core/slo/example.h"
-
-typedef enum { FST_UNJUDGED, FST_MET, FST_VIOLATED } fst_verdict;
+#include "core/slo/label.h"
 
 /* What a probability rests on. */
 typedef enum {
@@ -45,6 +44,7 @@ typedef struct {
   /* The disk or other instance of a folded metric that `eta` and `rise` are
    * about; NULL or "" if there is none. */
   const char *instance;
+  fst_label_notes notes;
 } fst_outlook;
 
 typedef struct {
@@ -67,6 +67,14 @@ typedef struct fst_slo fst_slo;
 fst_slo *fst_slo_new(const fst_fleet_config *fleet,
                      const fst_slo_config *config);
 void fst_slo_free(fst_slo *slo);
+
+/* For the SLO's Role. The list must be that of each frame that follows. */
+void fst_slo_use_roles(fst_slo *slo, const fst_role_list *roles);
+
+/* Takes [from, to) out of the error budget, or puts it back: that of one host,
+ * or all of them if `host` is NULL. */
+int fst_slo_excuse(fst_slo *slo, const char *host, fst_time from, fst_time to,
+                   bool excused);
 
 /* Learns the outcomes that this frame settles, and predicts. A step under
  * maintenance gives no label and spends no budget. The outlooks are valid as

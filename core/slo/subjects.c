@@ -15,12 +15,13 @@ void fst_subject_forget_before(fst_subject *subject, fst_time time) {
 
 void fst_subject_release(fst_subject *subject) {
   fst_subject_forget_before(subject, INT64_MAX);
+  fst_label_state_release(&subject->label);
   free(subject->traces.items);
 }
 
-void fst_subject_codec(fst_subject *subject, fst_codec *codec) {
-  fst_codec_bool(codec, &subject->has_reported);
-  fst_budget_codec(&subject->budget, codec);
+void fst_subject_codec(fst_subject *subject, const fst_stored_clock *clock,
+                       fst_codec *codec) {
+  fst_label_state_codec(&subject->label, clock, codec);
   fst_target_features_codec(&subject->course, codec);
   fst_traces_codec(&subject->traces, codec);
   for (fst_example **link = &subject->waiting;; link = &(*link)->next) {
@@ -47,9 +48,8 @@ void fst_roll_release(fst_roll *roll) {
   *roll = (fst_roll){0};
 }
 
-static void study_name(fst_roll_entry *entry, const fst_patterns *named) {
+static void study_name(fst_roll_entry *entry) {
   entry->hash = fst_hash(entry->name, strlen(entry->name));
-  entry->named = fst_patterns_match(named, entry->name);
 }
 
 /* Moves the entries that stay, and frees the rest. Both lists are sorted. */
@@ -71,8 +71,7 @@ static void carry_over(fst_roll *roll, const fst_frame *frame,
   *roll = (fst_roll){.entries = entries, .count = frame->host_count};
 }
 
-int fst_roll_sync(fst_roll *roll, const fst_frame *frame,
-                  const fst_patterns *named) {
+int fst_roll_sync(fst_roll *roll, const fst_frame *frame) {
   if (roll->layout == frame->layout)
     return 0;
   fst_roll_entry *entries = FST_ARRAY(fst_roll_entry, frame->host_count);
@@ -83,7 +82,7 @@ int fst_roll_sync(fst_roll *roll, const fst_frame *frame,
   roll->count = 0;
   for (size_t i = 0; i < frame->host_count; i++) {
     if (!entries[i].name && (entries[i].name = strdup(frame->hosts[i].name)))
-      study_name(&entries[i], named);
+      study_name(&entries[i]);
     if (entries[i].name)
       entries[roll->count++] = entries[i];
   }
@@ -93,7 +92,7 @@ int fst_roll_sync(fst_roll *roll, const fst_frame *frame,
   return 0;
 }
 
-void fst_roll_codec(fst_roll *roll, const fst_patterns *named,
+void fst_roll_codec(fst_roll *roll, const fst_stored_clock *clock,
                     fst_codec *codec) {
   size_t count = roll->count;
   fst_codec_count(codec, &count);
@@ -109,10 +108,10 @@ void fst_roll_codec(fst_roll *roll, const fst_patterns *named,
     fst_codec_string(codec, &entry->name);
     fst_codec_bool(codec, &judged);
     if (codec->loading && !codec->status) {
-      study_name(entry, named);
+      study_name(entry);
       entry->subject = judged ? FST_ARRAY(fst_subject, 1) : NULL;
     }
     if (judged && fst_codec_allocated(codec, entry->subject))
-      fst_subject_codec(entry->subject, codec);
+      fst_subject_codec(entry->subject, clock, codec);
   }
 }
