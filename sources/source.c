@@ -1,5 +1,7 @@
 #include "sources/reader.h"
 
+#include "sources/lookalikes.h"
+
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
@@ -116,8 +118,10 @@ int fst_source_read(fst_source *source, const fst_batch **batch,
   int status = source->read(source, error);
   if (status < 0)
     return name_failure(source, status, error);
-  if (!filled->count)
+  if (!filled->count) {
+    fst_lookalikes_report(source);
     return 0;
+  }
   filled->complete_until = FST_MAX(filled->samples[filled->count - 1].time, 1);
   *batch = filled;
   return 1;

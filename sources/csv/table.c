@@ -279,9 +279,7 @@ const uint32_t *fst_csv_table_series(const fst_csv_table *table, size_t key) {
 
 /* Returns the cell's text if that is no number, and otherwise NULL. */
 static const char *take_value(const fst_csv_table *table, fst_row *row,
-                              double *value) {
-  /* An unquoted cell cannot hold the separator. */
-  char decimal = table->decimal == row->separator ? '\n' : table->decimal;
+                              char decimal, double *value) {
   const char *end = fst_number_scan(row->rest, decimal, value);
   if (!end) {
     end = row->rest;
@@ -360,6 +358,8 @@ static int check_text(const fst_csv_table *table, const char *text, size_t line,
 static int read_row(fst_csv_table *table, fst_row *row, fst_csv_record *record,
                     fst_error *error) {
   const fst_layout *layout = &table->layout;
+  /* An unquoted cell cannot hold the separator. */
+  char decimal = table->decimal == row->separator ? '\n' : table->decimal;
   double *value = record->values;
   const char *text = NULL;
   size_t text_count = 0;
@@ -370,7 +370,13 @@ static int read_row(fst_csv_table *table, fst_row *row, fst_csv_record *record,
       table->cells[i] = take_label(table, row, role);
       continue;
     }
-    const char *cell = take_value(table, row, value++);
+    size_t length = fst_number_scan_short(row->rest, decimal, value++);
+    char next = row->rest[length];
+    if (length && (next == row->separator || !next)) {
+      row->rest = next ? row->rest + length + 1 : NULL;
+      continue;
+    }
+    const char *cell = take_value(table, row, decimal, value - 1);
     if (cell && text_count++ == 0)
       text = cell;
   }

@@ -3,6 +3,7 @@
 #include "sources/io/rows.h"
 
 #include "core/base/array.h"
+#include "sources/io/number.h"
 
 #include <csv.h>
 #include <stdlib.h>
@@ -33,8 +34,9 @@ fst_rows *fst_rows_new(fst_stream *stream) {
     return NULL;
   rows->stream = stream;
   csv_init(&rows->parser, 0);
-  rows->buffer = malloc(FST_LONGEST_ROW + READ_SIZE + 1);
-  rows->unquoted = malloc(FST_LONGEST_ROW + 1);
+  rows->buffer =
+      calloc(1, FST_LONGEST_ROW + READ_SIZE + 1 + FST_NUMBER_PADDING);
+  rows->unquoted = calloc(1, FST_LONGEST_ROW + 1 + FST_NUMBER_PADDING);
   if (!rows->buffer || !rows->unquoted) {
     fst_rows_free(rows);
     return NULL;

@@ -7,7 +7,8 @@
 
 enum { FST_LONGEST_ROW = 1 << 20 }; /* bytes */
 
-/* A cursor in a row, whose text it may change. Quotes are already resolved. */
+/* A cursor in a row, whose text it may change. Quotes are already resolved, and
+ * the text is padded for fst_number_scan_short. */
 typedef struct {
   char *rest;     /* the cells yet to be taken; NULL after the last */
   char separator; /* in `rest`; not always the file's */

@@ -1,14 +1,16 @@
 """Trees of RRD and csv files, written by the real programs where that matters, and `feed`."""
 
+import fcntl
 import gzip
 import json
 import random
 import resource
 import subprocess
 import tempfile
+from contextlib import contextmanager
 
 import pytest
-from daemons import wait_for
+from daemons import BUILD, wait_for
 from frames import START, means, parse, write_days
 
 WRITERS = """
@@ -108,23 +110,44 @@ def test_gmetads_tree_without_its_summaries(fleetstate, tmp_path):
     assert 'nearest: "b", "a"' in fleetstate("aggregate", tmp_path, "--host", "c", status=1).stderr
 
 
-def test_rrdcached_is_flushed(fleetstate, tmp_path):
-    path = write_rrd(tmp_path / "a/p/gauge.rrd", [(0, 1)])
+@contextmanager
+def rrdcached_holding(path, update):
     with tempfile.TemporaryDirectory() as folder:
         address = f"unix:{folder}/socket"
-        with subprocess.Popen(
-            ["rrdcached", "-g", "-l", address, "-p", f"{folder}/pid", "-w", "3600"]
-        ) as cache:
+        command = ["rrdcached", "-g", "-l", address, "-p", f"{folder}/pid", "-w", "3600"]
+        with subprocess.Popen(command) as cache:
             try:
-                update = ["rrdtool", "update", "--daemon", address, path, f"{START + 10}:2"]
-                wait_for(lambda: subprocess.run(update, capture_output=True).returncode == 0, "rrdcached")
-                assert means(fleetstate("aggregate", tmp_path).stdout, "p/gauge") == {0: 1}
-                done = fleetstate("aggregate", tmp_path, "--rrdcached", address)
-                assert (means(done.stdout, "p/gauge"), done.stderr) == ({0: 1, 10: 2}, "")
+                command = ["rrdtool", "update", "--daemon", address, path, update]
+                wait_for(lambda: subprocess.run(command, capture_output=True).returncode == 0, "rrdcached")
+                yield address
             finally:
                 cache.kill()
+
+
+def test_rrdcached_is_flushed(fleetstate, tmp_path):
+    path = write_rrd(tmp_path / "a/p/gauge.rrd", [(0, 1)])
+    with rrdcached_holding(path, f"{START + 10}:2") as address:
+        assert means(fleetstate("aggregate", tmp_path).stdout, "p/gauge") == {0: 1}
         done = fleetstate("aggregate", tmp_path, "--rrdcached", address)
-        assert "rrdcached did not flush" in done.stderr and len(means(done.stdout, "p/gauge")) == 2
+        assert (means(done.stdout, "p/gauge"), done.stderr) == ({0: 1, 10: 2}, "")
+    done = fleetstate("aggregate", tmp_path, "--rrdcached", address)
+    assert "rrdcached did not flush" in done.stderr and len(means(done.stdout, "p/gauge")) == 2
+
+
+def test_history_flushes_rrdcached_before_collectd_has_written(collectd, tmp_path):
+    path = write_rrd(tmp_path / "rrd/a/p/gauge.rrd", [(0, 1)])
+    with rrdcached_holding(path, f"{START + 10}:2") as address:
+        plugin = f"""
+            LoadPlugin rrdcached
+            <Plugin rrdcached>
+              DaemonAddress "{address}"
+              DataDir "{tmp_path}/rrd"
+            </Plugin>
+        """
+        daemon = collectd(f'History "{tmp_path}/rrd"', plugin).start()
+        daemon.wait_for(lambda: "History:" in daemon.log(), "the warm start")
+        assert int(subprocess.check_output(["rrdtool", "last", path])) == START + 10
+        daemon.stop()
 
 
 def test_damaged_files_and_loops_cost_one_warning(fleetstate, tmp_path):
@@ -182,3 +205,53 @@ def test_many_files_need_few_descriptors(fleetstate, tmp_path):
         "aggregate", tmp_path, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (16, 16))
     )
     assert parse(done.stdout) == {"p/gauge": {0: (200, 1, 0), 10: (200, 2, 0)}}
+
+
+def test_undated_files_and_values_out_of_bounds(fleetstate, tmp_path):
+    dated = write_days(tmp_path, "a/p/percent", [(0, "1.0"), (10, "250.0"), (20, "3.0")])
+    dated.rename(dated.with_name("percent"))
+    write_days(tmp_path, "a/p/percent", [(30, "4.0")])
+    (tmp_path / "README").write_text("A copy of last week's values.\n")
+    assert means(fleetstate("aggregate", tmp_path).stdout, "p/percent") == {0: 1, 20: 3, 30: 4}
+
+
+def test_an_rrd_folder_of_an_unknown_layout_gets_a_warning(fleetstate, tmp_path):
+    for host in "web1", "web2":
+        write_rrd(tmp_path / f"graphs/example.org/{host}-load-g.rrd", [(0, 1)], "42:GAUGE")
+    assert 'one host, "graphs"' in fleetstate("aggregate", tmp_path).stderr
+
+
+def test_rows_are_those_that_rrdtool_fetches(fleetstate, tmp_path):
+    noise = random.Random(1)
+    for turns in 7, 50, 123:
+        rows = [(10 * s, noise.randrange(1000)) for s in range(turns)]
+        path = write_rrd(tmp_path / f"{turns}/p/gauge.rrd", rows, archives=("1:50",))
+        fetch = ["rrdtool", "fetch", path, "AVERAGE", "-s", START + rows[-1][0] - 500, "-e", "s+490"]
+        lines = [line.split(":") for line in subprocess.check_output(map(str, fetch), text=True).splitlines()]
+        wanted = {int(time) - START: float(value) for time, value in lines[2:] if "nan" not in value}
+        assert means(fleetstate("aggregate", path).stdout, "p/gauge") == wanted
+
+
+def test_reading_costs_a_writer_no_update_and_sees_no_torn_file(tmp_path):
+    path = write_rrd(tmp_path / "a/p/gauge.rrd", [(10 * s, s) for s in range(600)], archives=("1:500",))
+    updates = "".join(f"update {path} {START + 10 * s}:{s}\n" for s in range(600, 20000))
+    (tmp_path / "updates").write_text(updates)
+    rows = set()
+    with (
+        open(tmp_path / "updates") as commands,
+        open(tmp_path / "replies", "w") as replies,
+        subprocess.Popen(["rrdtool", "-"], stdin=commands, stdout=replies) as writer,
+    ):
+        while writer.poll() is None:
+            # It may find no values: the writer can go round the ring while it waits for a core.
+            done = subprocess.run([BUILD / "fleetstate", "aggregate", path], capture_output=True, text=True)
+            assert done.returncode == 0 or "no values" in done.stderr
+            rows.update((time, row[1]) for time, row in parse(done.stdout).get("p/gauge", {}).items())
+    assert rows and all(time == 10 * value for time, value in rows)
+    assert (tmp_path / "replies").read_text().count("OK") == updates.count("\n")
+
+
+def test_a_locked_file_is_read_all_the_same(fleetstate, tmp_path):
+    with open(write_rrd(tmp_path / "a/p/gauge.rrd", [(0, 1)]), "r+b") as file:
+        fcntl.lockf(file, fcntl.LOCK_EX)
+        assert means(fleetstate("aggregate", tmp_path).stdout, "p/gauge") == {0: 1}
