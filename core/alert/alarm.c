@@ -11,16 +11,21 @@ enum { UNPREDICTED_STEPS = 60 };
 fst_alarm_rules fst_alarm_rules_for(const fst_fleet_config *fleet,
                                     const fst_slo_config *slo) {
   return (fst_alarm_rules){.hits = slo->hits,
+                           .step = fleet->step,
                            .warning = fst_warning_rules_for(
                                &fleet->tuning, slo->horizon / fleet->step)};
 }
 
-static void count_hits(fst_alarm *alarm, size_t hits, fst_verdict verdict) {
-  if (verdict == FST_UNJUDGED)
+static void count_hits(fst_alarm *alarm, size_t hits,
+                       const fst_outlook *outlook) {
+  bool outdated = alarm->failing && alarm->reason == FST_BY_OLD_RULES;
+  if ((outlook->verdict == FST_UNJUDGED && !outdated) ||
+      outlook->notes.presence == FST_HELD)
     return;
-  if ((verdict == FST_VIOLATED) == alarm->failing) {
+  /* The windows of a burn rate have already waited. */
+  if ((outlook->verdict == FST_VIOLATED) == alarm->failing) {
     alarm->streak = 0;
-  } else if (++alarm->streak >= hits) {
+  } else if (++alarm->streak >= hits || outlook->notes.by_burn) {
     alarm->failing = !alarm->failing;
     alarm->streak = 0;
   }
@@ -28,6 +33,9 @@ static void count_hits(fst_alarm *alarm, size_t hits, fst_verdict verdict) {
 
 static void follow_risk(fst_alarm *alarm, const fst_alarm_rules *rules,
                         const fst_outlook *outlook) {
+  /* One bad sample that is repeated does not make a violation more likely. */
+  if (outlook->notes.presence == FST_HELD && outlook->verdict == FST_VIOLATED)
+    return;
   alarm->smoothed = NAN;
   if (isnan(outlook->probability)) {
     if (alarm->warning.on && outlook->verdict == FST_MET &&
@@ -47,22 +55,84 @@ static void follow_risk(fst_alarm *alarm, const fst_alarm_rules *rules,
   }
 }
 
+static fst_condition find_condition(fst_alarm *alarm,
+                                    const fst_outlook *outlook) {
+  const fst_label_notes *notes = &outlook->notes;
+  if (alarm->failing) {
+    if (outlook->verdict == FST_VIOLATED)
+      alarm->reason = notes->by_burn          ? FST_BY_BURN
+                      : isnan(outlook->value) ? FST_BY_SILENCE
+                                              : FST_BY_LIMIT;
+    return FST_FAILURE;
+  }
+  bool unjudged = outlook->verdict != FST_MET;
+  if (alarm->condition != FST_OKAY &&
+      (notes->vanished_dead ||
+       (unjudged && alarm->reason == FST_BY_LOST_HOSTS)))
+    alarm->reason = FST_BY_LOST_HOSTS;
+  else if (alarm->warning.on)
+    alarm->reason = FST_BY_RISK;
+  else if (notes->slow_burn)
+    alarm->reason = FST_BY_SLOW_BURN;
+  else
+    return FST_OKAY;
+  return FST_WARNING;
+}
+
 void fst_alarm_step(fst_alarm *alarm, const fst_alarm_rules *rules,
                     const fst_outlook *outlook, bool maintenance) {
-  count_hits(alarm, rules->hits, outlook->verdict);
+  fst_alarm_starve(alarm, rules, outlook->notes.outage);
+  bool was_failing = alarm->failing;
+  count_hits(alarm, rules->hits, outlook);
   follow_risk(alarm, rules, outlook);
-  fst_condition found = alarm->failing      ? FST_FAILURE
-                        : alarm->warning.on ? FST_WARNING
-                                            : FST_OKAY;
-  alarm->condition = maintenance ? FST_MIN(found, alarm->condition) : found;
+  /* A failure that leaves little risk behind does not linger as a warning. */
+  if (was_failing && !alarm->failing &&
+      !(outlook->probability > rules->warning.tuning->warning_lower))
+    alarm->warning = (fst_warning){0};
+  fst_condition found = find_condition(alarm, outlook);
+  alarm->condition = maintenance || outlook->notes.maintenance
+                         ? FST_MIN(found, alarm->condition)
+                         : found;
+}
+
+void fst_alarm_starve(fst_alarm *alarm, const fst_alarm_rules *rules,
+                      fst_time duration) {
+  if (duration < (fst_time)rules->hits * rules->step)
+    return;
+  alarm->condition = FST_FAILURE;
+  alarm->reason = FST_BY_SILENCE;
+  alarm->failing = true;
+  alarm->streak = 0;
+}
+
+void fst_alarm_outdate(fst_alarm *alarm) {
+  alarm->reason = FST_BY_OLD_RULES;
+  alarm->failing &= alarm->condition == FST_FAILURE;
+  alarm->streak = 0;
+  alarm->warning = (fst_warning){0};
+}
+
+const char *fst_condition_name(fst_condition condition) {
+  static const char *const names[] = {"OKAY", "WARNING", "FAILURE"};
+  return names[condition];
+}
+
+void fst_condition_codec(fst_condition *condition, fst_codec *codec) {
+  size_t number = *condition;
+  fst_codec_size(codec, &number, FST_FAILURE);
+  *condition = number;
 }
 
 void fst_alarm_codec(fst_alarm *alarm, fst_codec *codec) {
-  size_t condition = alarm->condition;
-  fst_codec_size(codec, &condition, FST_FAILURE);
-  alarm->condition = condition;
+  fst_condition_codec(&alarm->condition, codec);
   FST_CODEC(codec, alarm->smoothed);
   FST_CODEC(codec, alarm->streak);
   fst_codec_bool(codec, &alarm->failing);
   fst_warning_codec(&alarm->warning, codec);
+  size_t reason = alarm->reason;
+  if (codec->version >= 2)
+    fst_codec_size(codec, &reason, FST_BY_OLD_RULES);
+  else
+    reason = alarm->failing ? FST_BY_LIMIT : FST_BY_RISK;
+  alarm->reason = reason;
 }

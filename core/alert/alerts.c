@@ -1,105 +1,121 @@
-#include "core/alert/alerts.h"
+#include "core/alert/internal.h"
 
-#include "core/alert/record.h"
 #include "core/alert/wording.h"
 #include "core/base/array.h"
 
-#include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* When more hosts than this get worse in one step, one message tells of all. */
 enum { FEW_HOSTS = 5 };
 
-/* Lack of data does not close an alert, but one whose host has left for good
- * cannot be kept for ever. */
-#define LONGEST_ABSENCE FST_WEEK
+/* The most open alerts that are kept for hosts that are no longer listed. */
 enum { MOST_ABSENT = 10000 };
 
-struct fst_alerts {
-  const fst_fleet_config *fleet;
-  const fst_slo_config *slo;
-  fst_alarm_rules rules;
-  fst_names *names; /* "" is the fleet */
-  fst_alert *subjects;
-  size_t subject_capacity;
-  fst_alarm *alarms; /* by outlook of the last step */
-  size_t alarm_capacity;
-  int *present; /* likewise, the subjects' numbers */
-  size_t present_capacity;
-  size_t present_count;
-  fst_time now;
-  fst_condition crowd_noticed;
-  fst_condition crowd_told;
-};
+/* Steps without a value before that is announced. By the first, a metric that
+ * is slower than the step has shown up. The second allows for a lull in one
+ * that is only reported while there is traffic. */
+enum { STEPS_TO_APPEAR = 12, STEPS_TO_RETURN = 60 };
+
+static void start_subject(void *item, const char *name, void *context) {
+  fst_alert *subject = item;
+  *subject = (fst_alert){.outlook = FST_NO_OUTLOOK,
+                         .since = ((const fst_alerts *)context)->now,
+                         .last_value = NAN};
+  subject->outlook.host = *name ? name : NULL;
+}
 
 fst_alerts *fst_alerts_new(const fst_fleet_config *fleet,
                            const fst_slo_config *slo) {
-  fst_alerts *alerts = calloc(1, sizeof *alerts);
-  if (!alerts)
-    return NULL;
-  *alerts = (fst_alerts){.fleet = fleet,
-                         .slo = slo,
-                         .rules = fst_alarm_rules_for(fleet, slo),
-                         .names = fst_names_new()};
-  if (!alerts->names) {
-    free(alerts);
-    return NULL;
-  }
+  fst_alerts *alerts = malloc(sizeof *alerts);
+  if (alerts)
+    *alerts = (fst_alerts){.fleet = fleet,
+                           .slo = slo,
+                           .rules = fst_alarm_rules_for(fleet, slo),
+                           .subjects = {.size = sizeof(fst_alert),
+                                        .init = start_subject,
+                                        .context = alerts}};
   return alerts;
 }
 
 void fst_alerts_free(fst_alerts *alerts) {
   if (!alerts)
     return;
-  fst_names_free(alerts->names);
-  free(alerts->subjects);
+  fst_host_table_release(&alerts->subjects);
   free(alerts->alarms);
-  free(alerts->present);
+  free((void *)alerts->present);
   free(alerts);
 }
 
-static int find_subject(fst_alerts *alerts, const char *name) {
-  int number = fst_names_find(alerts->names, name);
-  if (number >= 0)
-    return number;
-  if (FST_RESERVE(alerts->subjects, alerts->subject_capacity,
-                  fst_alerts_end(alerts) + 1) < 0)
-    return -ENOMEM;
-  number = fst_names_add(alerts->names, name);
-  if (number < 0)
-    return number;
-  fst_alert *subject = &alerts->subjects[number];
-  *subject = (fst_alert){.outlook = FST_NO_OUTLOOK, .since = alerts->now};
-  subject->outlook.host = *name ? fst_names_get(alerts->names, number) : NULL;
-  return number;
+static bool has_counters(fst_presence presence) {
+  return presence == FST_SAMPLED || presence == FST_HELD ||
+         presence == FST_IDLE;
+}
+
+bool fst_alert_is_known(const fst_alerts *alerts, const fst_alert *subject) {
+  const fst_outlook *outlook = &subject->outlook;
+  fst_presence presence = outlook->notes.presence;
+  if (subject->seen != alerts->now || alerts->overdue)
+    return false;
+  /* A host that serves nothing is judged by its other metrics. */
+  if (presence == FST_NO_VALUE)
+    return outlook->host && !isnan(outlook->probability) &&
+           !alerts->blind_steps;
+  return has_counters(presence) ||
+         (presence == FST_RESET && alerts->blind_steps < alerts->rules.hits);
+}
+
+static void step_subject(fst_alerts *alerts, fst_alert *subject,
+                         const fst_outlook *outlook) {
+  fst_condition before = subject->alarm.condition;
+  fst_alarm_step(&subject->alarm, &alerts->rules, outlook, alerts->maintenance);
+  bool sampled = has_counters(outlook->notes.presence);
+  /* It was not OKAY meanwhile: it was not known. */
+  bool resumed =
+      sampled && subject->alarm.condition == FST_OKAY &&
+      alerts->now - subject->last_time > STEPS_TO_APPEAR * alerts->rules.step;
+  if (subject->alarm.condition != before || resumed)
+    subject->since = alerts->now;
+  if (sampled)
+    subject->last_time = alerts->now;
+  if (!isnan(outlook->value))
+    subject->last_value = outlook->value;
+  const char *host = subject->outlook.host;
+  subject->outlook = *outlook;
+  subject->outlook.host = host;
+  subject->outlook.instance = subject->instance;
+  subject->instance[0] = '\0';
+  if (outlook->instance && *outlook->instance)
+    fst_text_append(subject->instance, sizeof subject->instance, "%s",
+                    outlook->instance);
+  subject->seen = alerts->now;
 }
 
 int fst_alerts_step(fst_alerts *alerts, const fst_frame *frame,
                     fst_outlooks outlooks, bool maintenance,
                     const fst_alarm **alarms) {
   alerts->now = frame->start + frame->step;
+  alerts->overdue = 0;
+  alerts->maintenance = maintenance;
   alerts->present_count = 0;
   if (FST_RESERVE(alerts->alarms, alerts->alarm_capacity, outlooks.count) < 0 ||
       FST_RESERVE(alerts->present, alerts->present_capacity, outlooks.count) <
           0)
     return -ENOMEM;
+  bool blind = true;
   for (size_t i = 0; i < outlooks.count; i++) {
     const fst_outlook *outlook = &outlooks.items[i];
-    int number = find_subject(alerts, outlook->host ? outlook->host : "");
-    if (number < 0)
-      return number;
-    fst_alert *subject = &alerts->subjects[number];
-    fst_condition before = subject->alarm.condition;
-    fst_alarm_step(&subject->alarm, &alerts->rules, outlook, maintenance);
-    if (subject->alarm.condition != before)
-      subject->since = alerts->now;
-    const char *host = subject->outlook.host;
-    subject->outlook = *outlook;
-    subject->outlook.host = host;
-    subject->seen = alerts->now;
+    fst_alert *subject = fst_host_table_add(&alerts->subjects,
+                                            outlook->host ? outlook->host : "");
+    if (!subject)
+      return -ENOMEM;
+    step_subject(alerts, subject, outlook);
+    blind &= !has_counters(outlook->notes.presence);
     alerts->alarms[i] = subject->alarm;
-    alerts->present[alerts->present_count++] = number;
+    alerts->present[alerts->present_count++] = subject;
   }
+  alerts->has_reported |= !blind;
+  alerts->blind_steps = blind ? FST_MIN(alerts->blind_steps, INT32_MAX) + 1 : 0;
   *alarms = alerts->alarms;
   return 0;
 }
@@ -127,6 +143,11 @@ static fst_notice notice_of(const fst_alerts *alerts,
     notice.value = subject->outlook.value;
     notice.limit = subject->outlook.limit;
   }
+  if (subject && subject->outlook.eta.expected > 0) {
+    notice.eta = subject->outlook.eta.expected;
+    notice.eta_soonest = subject->outlook.eta.low;
+    notice.eta_latest = subject->outlook.eta.high;
+  }
   return notice;
 }
 
@@ -140,7 +161,8 @@ static int deliver(const fst_alerts *alerts, const fst_circumstances *around,
   *told = heard;
   fst_diagnosis diagnosis;
   /* A warning without its causes is better than none. */
-  if (notice.condition != FST_OKAY &&
+  if (notice.condition != FST_OKAY && notice.kind == FST_NOTICE_SLO &&
+      around->frame &&
       fst_causes_diagnose(around->causes, around->frame, notice.host,
                           &diagnosis) == 0)
     notice.diagnosis = &diagnosis;
@@ -151,7 +173,7 @@ static int deliver(const fst_alerts *alerts, const fst_circumstances *around,
 static int announce_subject(fst_alerts *alerts, const fst_circumstances *around,
                             fst_alert *subject) {
   fst_notice notice = notice_of(alerts, around, subject);
-  fst_word_change(&notice, alerts->slo, subject->noticed);
+  fst_word_change(&notice, alerts->slo, subject);
   subject->noticed = notice.condition;
   return deliver(alerts, around, notice, &subject->told);
 }
@@ -173,7 +195,7 @@ static int announce_crowd(fst_alerts *alerts, const fst_circumstances *around,
     return 0;
   size_t named = 0;
   for (size_t i = 0; i < alerts->present_count; i++) {
-    const fst_alert *subject = &alerts->subjects[alerts->present[i]];
+    const fst_alert *subject = alerts->present[i];
     if (subject->in_crowd && subject->alarm.condition == worst &&
         named < FST_COUNT(crowd.examples))
       crowd.examples[named++] = subject->outlook.host;
@@ -187,46 +209,98 @@ static int announce_crowd(fst_alerts *alerts, const fst_circumstances *around,
   return deliver(alerts, around, notice, &alerts->crowd_told);
 }
 
-/* Tells the receivers, if they know of an alert. No subject means the crowd. */
+/* `absent`: for how long the subject has had no value, if that is the cause. No
+ * subject means the crowd. */
 static int close_unwatched(fst_alerts *alerts, const fst_circumstances *around,
-                           fst_alert *subject) {
+                           fst_alert *subject, fst_time absent) {
   fst_condition *told = subject ? &subject->told : &alerts->crowd_told;
-  if (*told == FST_OKAY)
+  fst_condition noticed = !subject            ? alerts->crowd_noticed
+                          : subject->in_crowd ? FST_OKAY
+                                              : subject->noticed;
+  if (*told == FST_OKAY && noticed == FST_OKAY)
     return 0;
   fst_notice notice = notice_of(alerts, around, subject);
   notice.condition = FST_OKAY;
-  fst_text_append(notice.message, sizeof notice.message,
-                  "%s: %s is no longer watched, so its alert is closed",
-                  notice.slo, notice.host ? notice.host : "the fleet");
+  fst_word_closing(&notice, absent, absent >= alerts->fleet->forget);
   return deliver(alerts, around, notice, told);
+}
+
+/* Tells that the SLO has nothing to judge, or that it has again. */
+static int announce_blindness(fst_alerts *alerts,
+                              const fst_circumstances *around, bool closing) {
+  const fst_alert *first = alerts->present_count ? alerts->present[0] : NULL;
+  bool invalid = first && first->outlook.notes.presence == FST_INVALID;
+  /* A failure for lack of values has said it already. */
+  bool said =
+      first && first->alarm.failing && first->alarm.reason == FST_BY_SILENCE;
+  uint32_t patience =
+      alerts->has_reported && !invalid ? STEPS_TO_RETURN : STEPS_TO_APPEAR;
+  fst_condition condition = alerts->blind_noticed;
+  if (closing || !alerts->blind_steps)
+    condition = FST_OKAY;
+  else if (alerts->blind_steps >= patience && !alerts->maintenance && !said)
+    condition = FST_WARNING;
+  if (condition == alerts->blind_noticed &&
+      audible(alerts, condition) == alerts->blind_told)
+    return 0;
+  fst_notice notice = notice_of(alerts, around, NULL);
+  notice.kind = FST_NOTICE_NO_METRIC;
+  notice.state = -1;
+  notice.condition = alerts->blind_noticed = condition;
+  if (closing)
+    fst_word_closing(&notice, 0, false);
+  else
+    fst_word_blindness(&notice, alerts->slo, first,
+                       alerts->blind_steps * alerts->rules.step);
+  return deliver(alerts, around, notice, &alerts->blind_told);
 }
 
 int fst_alerts_close(fst_alerts *alerts, fst_time now,
                      const fst_circumstances *around) {
   alerts->now = now;
-  int status = close_unwatched(alerts, around, NULL);
-  for (size_t i = 0; i < fst_alerts_end(alerts) && status >= 0; i++)
-    if (fst_alerts_subject(alerts, i))
-      status = close_unwatched(alerts, around, &alerts->subjects[i]);
-  return status;
+  int status = close_unwatched(alerts, around, NULL, 0);
+  for (size_t i = 0; i < fst_alerts_end(alerts) && status >= 0; i++) {
+    fst_alert *subject = fst_host_table_item(&alerts->subjects, i);
+    if (subject)
+      status = close_unwatched(alerts, around, subject, 0);
+  }
+  return status < 0 ? status : announce_blindness(alerts, around, true);
+}
+
+static bool is_in_scope(const fst_alerts *alerts, const fst_alert *subject) {
+  return (alerts->slo->scope == FST_SCOPE_HOST) == !!subject->outlook.host;
+}
+
+/* Whether the open alert of a host that the step had no outlook for stays. One
+ * that was down and is now gone was forgotten or retired. After a start, any
+ * may still be to come. */
+static bool is_awaited(const fst_alerts *alerts, const fst_frame *frame,
+                       const fst_alert *subject) {
+  if (fst_silence_violates(alerts->slo) &&
+      fst_frame_has_lost(frame, subject->outlook.host))
+    return true;
+  return subject->outlook.notes.presence != FST_HOST_DOWN &&
+         alerts->now - subject->seen < alerts->fleet->forget;
 }
 
 static int close_absent(fst_alerts *alerts, const fst_circumstances *around) {
   int status = 0;
-  size_t absent = fst_names_count(alerts->names) - alerts->present_count;
+  const fst_names *names = alerts->subjects.names;
+  size_t absent = names ? fst_names_count(names) - alerts->present_count : 0;
   for (size_t i = 0; absent && i < fst_alerts_end(alerts) && status >= 0; i++) {
-    if (!fst_alerts_subject(alerts, i) ||
-        alerts->subjects[i].seen == alerts->now)
+    fst_alert *subject = fst_host_table_item(&alerts->subjects, i);
+    if (!subject || subject->seen == alerts->now)
       continue;
-    fst_alert *subject = &alerts->subjects[i];
-    bool in_scope =
-        (alerts->slo->scope == FST_SCOPE_HOST) == !!subject->outlook.host;
-    bool open = subject->alarm.condition != FST_OKAY;
-    if (open && in_scope && absent <= MOST_ABSENT &&
-        alerts->now - subject->seen < LONGEST_ABSENCE)
+    bool in_scope = is_in_scope(alerts, subject);
+    if (subject->alarm.condition != FST_OKAY && in_scope &&
+        absent <= MOST_ABSENT && is_awaited(alerts, around->frame, subject))
       continue;
-    status = close_unwatched(alerts, around, subject);
-    fst_names_remove(alerts->names, i);
+    bool gone = in_scope && subject->last_time &&
+                fst_frame_find_host(around->frame, subject->outlook.host) < 0;
+    status = close_unwatched(alerts, around, subject,
+                             gone ? alerts->now - subject->last_time : 0);
+    fst_host_table_remove(&alerts->subjects,
+                          fst_host_table_name(&alerts->subjects, i));
     absent--;
   }
   return status;
@@ -235,12 +309,12 @@ static int close_absent(fst_alerts *alerts, const fst_circumstances *around) {
 int fst_alerts_announce(fst_alerts *alerts, const fst_circumstances *around) {
   size_t worse = 0;
   for (size_t i = 0; i < alerts->present_count; i++) {
-    const fst_alert *subject = &alerts->subjects[alerts->present[i]];
+    const fst_alert *subject = alerts->present[i];
     worse += subject->alarm.condition > subject->noticed && !subject->in_crowd;
   }
   int status = 0;
   for (size_t i = 0; i < alerts->present_count && status >= 0; i++) {
-    fst_alert *subject = &alerts->subjects[alerts->present[i]];
+    fst_alert *subject = alerts->present[i];
     fst_condition condition = subject->alarm.condition;
     subject->in_crowd |= worse > FEW_HOSTS && condition > subject->noticed;
     /* An alert that was opened under a host's name is closed under it too. */
@@ -253,53 +327,98 @@ int fst_alerts_announce(fst_alerts *alerts, const fst_circumstances *around) {
     subject->noticed = condition;
     subject->in_crowd &= condition != FST_OKAY;
   }
-  if (status >= 0)
+  if (status >= 0 && around->frame)
     status = close_absent(alerts, around);
+  if (status >= 0 && around->frame)
+    status = announce_blindness(alerts, around, false);
   if (status >= 0 && (worse > FEW_HOSTS || alerts->crowd_noticed != FST_OKAY))
     status = announce_crowd(alerts, around, worse > FEW_HOSTS);
   return status;
 }
 
+int fst_alerts_stall(fst_alerts *alerts, const fst_stall *stall,
+                     const fst_circumstances *around) {
+  alerts->overdue = stall->overdue;
+  alerts->maintenance = stall->maintenance;
+  if (stall->maintenance || !fst_silence_violates(alerts->slo))
+    return 0;
+  if (FST_RESERVE(alerts->present, alerts->present_capacity,
+                  fst_alerts_end(alerts)) < 0)
+    return -ENOMEM;
+  alerts->now = stall->now;
+  alerts->present_count = 0;
+  for (size_t i = 0; i < fst_alerts_end(alerts); i++) {
+    fst_alert *subject = fst_host_table_item(&alerts->subjects, i);
+    if (!subject || !subject->last_time || !is_in_scope(alerts, subject) ||
+        subject->outlook.notes.maintenance)
+      continue;
+    fst_condition before = subject->alarm.condition;
+    fst_alarm_starve(&subject->alarm, &alerts->rules, stall->overdue);
+    if (subject->alarm.condition != before)
+      subject->since = stall->now;
+    subject->outlook.value = subject->outlook.probability = NAN;
+    subject->outlook.eta = FST_NO_ESTIMATE;
+    alerts->present[alerts->present_count++] = subject;
+  }
+  return fst_alerts_announce(alerts, around);
+}
+
 size_t fst_alerts_end(const fst_alerts *alerts) {
-  return fst_names_end(alerts->names);
+  return fst_host_table_end(&alerts->subjects);
 }
 
 const fst_alert *fst_alerts_subject(const fst_alerts *alerts, size_t number) {
-  return fst_names_get(alerts->names, number) ? &alerts->subjects[number]
-                                              : NULL;
+  return fst_host_table_item(&alerts->subjects, number);
 }
 
-static void code_subject(fst_alert *subject, fst_codec *codec) {
+static void code_subject(void *item, fst_codec *codec, void *context) {
+  fst_alert *subject = item;
+  (void)context;
   fst_alarm_codec(&subject->alarm, codec);
   fst_codec_time(codec, &subject->since);
   fst_codec_time(codec, &subject->seen);
   fst_condition_codec(&subject->noticed, codec);
   fst_condition_codec(&subject->told, codec);
   fst_codec_bool(codec, &subject->in_crowd);
+  if (codec->version < 2) {
+    subject->last_time = subject->seen;
+    return;
+  }
+  fst_codec_time(codec, &subject->last_time);
+  FST_CODEC(codec, subject->last_value);
+}
+
+/* Changes with the settings that decide what a violation is. */
+static uint32_t digest_of_rules(const fst_alerts *alerts) {
+  const fst_slo_config *slo = alerts->slo;
+  const fst_statistic *statistic = &slo->statistic;
+  char text[600] = "";
+  fst_text_append(text, sizeof text, "%s %g %g %g %g %d%d%d %g %g",
+                  fst_quantity_of(slo).text, slo->max, slo->min,
+                  slo->percentile, fst_alerts_by_burn(slo) ? slo->target : 0,
+                  statistic->is_mean, statistic->is_sum, statistic->is_count,
+                  statistic->quantile, fst_seconds(alerts->fleet->step));
+  return fst_hash(text, strlen(text));
 }
 
 void fst_alerts_codec(fst_alerts *alerts, fst_codec *codec) {
   fst_condition_codec(&alerts->crowd_noticed, codec);
   fst_condition_codec(&alerts->crowd_told, codec);
-  size_t count = fst_names_count(alerts->names);
-  fst_codec_count(codec, &count);
-  for (size_t i = 0; codec->loading && i < count && !codec->status; i++) {
-    char *name = NULL;
-    fst_codec_string(codec, &name);
-    if (name)
-      fst_text_clean(name);
-    int number = name ? find_subject(alerts, name) : codec->status;
-    if (number < 0)
-      codec->status = number;
-    else
-      code_subject(&alerts->subjects[number], codec);
-    free(name);
-  }
-  for (size_t i = 0; !codec->loading && i < fst_alerts_end(alerts); i++) {
-    char *name = (char *)fst_names_get(alerts->names, i);
-    if (name) {
-      fst_codec_string(codec, &name);
-      code_subject(&alerts->subjects[i], codec);
-    }
+  fst_host_table_codec(&alerts->subjects, codec, code_subject);
+  if (codec->version < 2)
+    return;
+  fst_condition_codec(&alerts->blind_noticed, codec);
+  fst_condition_codec(&alerts->blind_told, codec);
+  fst_codec_bool(codec, &alerts->has_reported);
+  uint32_t digest = digest_of_rules(alerts), stored = digest;
+  FST_CODEC(codec, stored);
+  alerts->has_reported &= stored == digest;
+  for (size_t i = 0; stored != digest && i < fst_alerts_end(alerts); i++) {
+    fst_alert *subject = fst_host_table_item(&alerts->subjects, i);
+    if (!subject)
+      continue;
+    fst_alarm_outdate(&subject->alarm);
+    subject->last_time = 0;
+    subject->last_value = NAN;
   }
 }

@@ -10,15 +10,24 @@ typedef struct fst_alerts fst_alerts;
 #define FST_NO_OUTLOOK                                                         \
   {                                                                            \
     .value = NAN, .limit = NAN, .probability = NAN, .budget_left = NAN,        \
-    .burn_rate = NAN                                                           \
+    .burn_rate = NAN, .headroom = NAN, .eta = {NAN, NAN, NAN}, .rise = NAN,    \
+    .worst = {NAN, NAN, NAN}, .notes = {                                       \
+      .presence = FST_NO_VALUE,                                                \
+      .bad = NAN,                                                              \
+      .total = NAN                                                             \
+    }                                                                          \
   }
 
 /* The fleet, or one host. */
 typedef struct {
   fst_alarm alarm;
-  fst_outlook outlook;   /* of its last step; the host's name stays valid */
-  fst_time since;        /* when the condition last changed */
-  fst_time seen;         /* the end of its last step */
+  /* Of its last step. The names of its host and its instance stay valid. */
+  fst_outlook outlook;
+  char instance[48];
+  fst_time since; /* when the condition last changed, or could be told again */
+  fst_time seen;  /* the end of its last step */
+  fst_time last_time; /* the end of its last step with a sample, or 0 */
+  double last_value;
   fst_condition noticed; /* as of the last notice */
   fst_condition told;    /* what was last sent under its own name */
   bool in_crowd;         /* a fleet message stands for it */
@@ -33,6 +42,13 @@ typedef struct {
   void *context;
 } fst_circumstances;
 
+/* A daemon's clock has noticed that no value arrives. */
+typedef struct {
+  fst_time now;     /* the date for notices */
+  fst_time overdue; /* how long ago the next value should have come */
+  bool maintenance;
+} fst_stall;
+
 fst_alerts *fst_alerts_new(const fst_fleet_config *fleet,
                            const fst_slo_config *slo);
 void fst_alerts_free(fst_alerts *alerts);
@@ -46,8 +62,12 @@ int fst_alerts_step(fst_alerts *alerts, const fst_frame *frame,
  * return of `deliver`, and passes it on. */
 int fst_alerts_announce(fst_alerts *alerts, const fst_circumstances *around);
 
-/* Ends each alert that receivers know of, for an SLO that is given up. It needs
- * no frame and no causes. */
+/* Call it again and again, until the next step. It announces the failures that
+ * silence makes. This and the next need no frame and no causes. */
+int fst_alerts_stall(fst_alerts *alerts, const fst_stall *stall,
+                     const fst_circumstances *around);
+
+/* Ends each alert that is open, for an SLO that is given up. */
 int fst_alerts_close(fst_alerts *alerts, fst_time now,
                      const fst_circumstances *around);
 

@@ -1,6 +1,5 @@
 #include "core/alert/record.h"
 
-#include "core/alert/wording.h"
 #include "core/base/array.h"
 
 #include <math.h>
@@ -62,36 +61,9 @@ void fst_records_release(fst_records *records) {
   *records = (fst_records){.most = records->most};
 }
 
-void fst_condition_codec(fst_condition *condition, fst_codec *codec) {
-  size_t number = *condition;
-  fst_codec_size(codec, &number, FST_FAILURE);
-  *condition = number;
-}
-
 static void code_words(fst_codec *codec, char *buffer, size_t size) {
   fst_codec_text(codec, buffer, size);
   fst_text_clean(buffer);
-}
-
-static void code_diagnosis(fst_diagnosis *diagnosis, fst_codec *codec) {
-  fst_codec_size(codec, &diagnosis->cause_count, FST_MOST_CAUSES);
-  for (size_t i = 0; i < diagnosis->cause_count; i++) {
-    fst_cause *cause = &diagnosis->causes[i];
-    code_words(codec, cause->host, sizeof cause->host);
-    code_words(codec, cause->metric, sizeof cause->metric);
-    code_words(codec, cause->instance, sizeof cause->instance);
-    FST_CODEC(codec, cause->score);
-    FST_CODEC(codec, cause->usual);
-    FST_CODEC(codec, cause->now);
-    fst_codec_bool(codec, &cause->host_silent);
-    fst_codec_size(codec, &cause->alike, INT32_MAX);
-  }
-  fst_codec_size(codec, &diagnosis->host_count, FST_MOST_CAUSES);
-  for (size_t i = 0; i < diagnosis->host_count; i++) {
-    fst_suspect *suspect = &diagnosis->hosts[i];
-    code_words(codec, suspect->host, sizeof suspect->host);
-    FST_CODEC(codec, suspect->score);
-  }
 }
 
 static void code_record(fst_record *record, fst_codec *codec) {
@@ -112,7 +84,7 @@ static void code_record(fst_record *record, fst_codec *codec) {
   FST_CODEC(codec, notice->value);
   FST_CODEC(codec, notice->limit);
   FST_CODEC(codec, notice->state);
-  code_diagnosis(&record->diagnosis, codec);
+  fst_diagnosis_codec(&record->diagnosis, codec);
   if (codec->version < 2) {
     notice->eta = notice->eta_soonest = notice->eta_latest = NAN;
     return;
@@ -138,33 +110,6 @@ void fst_records_codec(fst_records *records, fst_codec *codec) {
   }
 }
 
-static void describe_diagnosis(const fst_diagnosis *diagnosis, fst_json *json) {
-  fst_json_array(json, "causes");
-  for (size_t i = 0; i < diagnosis->cause_count; i++) {
-    const fst_cause *cause = &diagnosis->causes[i];
-    char words[FST_MESSAGE_SIZE] = "";
-    fst_cause_append(cause, words, sizeof words);
-    fst_json_object(json, NULL);
-    fst_json_string(json, "host", cause->host);
-    fst_json_string(json, "metric", cause->metric);
-    fst_json_string(json, "instance", cause->instance);
-    fst_json_rounded(json, "score", cause->score, 4);
-    fst_json_rounded(json, "usual", cause->usual, 6);
-    fst_json_rounded(json, "now", cause->now, 6);
-    fst_json_string(json, "text", words);
-    fst_json_end_object(json);
-  }
-  fst_json_end_array(json);
-  fst_json_array(json, "hosts");
-  for (size_t i = 0; i < diagnosis->host_count; i++) {
-    fst_json_object(json, NULL);
-    fst_json_string(json, "host", diagnosis->hosts[i].host);
-    fst_json_rounded(json, "score", diagnosis->hosts[i].score, 4);
-    fst_json_end_object(json);
-  }
-  fst_json_end_array(json);
-}
-
 void fst_notice_describe(const fst_notice *notice, fst_json *json) {
   fst_json_object(json, NULL);
   fst_json_string(json, "kind", fst_notice_kind_name(notice->kind));
@@ -181,7 +126,7 @@ void fst_notice_describe(const fst_notice *notice, fst_json *json) {
   fst_json_number(json, "incident",
                   notice->incident ? (double)notice->incident : NAN);
   fst_json_string(json, "similar", notice->similar);
-  describe_diagnosis(
+  fst_diagnosis_describe(
       notice->diagnosis ? notice->diagnosis : &(fst_diagnosis){0}, json);
   fst_json_end_object(json);
 }

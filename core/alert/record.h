@@ -37,7 +37,5 @@ void fst_records_release(fst_records *records);
 /* Loading adds to the list. */
 void fst_records_codec(fst_records *records, fst_codec *codec);
 
-void fst_condition_codec(fst_condition *condition, fst_codec *codec);
-
 /* Adds the notice to the open array. */
 void fst_notice_describe(const fst_notice *notice, fst_json *json);

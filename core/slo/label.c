@@ -273,11 +273,17 @@ static int find_offenders(fst_labeller *labeller, double limit,
   return status;
 }
 
-static bool is_lost(const fst_frame *frame, const char *host) {
-  for (size_t i = 0; i < frame->absence_count; i++)
-    if (strcmp(frame->absences[i].name, host) == 0)
-      return frame->absences[i].lost;
-  return false;
+static int compare_absence(const void *name, const void *absence) {
+  return strcmp(name, ((const fst_absence *)absence)->name);
+}
+
+bool fst_frame_has_lost(const fst_frame *frame, const char *host) {
+  const fst_absence *found =
+      frame->absence_count
+          ? bsearch(host, frame->absences, frame->absence_count, sizeof *found,
+                    compare_absence)
+          : NULL;
+  return found && found->lost;
 }
 
 /* A fleet's value also improves when its worst hosts stop reporting. */
@@ -301,7 +307,7 @@ static void find_vanished(fst_labeller *labeller, fst_label *label) {
       fst_text_append(text, sizeof labeller->vanished, "%s%.30s",
                       *text ? ", " : "", name);
     if (!label->notes.vanished_dead)
-      label->notes.vanished_dead = is_lost(frame, name);
+      label->notes.vanished_dead = fst_frame_has_lost(frame, name);
   }
   if (count > HOSTS_NAMED)
     fst_text_append(text, sizeof labeller->vanished, " and %zu more",

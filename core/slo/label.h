@@ -89,3 +89,5 @@ bool fst_alerts_by_burn(const fst_slo_config *config);
 
 /* Whether a subject that has reported violates the SLO by falling silent. */
 bool fst_silence_violates(const fst_slo_config *config);
+
+bool fst_frame_has_lost(const fst_frame *frame, const char *host);

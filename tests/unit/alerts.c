@@ -12,7 +12,7 @@ static const char *const names[HOSTS] = {"a", "b", "c", "d",
 typedef struct {
   fst_config *config;
   fst_alerts *alerts;
-  fst_causes *causes;
+  fst_baseline *baseline;
   fst_frame frame;
   char sent[512]; /* "HOST:CONDITION " for each notice that was sent */
   size_t recorded;
@@ -28,14 +28,14 @@ static rig rig_of(const char *options) {
   rig made = {.config = config_of(text, FST_HOUR),
               .frame = {.step = FST_HOUR, .layout = 1}};
   made.alerts = fst_alerts_new(made.config->fleets, made.config->fleets->slos);
-  made.causes = fst_causes_new(made.config->fleets, made.config->fleets->slos);
-  require(made.alerts && made.causes);
+  made.baseline = fst_baseline_new(made.config->fleets);
+  require(made.alerts && made.baseline);
   return made;
 }
 
 static void rig_release(rig *slo) {
   fst_alerts_free(slo->alerts);
-  fst_causes_free(slo->causes);
+  fst_baseline_free(slo->baseline);
   fst_config_free(slo->config);
 }
 
@@ -65,8 +65,10 @@ static void run(rig *slo, const char *hosts, int steps) {
   for (int i = 0; i < steps; i++) {
     slo->frame.start += FST_HOUR;
     const fst_alarm *alarms;
-    fst_circumstances around = {&slo->frame, slo->causes, 3, receive, slo};
-    assert_int_equal(fst_causes_step(slo->causes, &slo->frame, true), 0);
+    fst_causes causes = {.baseline = slo->baseline,
+                         .slo = slo->config->fleets->slos};
+    fst_circumstances around = {&slo->frame, &causes, 3, receive, slo};
+    assert_int_equal(fst_baseline_step(slo->baseline, &slo->frame), 0);
     assert_int_equal(fst_alerts_step(slo->alerts, &slo->frame,
                                      (fst_outlooks){outlooks, count}, false,
                                      &alarms),
@@ -116,14 +118,14 @@ TEST(one_message_stands_for_many_hosts) {
   rig_release(&slo);
 }
 
-TEST(the_alert_of_a_host_that_left_is_closed_after_a_week) {
+TEST(the_alert_of_a_host_that_left_is_closed_when_it_is_forgotten) {
   rig slo = rig_of("");
   run(&slo, "F.", 1);
-  run(&slo, " .", 160);
+  run(&slo, " .", 11);
   assert_string_equal(slo.sent, "a:FAILURE ");
-  run(&slo, " .", 20);
+  run(&slo, " .", 1);
   assert_string_equal(slo.sent, "a:FAILURE a:OKAY ");
-  assert_mentions(slo.last, "no longer watched");
+  assert_mentions(slo.last, "a was forgotten after 12h of silence");
   rig_release(&slo);
 }
 
@@ -172,7 +174,8 @@ int main(void) {
       cmocka_unit_test(an_slo_that_is_given_up_closes_what_was_sent),
       cmocka_unit_test(a_message_stands_alone),
       cmocka_unit_test(one_message_stands_for_many_hosts),
-      cmocka_unit_test(the_alert_of_a_host_that_left_is_closed_after_a_week),
+      cmocka_unit_test(
+          the_alert_of_a_host_that_left_is_closed_when_it_is_forgotten),
       cmocka_unit_test(an_alert_that_was_open_at_a_restart_is_closed_once)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
