@@ -1,12 +1,20 @@
 /* A plugin for Nagios and its kin. */
-#include "cli/common/daemon.h"
-#include "core/base/text.h"
+#include "cli/common/concerns.h"
+#include "cli/common/finding_lines.h"
+#include "core/base/array.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
-/* By rising gravity: a known problem outranks a lack of knowledge. */
-typedef enum { OK, UNKNOWN, WARNING, CRITICAL } level;
+/* Of the gravest level; the rest are counted. */
+enum { MOST_TEXTS = 5 };
+
+/* Nagios cuts off long output. The SLOs leave room for the fleet's figures. */
+enum { PERFORMANCE_SIZE = 4096, SLO_PERFORMANCE = 3000 };
+
+#define TEXT(object, key) fst_json_get_string(object, key)
+#define NUMBER(object, key) fst_json_get_number(object, key)
 
 static const struct {
   const char *name;
@@ -15,6 +23,7 @@ static const struct {
 
 static const cli_flag flags[] = {
     {"slo", "NAME", "only this SLO", 0},
+    {"findings", NULL, "an open finding is a WARNING too", 0},
     {"max-age", "D",
      "answers older than this are UNKNOWN; default: two steps, Lateness and "
      "30s",
@@ -22,19 +31,27 @@ static const cli_flag flags[] = {
     {0}};
 
 typedef struct {
-  level level;
-  char text[1024]; /* of the gravest level so far */
-  char performance[4096];
+  const cli_daemon *daemon;
+  const char *wanted; /* an SLO's name, or NULL */
+  bool findings;
+  fst_time most_age;
+
+  cli_level level;
+  size_t counts[CLI_CRITICAL + 1];
+  char text[1400]; /* of the gravest level so far */
+  char performance[PERFORMANCE_SIZE];
 } verdict;
 
-static void find(verdict *result, level gravity, const char *text) {
-  if (gravity > result->level)
-    result->text[0] = '\0';
-  if (gravity < result->level)
+static void find(void *context, cli_level level, const char *text) {
+  verdict *result = context;
+  if (level == result->level && strstr(result->text, text))
     return;
-  result->level = gravity;
-  fst_text_append(result->text, sizeof result->text, "%s%s",
-                  *result->text ? ". " : "", text);
+  if (level > result->level)
+    result->text[0] = '\0';
+  result->level = FST_MAX(result->level, level);
+  if (result->counts[level]++ < MOST_TEXTS && level == result->level)
+    fst_text_append(result->text, sizeof result->text, "%s%s",
+                    *result->text ? ". " : "", text);
 }
 
 static void measure(verdict *result, const char *name, const char *what,
@@ -50,49 +67,149 @@ static void measure(verdict *result, const char *name, const char *what,
                     rest);
 }
 
-static void check_slo(verdict *result, yajl_val fleet, yajl_val slo) {
-  const char *name = fst_json_get_string(slo, "name");
-  const char *waiting = fst_json_get_string(slo, "waiting");
-  const char *message =
-      fst_json_get_string(cli_json_last_notice(fleet, slo), "message");
-  double risk = 100 * fst_json_get_number(slo, "probability");
-  int condition = cli_json_condition(slo);
-  fst_error words;
-  if (condition && *message)
-    fst_error_set(&words, "%s", message);
-  else if (condition)
-    fst_error_set(&words, "%s: %s", name, condition > 1 ? "missed" : "at risk");
-  else if (*waiting)
-    fst_error_set(&words, "%s: not trained, waiting for %s", name, waiting);
-  else if (isnan(risk))
-    fst_error_set(&words, "%s: no values to judge by", name);
-  else
-    fst_error_set(&words, "%s: %.0f%% risk", name, fmin(risk, 99));
-  level calm = *waiting || isnan(risk) ? UNKNOWN : OK;
-  find(result,
-       condition > 1 ? CRITICAL
-       : condition   ? WARNING
-                     : calm,
-       words.message);
+/* "FLEET/" if another fleet has an SLO of that name too, and otherwise "". */
+static void qualify(const verdict *result, yajl_val fleet, const char *name,
+                    char *prefix, size_t size) {
+  *prefix = '\0';
+  for (size_t i = 0; i < result->daemon->fleet_count; i++) {
+    yajl_val other = result->daemon->fleets[i];
+    yajl_val slos = other == fleet ? NULL : fst_json_get(other, "slos");
+    for (size_t j = 0; j < fst_json_length(slos) && !*prefix; j++)
+      if (strcmp(TEXT(fst_json_at(slos, j), "name"), name) == 0)
+        fst_text_append(prefix, size, "%s/", TEXT(fleet, "name"));
+  }
+}
 
+static cli_level word_slo(yajl_val fleet, yajl_val slo, fst_error *words) {
+  const char *name = TEXT(slo, "name");
+  const char *message = TEXT(cli_json_last_notice(fleet, slo), "message");
+  double risk = 100 * NUMBER(slo, "probability");
+  cli_level level = cli_level_of(slo);
+  /* Burn rates need no model, and a template's next SLO may come any time. */
+  bool needs_model =
+      !fst_json_get_bool(slo, "by_burn") && !*TEXT(slo, "template");
+  if (level > CLI_UNKNOWN && *message) {
+    fst_error_set(words, "%s", message);
+  } else if (level > CLI_UNKNOWN) {
+    fst_error_set(words, "%s%s%s: %s", name, *TEXT(slo, "host") ? " on " : "",
+                  TEXT(slo, "host"),
+                  level == CLI_CRITICAL ? "missed" : "at risk");
+  } else if (level == CLI_UNKNOWN) {
+    fst_error_set(words, "%s: no values to judge by, %s", name,
+                  TEXT(slo, "unknown"));
+  } else if (*TEXT(slo, "waiting") && needs_model) {
+    fst_error_set(words, "%s: not trained, waiting for %s", name,
+                  TEXT(slo, "waiting"));
+    level = CLI_UNKNOWN;
+  } else if (fst_json_get_bool(slo, "idle")) {
+    fst_error_set(words, "%s: no traffic", name);
+  } else if (isnan(risk)) {
+    fst_error_set(words, "%s: no alert, and no forecast yet", name);
+  } else {
+    fst_error_set(words, "%s: %.0f%% risk%s", name, fmin(risk, 99),
+                  strcmp(TEXT(slo, "basis"), "guess") ? "" : " (a guess)");
+  }
+  return level;
+}
+
+static void measure_slo(verdict *result, const char *name, yajl_val slo) {
   char limit[400] = "";
-  if (!isnan(fst_json_get_number(slo, "limit")))
-    fst_text_append(limit, sizeof limit, ";;%f%s",
-                    fst_json_get_number(slo, "limit"),
+  if (strlen(result->performance) > SLO_PERFORMANCE)
+    return;
+  if (!isnan(NUMBER(slo, "limit")))
+    fst_text_append(limit, sizeof limit, ";;%f%s", NUMBER(slo, "limit"),
                     fst_json_get_bool(slo, "minimum") ? ":" : "");
-  measure(result, name, "risk", risk, "%;;;0;100");
-  measure(result, name, "value", fst_json_get_number(slo, "value"), limit);
-  measure(result, name, "budget_left", fst_json_get_number(slo, "budget_left"),
-          "%");
+  measure(result, name, "risk", 100 * NUMBER(slo, "probability"), "%;;;0;100");
+  measure(result, name, "value", NUMBER(slo, "value"), limit);
+  measure(result, name, "budget_left", NUMBER(slo, "budget_left"), "%");
+}
+
+/* Without --slo, the fleet's lost hosts are named anyway. */
+static void check_hosts(verdict *result, yajl_val fleet, yajl_val slo) {
+  yajl_val absences = fst_json_get(fleet, "absences");
+  yajl_val hosts = fst_json_get(slo, "hosts");
+  cli_name_list lost = {0};
+  for (size_t i = 0; i < fst_json_length(hosts); i++) {
+    yajl_val host = fst_json_at(hosts, i);
+    for (size_t j = 0;
+         fst_json_get_bool(host, "silent") && j < fst_json_length(absences);
+         j++)
+      if (fst_json_get_bool(fst_json_at(absences, j), "lost") &&
+          !strcmp(TEXT(fst_json_at(absences, j), "host"), TEXT(host, "host")))
+        cli_name_list_add(&lost, TEXT(host, "host"));
+  }
+  fst_error words;
+  fst_error_set(&words, "%s: nothing is heard from %s", TEXT(slo, "name"),
+                cli_name_list_end(&lost, lost.count));
+  if (lost.count)
+    find(result, CLI_WARNING, words.message);
+}
+
+/* Returns how many SLOs were asked about. */
+static size_t check_slos(verdict *result, yajl_val fleet, bool current) {
+  size_t count, asked = 0, well = 0;
+  yajl_val *slos = cli_slos_by_gravity(fleet, &count);
+  if (!slos)
+    find(result, CLI_UNKNOWN, "out of memory");
+  bool few = count < MOST_TEXTS || result->wanted;
+  fst_error words, first;
+  for (size_t i = 0; slos && i < count; i++) {
+    const char *name = TEXT(slos[i], "name");
+    if (result->wanted && strcmp(result->wanted, name) != 0)
+      continue;
+    asked++;
+    /* This is the one answer that needs no values. */
+    if (!current && !(result->daemon->running && NUMBER(fleet, "no_data") > 0 &&
+                      strcmp(TEXT(slos[i], "reason"), "silence") == 0))
+      continue;
+    char label[200];
+    qualify(result, fleet, name, label, sizeof label);
+    cli_level level = word_slo(fleet, slos[i], &words);
+    if (*label)
+      fst_error_prefix(&words, "fleet %s", TEXT(fleet, "name"));
+    if (level != CLI_OK || few)
+      find(result, level, words.message);
+    else if (!well++)
+      first = words;
+    if (result->wanted)
+      check_hosts(result, fleet, slos[i]);
+    fst_text_append(label, sizeof label, "%s", name);
+    measure_slo(result, label, slos[i]);
+  }
+  if (well) {
+    fst_error_set(&words, "%zu SLOs are OKAY, the worst being %s", well,
+                  first.message);
+    find(result, CLI_OK, words.message);
+  }
+  free((void *)slos);
+  return asked;
+}
+
+static void check_findings(verdict *result, yajl_val fleet) {
+  cli_finding_lines lines;
+  if (cli_finding_lines_make(fst_json_get(fleet, "findings"), &lines) < 0) {
+    find(result, CLI_UNKNOWN, "out of memory");
+    return;
+  }
+  for (size_t i = 0; i < lines.open; i++) {
+    fst_error words;
+    fst_error_set(&words, "%s: %s", lines.items[i].hosts, lines.items[i].text);
+    find(result, CLI_WARNING, words.message);
+  }
+  if (!lines.open)
+    find(result, CLI_OK, "no findings");
+  measure(result, TEXT(fleet, "name"), "findings", (double)lines.open, "");
+  free(lines.items);
 }
 
 static void check_states(verdict *result, yajl_val fleet) {
-  const char *name = fst_json_get_string(fleet, "name");
+  const char *name = TEXT(fleet, "name");
   yajl_val states = fst_json_get(fleet, "states");
-  const char *waiting = fst_json_get_string(states, "waiting");
-  double state = fst_json_get_number(states, "state");
-  bool alone = !fst_json_length(fst_json_get(fleet, "slos"));
-  bool deserted = fst_json_get_number(fleet, "reporting") == 0;
+  const char *waiting = TEXT(states, "waiting");
+  double state = NUMBER(states, "state");
+  bool alone =
+      !fst_json_length(fst_json_get(fleet, "slos")) && !result->findings;
+  bool deserted = NUMBER(fleet, "reporting") == 0;
   fst_error words;
   if (deserted)
     fst_error_set(&words, "fleet %s: no host reports", name);
@@ -103,50 +220,52 @@ static void check_states(verdict *result, yajl_val fleet) {
     fst_error_set(&words, "fleet %s: reporting", name);
   else
     fst_error_set(&words, "fleet %s: state %.0f, %s", name, state,
-                  fst_json_get_string(states, "name"));
-  if (alone || !isnan(state))
-    find(result, deserted || *waiting ? UNKNOWN : OK, words.message);
+                  TEXT(states, "name"));
+  if (alone || deserted || !isnan(state))
+    find(result, deserted || *waiting ? CLI_UNKNOWN : CLI_OK, words.message);
   measure(result, name, "state", state, "");
-  measure(result, name, "reporting", fst_json_get_number(fleet, "reporting"),
-          "");
-  measure(result, name, "silent", fst_json_get_number(fleet, "silent"), "");
+  measure(result, name, "reporting", NUMBER(fleet, "reporting"), "");
+  measure(result, name, "silent", NUMBER(fleet, "silent"), "");
 }
 
-static void check_fleet(verdict *result, const cli_daemon *daemon,
-                        yajl_val fleet, const char *wanted, fst_time most_age) {
+static void check_fleet(verdict *result, yajl_val fleet) {
   fst_error stale;
-  bool fresh = cli_daemon_check_fresh(daemon, fleet, most_age, &stale) == 0;
-  bool concerned = !wanted;
-  yajl_val slos = fst_json_get(fleet, "slos");
-  for (size_t i = 0; i < fst_json_length(slos); i++) {
-    yajl_val slo = fst_json_at(slos, i);
-    if (wanted && strcmp(wanted, fst_json_get_string(slo, "name")) != 0)
-      continue;
-    concerned = true;
-    if (fresh)
-      check_slo(result, fleet, slo);
+  bool current = cli_fleet_check_current(result->daemon, fleet,
+                                         result->most_age, &stale) == 0;
+  if (!check_slos(result, fleet, current) && result->wanted)
+    return;
+  if (!current) {
+    find(result, CLI_UNKNOWN, stale.message);
+    return;
   }
-  if (concerned && !fresh && !strstr(result->text, stale.message))
-    find(result, UNKNOWN, stale.message);
-  if (fresh && !wanted)
-    check_states(result, fleet);
+  if (result->findings)
+    check_findings(result, fleet);
+  if (result->wanted)
+    return;
+  cli_fleet_concerns(fleet, &(cli_concerns){find, result});
+  check_states(result, fleet);
 }
 
 static int run(const cli_args *args, fst_error *error) {
-  fst_time most_age = 0;
-  if (cli_duration(args, "max-age", &most_age, error) < 0)
-    return CLI_USAGE;
-  const char *wanted = cli_value(args, "slo");
-  verdict result = {OK, "", ""};
   cli_daemon daemon;
+  verdict result = {.daemon = &daemon,
+                    .wanted = cli_value(args, "slo"),
+                    .findings = cli_value(args, "findings")};
+  if (cli_duration(args, "max-age", &result.most_age, error) < 0)
+    return CLI_USAGE;
   if (cli_daemon_read(args, FST_STORED_STATUS, &daemon, error) < 0 ||
-      cli_daemon_check_slo(&daemon, wanted, error) < 0)
-    find(&result, UNKNOWN, error->message);
-  else
+      cli_daemon_check_slo(&daemon, result.wanted, error) < 0) {
+    find(&result, CLI_UNKNOWN, error->message);
+  } else {
     for (size_t i = 0; i < daemon.fleet_count; i++)
-      check_fleet(&result, &daemon, daemon.fleets[i], wanted, most_age);
+      check_fleet(&result, daemon.fleets[i]);
+    cli_daemon_concerns(&daemon, &(cli_concerns){find, &result});
+  }
   cli_daemon_release(&daemon);
 
+  if (result.counts[result.level] > MOST_TEXTS)
+    fst_text_append(result.text, sizeof result.text, ". And %zu more",
+                    result.counts[result.level] - MOST_TEXTS);
   /* Nagios takes what follows a bar for performance data. */
   for (char *at = result.text; (at = strchr(at, '|'));)
     *at = '/';
@@ -160,9 +279,10 @@ const cli_command cli_check = {
     .name = "check",
     .operands = "",
     .summary = "Check the daemon's SLOs, as a Nagios plugin",
-    .details = "Exits with 0 for OK, 1 for WARNING, 2 for FAILURE, and 3 if "
-               "the answers are stale, a model is not trained yet or the "
-               "usage is wrong.",
+    .details = "Exits with 0 for OK; 1 for a WARNING, a lost host or a failing "
+               "sink; 2 for a FAILURE or a lost site; and 3 if the answers are "
+               "stale, an SLO has no values or no model yet, or the usage is "
+               "wrong.",
     .example = "check --slo checkout",
     .flags = {cli_daemon_flags, flags},
     .failure_status = 3,

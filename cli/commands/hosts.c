@@ -1,9 +1,9 @@
-#include "cli/common/daemon.h"
+#include "cli/common/concerns.h"
 #include "cli/common/output.h"
-#include "core/alert/wording.h"
 #include "core/base/array.h"
 #include "core/base/names.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -16,7 +16,7 @@ static const cli_flag flags[] = {
 typedef struct {
   const char *name;
   double risk; /* infinity if it is unknown, which ranks last */
-  fst_condition condition;
+  cli_level level;
 } ranked;
 
 typedef struct {
@@ -40,8 +40,7 @@ static int add_hosts(ranking *all, yajl_val hosts) {
     double risk = fst_json_get_number(host, "probability");
     entry->name = name;
     entry->risk = fmax(entry->risk, isnan(risk) ? INFINITY : risk);
-    entry->condition =
-        FST_MAX(entry->condition, (fst_condition)cli_json_condition(host));
+    entry->level = FST_MAX(entry->level, cli_level_of(host));
   }
   return 0;
 }
@@ -55,7 +54,7 @@ static int add_fleet(ranking *all, const cli_daemon *daemon, yajl_val fleet,
         (wanted && strcmp(wanted, fst_json_get_string(slo, "name")) != 0))
       continue;
     all->any_slo = true;
-    int status = cli_daemon_check_fresh(daemon, fleet, 0, error);
+    int status = cli_fleet_check_current(daemon, fleet, 0, error);
     if (status < 0)
       return status;
     if (add_hosts(all, fst_json_get(slo, "hosts")) < 0)
@@ -69,8 +68,8 @@ static int compare(const void *left, const void *right) {
   const ranked *b = right;
   if (a->risk != b->risk)
     return FST_COMPARE(a->risk, b->risk);
-  return a->condition != b->condition ? FST_COMPARE(a->condition, b->condition)
-                                      : strcmp(a->name, b->name);
+  return a->level != b->level ? FST_COMPARE(a->level, b->level)
+                              : strcmp(a->name, b->name);
 }
 
 static int print_json(const ranked *hosts, size_t count, fst_error *error) {
@@ -83,7 +82,7 @@ static int print_json(const ranked *hosts, size_t count, fst_error *error) {
     fst_json_object(json, NULL);
     fst_json_string(json, "host", hosts[i].name);
     fst_json_number(json, "probability", hosts[i].risk);
-    fst_json_string(json, "condition", fst_condition_name(hosts[i].condition));
+    fst_json_string(json, "condition", cli_level_name(hosts[i].level));
     fst_json_end_object(json);
   }
   fst_json_end_array(json);
@@ -108,7 +107,7 @@ static int print_ranking(ranking *all, size_t top, bool json,
     if (isfinite(host->risk))
       printf("%.6f", host->risk);
     printf("%s\t%s\n", isfinite(host->risk) ? "" : "-",
-           fst_condition_name(host->condition));
+           cli_level_name(host->level));
   }
   return 0;
 }
