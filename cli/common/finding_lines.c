@@ -18,16 +18,12 @@ typedef struct {
 } row;
 
 static row row_of(yajl_val json) {
-  row made = {.json = json,
-              .closed = cli_json_time(json, "to") != 0,
-              .group = fmax(fst_json_get_number(json, "group"), 0),
-              .id = fmax(fst_json_get_number(json, "id"), 0),
-              .eta = fmin(fst_json_get_number(json, "eta"), INFINITY)};
-  while (made.kind < FST_FINDING_KINDS &&
-         strcmp(fst_finding_type_name(made.kind),
-                fst_json_get_string(json, "kind")) != 0)
-    made.kind++;
-  return made;
+  return (row){.json = json,
+               .kind = fst_finding_type_find(fst_json_get_string(json, "kind")),
+               .closed = cli_json_time(json, "to") != 0,
+               .group = fmax(fst_json_get_number(json, "group"), 0),
+               .id = fmax(fst_json_get_number(json, "id"), 0),
+               .eta = fmin(fst_json_get_number(json, "eta"), INFINITY)};
 }
 
 static bool share_line(const row *a, const row *b) {

@@ -30,6 +30,7 @@ typedef struct {
   fst_time until; /* when it was last seen to hold */
   fst_time to;    /* when it was closed; 0 while it is open */
   fst_time eta;   /* how long until it is full, as last judged; or -1 */
+  double origin;  /* the level that a growing one began at */
   fst_told told;
 } fst_finding;
 
@@ -40,3 +41,6 @@ typedef struct {
 
 /* "filling", "silent", "growing", "odd" or "unusual" */
 const char *fst_finding_type_name(fst_finding_type kind);
+
+/* FST_FINDING_KINDS if there is none of that name. */
+fst_finding_type fst_finding_type_find(const char *name);

@@ -11,8 +11,8 @@ typedef struct fst_findings fst_findings;
 fst_findings *fst_findings_new(const fst_fleet_config *config);
 void fst_findings_free(fst_findings *findings);
 
-/* `roles` are those of this frame. In maintenance nothing is learned and
- * nothing opens. After -ENOMEM the object is still usable. */
+/* `roles` are those of this frame. In maintenance nothing is learned, and
+ * nothing opens or closes. After -ENOMEM the object is still usable. */
 int fst_findings_step(fst_findings *findings, const fst_frame *frame,
                       const fst_role_list *roles, bool maintenance);
 
@@ -31,8 +31,12 @@ void fst_findings_mark_told(fst_findings *findings, size_t index,
 size_t fst_findings_open_count(const fst_findings *findings,
                                fst_finding_type kind);
 
-/* Adds to the open object "findings", an array of all of them, and
- * "open_findings", an object with a count for each kind. */
+/* The time in the steps that were learned from. */
+fst_time fst_findings_watched(const fst_findings *findings);
+
+/* Adds to the open object "findings", an array of all of them; "open_findings",
+ * an object with a count for each kind; and "findings_watched", which is null
+ * if they are not enabled. */
 void fst_findings_describe(const fst_findings *findings, fst_json *json);
 
 /* One element of that array: id, group, kind, host, metric, instance, since,
@@ -40,7 +44,7 @@ void fst_findings_describe(const fst_findings *findings, fst_json *json);
 void fst_finding_describe(const fst_finding *finding, fst_json *json);
 
 /* A warm start: takes over what `warmed` has learned from History, and leaves
- * it only fit to be freed. What is wrong still opens in the coming steps. */
+ * it only fit to be freed. Its lasting findings open in the next step. */
 void fst_findings_adopt(fst_findings *findings, fst_findings *warmed);
 
 /* Forgets what was learned about the series. Open findings then close. */

@@ -12,11 +12,11 @@ static const struct {
   const char *name;
   fst_time linger; /* unclaimed for so long, it closes */
   bool sudden;     /* only those raised together are the same thing */
-} kinds[] = {[FST_FINDING_FILLING] = {"filling", 2 * FST_HOUR, false},
-             [FST_FINDING_SILENT] = {"silent", 5 * FST_MINUTE, true},
-             [FST_FINDING_GROWING] = {"growing", 6 * FST_HOUR, false},
-             [FST_FINDING_ODD] = {"odd", 3 * FST_HOUR, false},
-             [FST_FINDING_UNUSUAL] = {"unusual", 30 * FST_MINUTE, true}};
+} kinds[] = {[FST_FINDING_FILLING] = {"filling", FST_HOUR, false},
+             [FST_FINDING_SILENT] = {"silent", 15 * FST_MINUTE, true},
+             [FST_FINDING_GROWING] = {"growing", FST_DAY, false},
+             [FST_FINDING_ODD] = {"odd", 12 * FST_HOUR, false},
+             [FST_FINDING_UNUSUAL] = {"unusual", FST_HOUR, true}};
 
 #define TOGETHER (15 * FST_MINUTE)
 
@@ -47,8 +47,27 @@ const char *fst_finding_type_name(fst_finding_type kind) {
   return kinds[kind].name;
 }
 
+fst_finding_type fst_finding_type_find(const char *name) {
+  fst_finding_type kind = 0;
+  while (kind < FST_FINDING_KINDS && strcmp(kinds[kind].name, name) != 0)
+    kind++;
+  return kind;
+}
+
 uint64_t fst_likeness_of(const char *name) {
   return UINT64_C(1) << fst_hash(name, strlen(name)) % 61;
+}
+
+fst_claim fst_claim_new(fst_finding_type kind, const char *host,
+                        const char *metric, fst_time since) {
+  return (fst_claim){.kind = kind,
+                     .host = host,
+                     .subject = "",
+                     .metric = metric,
+                     .instance = "",
+                     .likeness = fst_likeness_of(metric),
+                     .since = since,
+                     .eta = -1};
 }
 
 fst_ledger *fst_ledger_new(void) {
@@ -174,7 +193,8 @@ int fst_ledger_claim(fst_ledger *ledger, const fst_claim *claim) {
                               .metric = strdup(claim->metric),
                               .instance = strdup(claim->instance),
                               .since = FST_MAX(claim->since, 0),
-                              .from = ledger->now},
+                              .from = ledger->now,
+                              .origin = claim->origin},
                   .subject = strdup(claim->subject),
                   .likeness = claim->likeness,
                   .changed = true};
@@ -191,11 +211,39 @@ int fst_ledger_claim(fst_ledger *ledger, const fst_claim *claim) {
   return 0;
 }
 
-void fst_ledger_renew(fst_ledger *ledger, fst_finding_type kind,
+bool fst_ledger_renew(fst_ledger *ledger, fst_finding_type kind,
                       const char *host, const char *subject) {
   entry *item = find(ledger, kind, host, subject);
   if (item)
     item->claimed = true;
+  return item;
+}
+
+int fst_ledger_inherit(fst_ledger *ledger, const fst_ledger *from) {
+  int status = 0;
+  for (size_t i = 0; i < from->count && status >= 0; i++) {
+    const entry *item = from->entries[i];
+    const fst_finding *finding = &item->finding;
+    if (finding->to || kinds[finding->kind].sudden)
+      continue;
+    fst_claim claim = fst_claim_new(finding->kind, finding->host,
+                                    finding->metric, finding->since);
+    claim.subject = item->subject;
+    claim.instance = finding->instance;
+    claim.eta = finding->eta;
+    claim.origin = finding->origin;
+    fst_text_append(claim.text, sizeof claim.text, "%s", finding->text);
+    /* An old History tells nothing of the present. */
+    if (ledger->now - finding->until <= kinds[finding->kind].linger)
+      status = fst_ledger_claim(ledger, &claim);
+  }
+  return status;
+}
+
+void fst_ledger_close(fst_ledger *ledger, const fst_finding *finding) {
+  const entry *known = (const entry *)finding;
+  find(ledger, finding->kind, finding->host, known->subject)->unclaimed =
+      FST_TIME_MAX;
 }
 
 /* The oldest go first. */
@@ -240,6 +288,13 @@ static bool lacks_evidence(const entry *item, const fst_frame *frame) {
   return host >= 0 && !frame->hosts[host].cell_count;
 }
 
+static fst_time linger_of(fst_finding_type kind, fst_time step) {
+  fst_time linger = kinds[kind].linger;
+  return FST_MAX(kind == FST_FINDING_SILENT ? FST_MIN(linger, 10 * step)
+                                            : linger,
+                 2 * step);
+}
+
 void fst_ledger_end(fst_ledger *ledger, const fst_frame *frame) {
   for (size_t i = 0; i < ledger->count; i++) {
     entry *item = ledger->entries[i];
@@ -251,8 +306,7 @@ void fst_ledger_end(fst_ledger *ledger, const fst_frame *frame) {
     } else if (!lacks_evidence(item, frame)) {
       item->unclaimed += frame->step;
     }
-    if (item->unclaimed >=
-        FST_MAX(kinds[item->finding.kind].linger, 2 * frame->step))
+    if (item->unclaimed >= linger_of(item->finding.kind, frame->step))
       close_entry(ledger, item);
     if (item->changed)
       ledger->changes[ledger->change_count++] = item;
@@ -303,6 +357,7 @@ static void code_entry(entry *item, fst_codec *codec) {
   fst_codec_size(codec, &told, FST_TOLD_IN_CROWD);
   finding->told = told;
   FST_CODEC(codec, finding->eta);
+  FST_CODEC(codec, finding->origin);
   FST_CODEC(codec, item->likeness);
   fst_codec_time(codec, &item->unclaimed);
 }

@@ -18,8 +18,14 @@ typedef struct {
   uint64_t likeness;
   fst_time since;
   fst_time eta;
+  double origin;
   char text[FST_FINDING_TEXT_SIZE];
 } fst_claim;
+
+/* With no subject, instance, eta or text, and like all claims of that metric.
+ */
+fst_claim fst_claim_new(fst_finding_type kind, const char *host,
+                        const char *metric, fst_time since);
 
 typedef struct fst_ledger fst_ledger;
 
@@ -39,9 +45,15 @@ const fst_finding *fst_ledger_find(const fst_ledger *ledger,
  * findings of a kind, a new one is left out. */
 int fst_ledger_claim(fst_ledger *ledger, const fst_claim *claim);
 
-/* Renews a finding as it is, if it is open. */
-void fst_ledger_renew(fst_ledger *ledger, fst_finding_type kind,
+/* Renews a finding as it is. False if it is not open. */
+bool fst_ledger_renew(fst_ledger *ledger, fst_finding_type kind,
                       const char *host, const char *subject);
+
+/* Claims the lasting findings that are open in another ledger. */
+int fst_ledger_inherit(fst_ledger *ledger, const fst_ledger *from);
+
+/* Lets an open finding end with this step. */
+void fst_ledger_close(fst_ledger *ledger, const fst_finding *finding);
 
 fst_finding_list fst_ledger_all(const fst_ledger *ledger);
 fst_finding_list fst_ledger_changes(const fst_ledger *ledger);

@@ -23,6 +23,7 @@ typedef struct {
   const char *words; /* "disk writes"; NULL if few would know the metric */
   fst_nature nature;
   fst_unit unit;
+  double least;  /* a smaller change is of no interest */
   unsigned rank; /* the best known metrics have the lowest */
 } fst_familiar;
 

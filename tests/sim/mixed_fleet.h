@@ -29,7 +29,8 @@ void mixed_free(mixed_fleet *fleet);
 /* Simulates the next step, and returns its start. */
 fst_time mixed_step(mixed_fleet *fleet);
 
-/* That step's MIXED_METRICS values; NaN for those that the host lacks. */
+/* That step's MIXED_METRICS values; NaN for those that the host lacks, and so
+ * for all if it is silent. */
 const double *mixed_values(const mixed_fleet *fleet, size_t host);
 
 const char *mixed_host_name(const mixed_fleet *fleet, size_t host);

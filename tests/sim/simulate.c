@@ -161,8 +161,10 @@ static int print_mixed(const request *wanted) {
   for (size_t i = 0; i < wanted->steps; i++) {
     fst_word time = fst_epoch_text(mixed_step(fleet));
     for (size_t host = 0; host < wanted->settings.hosts; host++) {
-      printf("%s,%s", time.text, mixed_host_name(fleet, host));
       const double *values = mixed_values(fleet, host);
+      if (isnan(*values))
+        continue;
+      printf("%s,%s", time.text, mixed_host_name(fleet, host));
       for (size_t metric = 0; metric < MIXED_METRICS; metric++)
         if (isnan(values[metric]))
           putchar(',');

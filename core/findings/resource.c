@@ -1,0 +1,209 @@
+#include "core/findings/resource.h"
+
+#include "core/base/array.h"
+#include "core/frame/metric_name.h"
+
+#include <fnmatch.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+/* A metric whose name is `start` and then `end` gives what is used, or what is
+ * spare. The other parts' names begin alike. Of two rows for one metric, the
+ * first is taken for which the fleet has the total or the first spare part. */
+typedef struct {
+  fst_resource_kind kind;
+  const char *start, *end;
+  const char *spare[FST_MOST_SPARE_PARTS];
+  const char *total;
+  double capacity;
+  bool is_spare;
+} form;
+
+/* clang-format off */
+static const form forms[] = {
+    /* collectd. Space that is reserved for root is of no use to services. */
+    {FST_RESOURCE_SPACE, "df*/df_complex-", "used", .spare = {"free"}},
+    {FST_RESOURCE_SPACE, "df*/percent_bytes-", "used", .spare = {"free"}},
+    {FST_RESOURCE_SPACE, "df*/percent_bytes-", "used", .capacity = 100},
+    {FST_RESOURCE_INODES, "df*/df_inodes-", "used", .spare = {"free"}},
+    {FST_RESOURCE_INODES, "df*/percent_inodes-", "used", .capacity = 100},
+    {FST_RESOURCE_MEMORY, "memory/memory-", "used", .spare = {"available"}},
+    {FST_RESOURCE_MEMORY, "memory/memory-", "used",
+     .spare = {"free", "cached", "buffered", "slab_recl", "inactive"}},
+    {FST_RESOURCE_MEMORY, "memory/percent-", "used", .capacity = 100},
+    {FST_RESOURCE_SWAP, "swap*/swap-", "used", .spare = {"free", "cached"}},
+    {FST_RESOURCE_SWAP, "swap*/percent-", "used", .capacity = 100},
+    {FST_RESOURCE_CONNTRACK, "conntrack/", "conntrack", .total = "conntrack-max"},
+    {FST_RESOURCE_CONNTRACK, "conntrack/percent-", "used", .capacity = 100},
+    {FST_RESOURCE_HANDLES, "fhcount/file_handles-", "used", .total = "max"},
+    {FST_RESOURCE_HANDLES, "fhcount/percent-", "used", .capacity = 100},
+    /* Ganglia */
+    {FST_RESOURCE_SPACE, "part_max_", "used", .capacity = 100},
+    {FST_RESOURCE_SPACE, "disk_", "free", .total = "total", .is_spare = true},
+    {FST_RESOURCE_MEMORY, "mem_", "free", {"cached", "buffers"}, "total", .is_spare = true},
+    {FST_RESOURCE_SWAP, "swap_", "free", .total = "total", .is_spare = true},
+    /* node_exporter, under its own names */
+    {FST_RESOURCE_SPACE, "node_filesystem_", "avail_bytes", .total = "size_bytes", .is_spare = true},
+    {FST_RESOURCE_INODES, "node_filesystem_", "files_free", .total = "files", .is_spare = true},
+    {FST_RESOURCE_MEMORY, "node_memory_Mem", "Available_bytes", .total = "Total_bytes", .is_spare = true},
+    {FST_RESOURCE_SWAP, "node_memory_Swap", "Free_bytes", .total = "Total_bytes", .is_spare = true},
+    {FST_RESOURCE_CONNTRACK, "node_nf_conntrack_", "entries", .total = "entries_limit"},
+    {FST_RESOURCE_HANDLES, "node_filefd_", "allocated", .total = "maximum"}};
+/* clang-format on */
+
+static int find_part(const fst_frame *frame, const char *start,
+                     const char *end) {
+  char name[2 * FST_RESOURCE_NAME_SIZE];
+  snprintf(name, sizeof name, "%s%s", start, end ? end : "");
+  return end ? fst_frame_find_metric(frame, name) : -1;
+}
+
+static bool try_form(const form *row, const fst_frame *frame, const char *name,
+                     fst_gauge *gauge) {
+  size_t length = strlen(name), end = strlen(row->end);
+  char start[FST_RESOURCE_NAME_SIZE];
+  if (length < end || strcmp(name + length - end, row->end) != 0)
+    return false;
+  snprintf(start, sizeof start, "%.*s", (int)(length - end), name);
+  if (fnmatch(row->start, start, 0) != 0)
+    return false;
+  *gauge = (fst_gauge){.kind = row->kind,
+                       .is_spare = row->is_spare,
+                       .capacity = row->capacity > 0 ? row->capacity : NAN,
+                       .total = find_part(frame, start, row->total)};
+  for (size_t i = 0; i < FST_MOST_SPARE_PARTS; i++)
+    gauge->spare[i] = find_part(frame, start, row->spare[i]);
+  return row->capacity > 0 || (row->total ? gauge->total : *gauge->spare) >= 0;
+}
+
+fst_gauge fst_gauge_find(const fst_findings_config *config,
+                         const fst_frame *frame, size_t metric) {
+  const char *name = frame->metrics[metric].name;
+  fst_gauge gauge = {FST_RESOURCE_GIVEN, false, NAN, -1, {-1, -1, -1, -1, -1}};
+  for (size_t i = 0; i < config->capacities.count; i++) {
+    gauge.capacity = config->capacities.items[i].number;
+    if (fst_patterns_match(&config->capacities.items[i].patterns, name))
+      return gauge;
+  }
+  /* A packaged image or a CD is always full. */
+  if (fnmatch("df-snap-*", name, 0) && fnmatch("df-media-cdrom*", name, 0))
+    for (size_t i = 0; i < FST_COUNT(forms); i++)
+      if (try_form(&forms[i], frame, name, &gauge))
+        return gauge;
+  return (fst_gauge){FST_RESOURCE_NONE};
+}
+
+static double read_part(int metric, const char *instance,
+                        const fst_frame *frame, const fst_cell *cells,
+                        size_t count) {
+  if (metric < 0)
+    return NAN;
+  size_t low = 0, high = count;
+  while (low < high) {
+    size_t middle = (low + high) / 2;
+    if (cells[middle].metric < (uint32_t)metric)
+      low = middle + 1;
+    else
+      high = middle;
+  }
+  for (; low < count && cells[low].metric == (uint32_t)metric; low++)
+    if (strcmp(fst_frame_instance(frame, &cells[low]), instance) == 0)
+      return cells[low].value;
+  return NAN;
+}
+
+double fst_gauge_read(const fst_gauge *gauge, const fst_frame *frame,
+                      const fst_cell *cell, const fst_cell *cells,
+                      size_t count) {
+  const char *instance = fst_frame_instance(frame, cell);
+  double spare = gauge->is_spare ? cell->value : NAN;
+  for (size_t i = 0; i < FST_MOST_SPARE_PARTS; i++) {
+    double part = read_part(gauge->spare[i], instance, frame, cells, count);
+    if (!isnan(part) && (i == 0 || !isnan(spare)))
+      spare = isnan(spare) ? part : spare + part;
+  }
+  double total = gauge->total >= 0
+                     ? read_part(gauge->total, instance, frame, cells, count)
+                 : isnan(gauge->capacity) ? cell->value + spare
+                                          : gauge->capacity;
+  double share = (gauge->is_spare ? total - spare : cell->value) / total;
+  return total > 0 && fabs(share) < 1e9 ? share : NAN;
+}
+
+void fst_gauge_instance(const fst_frame *frame, const fst_cell *cell,
+                        char instance[FST_RESOURCE_NAME_SIZE]) {
+  /* Where a metric was not folded, its name still holds the instance. */
+  const char *name = frame->metrics[cell->metric].name;
+  const char *start = cell->instance ? fst_frame_instance(frame, cell) : "";
+  size_t length = strlen(start), plugin = strcspn(name, "-/");
+  if (!length && name[plugin] == '-' && strchr(name, '/')) {
+    start = name + plugin + 1;
+    length = strcspn(start, "/");
+  }
+  length = FST_MIN(length, FST_RESOURCE_NAME_SIZE - 1);
+  memcpy(instance, start, length);
+  instance[length] = '\0';
+}
+
+/* collectd writes "/" as "root", and "/var/log" as "var-log". */
+static void append_mount(const char *instance, char *text, size_t size) {
+  size_t start = strlen(text);
+  fst_text_append(text, size, "%s%.80s", strchr(instance, '/') ? "" : "/",
+                  strcmp(instance, "root") ? instance : "");
+  for (char *dash;
+       !strchr(instance, '/') && (dash = strchr(text + start, '-'));)
+    *dash = '/';
+}
+
+void fst_resource_append_name(const fst_resource *resource, const char *metric,
+                              char *text, size_t size) {
+  static const char *const names[] = {
+      [FST_RESOURCE_SPACE] = "disk space",
+      [FST_RESOURCE_INODES] = "the inode table",
+      [FST_RESOURCE_MEMORY] = "memory",
+      [FST_RESOURCE_SWAP] = "swap",
+      [FST_RESOURCE_CONNTRACK] = "the conntrack table",
+      [FST_RESOURCE_HANDLES] = "the table of file handles"};
+  const char *instance = resource->instance;
+  if (resource->kind != FST_RESOURCE_SPACE || !*instance)
+    fst_text_append(
+        text, size, "%.80s%s",
+        resource->kind == FST_RESOURCE_GIVEN ? fst_metric_short(metric)
+                                             : names[resource->kind],
+        *instance && resource->kind == FST_RESOURCE_INODES ? " of " : "");
+  if (*instance && resource->kind <= FST_RESOURCE_INODES)
+    append_mount(instance, text, size);
+  else if (*instance && !strstr(text, instance))
+    fst_text_append(text, size, " (%.40s)", instance);
+}
+
+void fst_resource_release(fst_resource *resource) {
+  free(resource->instance);
+  fst_forecaster_free(resource->forecaster);
+}
+
+void fst_resource_codec(fst_resource *resource, fst_time horizon,
+                        fst_codec *codec) {
+  fst_codec_string(codec, &resource->instance);
+  if (codec->loading && resource->instance)
+    fst_text_clean(resource->instance);
+  FST_CODEC(codec, resource->kind);
+  FST_CODEC(codec, resource->metric);
+  fst_codec_time(codec, &resource->heard);
+  fst_levels_codec(&resource->levels, codec);
+  FST_CODEC(codec, resource->share);
+  FST_CODEC(codec, resource->lowest);
+  fst_codec_bool(codec, &resource->filling);
+  bool forecast = resource->forecaster;
+  fst_codec_bool(codec, &forecast);
+  if (!fst_codec_require(codec, resource->kind > FST_RESOURCE_NONE &&
+                                    resource->kind <= FST_RESOURCE_GIVEN &&
+                                    isfinite(resource->share) &&
+                                    isfinite(resource->levels.now)) ||
+      !forecast)
+    return;
+  if (codec->loading)
+    resource->forecaster = fst_forecaster_new(FST_RESOURCE_STEP, horizon);
+  if (fst_codec_allocated(codec, resource->forecaster))
+    fst_forecaster_codec(resource->forecaster, codec);
+}

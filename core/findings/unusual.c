@@ -1,0 +1,257 @@
+/* A series is surprising when it jumps, and lands well outside the range that
+ * it had at this time on earlier days. A host is unusual when the surprises of
+ * its series add up to more than its own unrest of the last hours explains. */
+#include "core/findings/detectors.h"
+
+#include "core/base/array.h"
+
+#include <math.h>
+
+/* Every slot has been seen by then. */
+#define WARM_UP (FST_DAY + FST_SLOT)
+
+/* A job may start this much earlier or later than it did before. */
+#define LEEWAY (30 * FST_MINUTE)
+
+#define JITTER_MEMORY (6 * FST_HOUR)
+#define RECENT_WEIGHT (1.0F / 3)
+
+/* A jump is so many times the jitter, which is at least a share of the level.
+ */
+#define JUMP 4.0F
+#define LEAST_JITTER 0.002F
+
+/* Surprise is the logarithm of a jump's size, up to this. */
+#define MOST_SURPRISE 4.0F
+
+/* The score of an unusual host with so many series. */
+#define BAR 3.0F
+#define BAR_SERIES 20.0F
+
+/* The share of its score that a host keeps into the next tick. */
+#define CARRIED 0.3F
+
+/* Week peaks are kept in these units. */
+#define PEAK_UNIT 0.5F
+
+enum { NAMED = 2 };
+
+typedef struct {
+  const fst_track *track;
+  float weight; /* its surprise, and more for a metric that people know */
+  float usual;
+} suspect;
+
+typedef struct {
+  const fst_tracks *tracks;
+  size_t slot, near_slot;
+  float margin; /* around a usual range, in its widths */
+  float surprise;
+  size_t series, surprised;
+  suspect suspects[NAMED];
+} judgement;
+
+static size_t slot_of(fst_time time, size_t slots) {
+  return (time + FST_WEEK) / FST_SLOT % slots;
+}
+
+/* The slot beside that of `time` if it is within the leeway, or else its own.
+ */
+static size_t near_slot_of(fst_time time, size_t slots) {
+  return slot_of(time + (time % FST_SLOT < FST_SLOT / 2 ? -LEEWAY : LEEWAY),
+                 slots);
+}
+
+/* A range widens at once, and narrows by half each day. */
+static void end_slot(fst_track *track, size_t slot) {
+  fst_range *usual = &track->usual[slot];
+  float low = fst_widen(track->today.low), high = fst_widen(track->today.high);
+  if (isnan(low))
+    return;
+  usual->low = fst_shorten(fminf(low, (low + fst_widen(usual->low)) / 2));
+  usual->high = fst_shorten(fmaxf(high, (high + fst_widen(usual->high)) / 2));
+  track->today = (fst_range){FST_SHORT_NAN, FST_SHORT_NAN};
+}
+
+/* How far the value is past the usual range and its margin, on one side. NaN
+ * if this time of day is new. */
+static float excess(const fst_track *track, const judgement *all, bool above,
+                    float *usual) {
+  fst_range own = track->usual[all->slot], near = track->usual[all->near_slot];
+  float low = fminf(fst_widen(own.low), fst_widen(near.low));
+  float high = fmaxf(fst_widen(own.high), fst_widen(near.high));
+  *usual = (fst_widen(own.low) + fst_widen(own.high)) / 2;
+  return isnan(*usual) ? NAN
+                       : (above ? track->value - high : low - track->value) -
+                             all->margin * (high - low);
+}
+
+static void add_suspect(judgement *all, suspect added) {
+  const char *label = fst_metric_label(all->tracks, added.track->metric);
+  suspect *weakest = &all->suspects[NAMED - 1];
+  for (size_t i = 0; i < NAMED && all->suspects[i].track; i++)
+    if (!strcmp(label,
+                fst_metric_label(all->tracks, all->suspects[i].track->metric)))
+      weakest = &all->suspects[i];
+  if (added.weight <= weakest->weight)
+    return;
+  for (; weakest > all->suspects && weakest[-1].weight < added.weight;
+       weakest--)
+    *weakest = weakest[-1];
+  *weakest = added;
+}
+
+static void judge_jump(judgement *all, const fst_track *track, float least) {
+  const fst_tracked_metric *metric = &all->tracks->metrics[track->metric];
+  float jump = track->value - track->recent, size = fabsf(jump), usual;
+  /* Memory or space that is given back is no trouble. */
+  if (size < metric->floor ||
+      (jump < 0 && metric->familiar.nature == FST_NATURE_USE))
+    return;
+  /* Falling short of the margin by a quarter of the jump counts for nothing. */
+  float novelty = 1 + 4 * excess(track, all, jump > 0, &usual) / size;
+  if (!(novelty > 0))
+    return;
+  float surprise = fminf(novelty, 1) * fminf(logf(size / least), MOST_SURPRISE);
+  all->surprise += surprise;
+  all->surprised++;
+  float known =
+      metric->familiar.words ? 2 - (float)metric->familiar.rank / 50 : 1;
+  add_suspect(all, (suspect){track, surprise * known, usual});
+}
+
+static void learn_and_judge(const fst_view *view, fst_host_tracks *host,
+                            judgement *all) {
+  bool unbroken =
+      view->now > host->heard && view->now - host->heard <= 3 * view->tick;
+  float weight = (float)view->tick /
+                 (float)FST_MAX(FST_MIN(host->age, JITTER_MEMORY), view->tick);
+  for (fst_track *track = host->items; track < host->items + host->count;
+       track++) {
+    if (!track->count)
+      continue;
+    float value = track->value;
+    if (!unbroken || !track->fresh)
+      track->recent = value;
+    float distance = fabsf(value - track->recent);
+    float least = JUMP * (track->jitter + LEAST_JITTER * fabsf(track->recent));
+    if (distance > least)
+      judge_jump(all, track, least);
+    all->series++;
+    track->jitter += weight * (distance - track->jitter);
+    track->recent += RECENT_WEIGHT * (value - track->recent);
+    if (!(value >= fst_widen(track->today.low)))
+      track->today.low = fst_shorten(value);
+    if (!(value <= fst_widen(track->today.high)))
+      track->today.high = fst_shorten(value);
+  }
+}
+
+static void end_periods(fst_host_tracks *host, fst_time before, fst_time now) {
+  if (fst_period_ended(before, now, FST_HOUR)) {
+    host->unrest += (host->hour_peak - host->unrest) / 4;
+    host->hour_peak = 0;
+  }
+  if (!fst_period_ended(before, now, FST_SLOT))
+    return;
+  for (size_t i = 0; i < host->count; i++)
+    end_slot(&host->items[i], slot_of(before, FST_DAY_SLOTS));
+  uint8_t *peak = &host->week_peaks[slot_of(before, FST_WEEK_SLOTS)];
+  *peak =
+      fminf(fmaxf(host->slot_peak / PEAK_UNIT, (float)*peak / 2), UINT8_MAX);
+  host->slot_peak = 0;
+}
+
+static void append_suspect(const fst_tracks *tracks, const suspect *one,
+                           bool as_ratio, fst_claim *claim) {
+  fst_unit unit = tracks->metrics[one->track->metric].familiar.unit;
+  float value = one->track->value;
+  fst_text_append(claim->text, sizeof claim->text, "%s%.50s %s",
+                  *claim->text ? " and " : "",
+                  fst_metric_label(tracks, one->track->metric),
+                  as_ratio ? fst_ratio_text(value / one->usual).text
+                           : fst_unit_text(unit, value).text);
+  if (!as_ratio)
+    fst_text_append(claim->text, sizeof claim->text, " (usually %s)",
+                    fst_unit_text(unit, one->usual).text);
+}
+
+static int raise_finding(const fst_view *view, size_t host,
+                         const judgement *all) {
+  const char *metric =
+      fst_names_get(view->tracks->names, all->suspects->track->metric);
+  fst_claim claim =
+      fst_claim_new(FST_FINDING_UNUSUAL, view->frame->hosts[host].name, metric,
+                    view->now - view->tick);
+  claim.instance = fst_view_instance(view, host, metric);
+  size_t named = 0;
+  bool as_ratio = true;
+  for (; named < NAMED && all->suspects[named].track; named++) {
+    const suspect *one = &all->suspects[named];
+    float ratio = one->track->value / one->usual;
+    as_ratio &= one->usual > 0 && ratio >= 1.5F && ratio < 1000;
+    claim.likeness |=
+        fst_likeness_of(fst_metric_label(view->tracks, one->track->metric));
+  }
+  for (size_t i = 0; i < named; i++)
+    append_suspect(view->tracks, &all->suspects[i], as_ratio, &claim);
+  if (as_ratio)
+    fst_text_append(claim.text, sizeof claim.text,
+                    " what is usual at that hour");
+  if (all->surprised > named)
+    fst_text_append(claim.text, sizeof claim.text, "; %zu metrics in all",
+                    all->surprised);
+  return fst_ledger_claim(view->ledger, &claim);
+}
+
+/* The jump is soon over, but the finding lasts while the level is new. */
+static bool stays_out_of_range(const fst_host_tracks *host,
+                               const judgement *all) {
+  const fst_track *track = fst_track_find(host, host->finding_metric);
+  float usual;
+  return track && track->count &&
+         (excess(track, all, true, &usual) > 0 ||
+          excess(track, all, false, &usual) > 0);
+}
+
+int fst_detect_unusual(const fst_view *view, size_t index, double strictness) {
+  fst_host_tracks *host = view->tracks->in_frame[index];
+  fst_time time = view->now - 1;
+  if (host->heard)
+    end_periods(host, host->heard - 1, time);
+  /* A range that rests on few days gets a wider margin. */
+  judgement all = {.tracks = view->tracks,
+                   .slot = slot_of(time, FST_DAY_SLOTS),
+                   .near_slot = near_slot_of(time, FST_DAY_SLOTS),
+                   .margin =
+                       1 + (float)FST_DAY / (float)FST_MAX(host->age, FST_DAY)};
+  learn_and_judge(view, host, &all);
+  if (host->age < WARM_UP)
+    return 0;
+  float size = sqrtf(fmaxf((float)all.series / BAR_SERIES, 0.5F));
+  host->score = CARRIED * host->score + (1 - CARRIED / 2) * all.surprise / size;
+  host->hour_peak = fmaxf(host->hour_peak, host->score);
+  if (host->score > BAR)
+    host->slot_peak = fmaxf(host->slot_peak, host->score);
+  /* A weekly job is unusual only once. */
+  float last_week =
+      FST_MAX(host->week_peaks[slot_of(time, FST_WEEK_SLOTS)],
+              host->week_peaks[near_slot_of(time, FST_WEEK_SLOTS)]);
+  float bar = BAR + host->unrest + last_week * PEAK_UNIT;
+
+  const char *name = view->frame->hosts[index].name;
+  bool open = host->finding_peak > 0 &&
+              fst_ledger_find(view->ledger, FST_FINDING_UNUSUAL, name, "");
+  if (!open)
+    host->finding_peak = 0;
+  if (all.surprised &&
+      host->score > (open ? host->finding_peak : bar * strictness)) {
+    host->finding_peak = host->score;
+    host->finding_metric = all.suspects->track->metric;
+    int status = raise_finding(view, index, &all);
+    return status < 0 ? status : !open;
+  }
+  if (open && (host->score > bar / 2 || stays_out_of_range(host, &all)))
+    fst_ledger_renew(view->ledger, FST_FINDING_UNUSUAL, name, "");
+  return 0;
+}
