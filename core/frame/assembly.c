@@ -16,7 +16,6 @@ void fst_assembly_release(fst_assembly *assembly) {
   free(assembly->instances);
   free(assembly->resets);
   free(assembly->cell_hosts);
-  free(assembly->absences);
 }
 
 static int compare_metrics(const void *left, const void *right) {
@@ -66,20 +65,20 @@ static void list_hosts(fst_assembly *assembly, const fst_roster *roster) {
   assembly->frame.layout++;
 }
 
-/* A site stands for its hosts. When it is lost, they all count as silent. */
+/* Adds a site's silent hosts to the frame's, and returns its other ones. */
 static size_t count_site(fst_frame *frame, const fst_sender *sender,
                          const fst_catalog *catalog) {
   size_t reporting = 1;
-  size_t silent = 0;
   for (size_t i = 0; i < sender->series.count; i++) {
     const fst_series *series = &sender->series.items[i];
     fst_part part = catalog->meanings[series->meaning].part;
-    if (part >= FST_PART_REPORTING && series->value >= 0 &&
-        series->value <= UINT32_MAX)
-      *(part == FST_PART_REPORTING ? &reporting : &silent) = series->value;
+    if (!(series->value >= 0 && series->value <= UINT32_MAX))
+      continue;
+    if (part == FST_PART_REPORTING)
+      reporting = series->value;
+    else if (part == FST_PART_SILENT)
+      frame->silent += (size_t)series->value;
   }
-  frame->reporting += sender->silent ? 0 : reporting;
-  frame->silent += silent + (sender->silent ? reporting : 0);
   return reporting;
 }
 
@@ -278,16 +277,9 @@ static void take_host(fst_assembly *assembly, size_t index, fst_cell *cells,
   end_step(assembly, &sender->series, detail, settling);
 
   sender->silent = detail->silent;
-  size_t hosts = 1;
-  if (detail->site)
-    hosts = count_site(frame, sender, settling->catalog);
-  else if (host->member)
-    ++*(detail->silent ? &frame->silent : &frame->reporting);
-  if (detail->silent && host->member) {
-    assembly->absences[frame->absence_count++] =
-        (fst_absence){host->name, detail->heard, hosts, detail->site, true};
-    frame->lost += hosts;
-  }
+  detail->hosts =
+      detail->site ? count_site(frame, sender, settling->catalog) : 1;
+  frame->reporting += host->member && !detail->silent ? detail->hosts : 0;
 }
 
 static int reserve(fst_assembly *assembly, const fst_roster *roster) {
@@ -300,7 +292,6 @@ static int reserve(fst_assembly *assembly, const fst_roster *roster) {
       FST_RESERVE(assembly->hosts, assembly->host_capacity, hosts) ||
       FST_RESERVE(assembly->details, assembly->detail_capacity, hosts) ||
       FST_RESERVE(assembly->senders, assembly->sender_capacity, hosts) ||
-      FST_RESERVE(assembly->absences, assembly->absence_capacity, hosts) ||
       FST_RESERVE(assembly->cells, assembly->cell_capacity, cells) ||
       FST_RESERVE(assembly->flags, assembly->flag_capacity, cells) ||
       FST_RESERVE(assembly->resets, assembly->reset_capacity, cells) ||
@@ -325,8 +316,7 @@ int fst_assemble(fst_assembly *assembly, fst_roster *roster,
   frame->hosts = assembly->hosts;
   frame->details = assembly->details;
   frame->instances = (const char *const *)roster->catalog.instances;
-  frame->absences = assembly->absences;
-  frame->reporting = frame->silent = frame->lost = frame->absence_count = 0;
+  frame->reporting = frame->silent = 0;
   assembly->instance_count = assembly->reset_count = 0;
   assembly->held_until = 0;
   assembly->first_expiry = INT64_MAX;

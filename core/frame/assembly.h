@@ -30,8 +30,6 @@ typedef struct {
   size_t reset_count;
   uint32_t *cell_hosts; /* by cell; only under Merge */
   size_t cell_hosts_capacity;
-  fst_absence *absences;
-  size_t absence_capacity;
   bool hosts_changed;    /* one that was listed has been removed */
   fst_time held_until;   /* the latest expiry of a live series */
   fst_time first_expiry; /* the earliest of any series */
@@ -39,7 +37,7 @@ typedef struct {
 
 void fst_assembly_release(fst_assembly *assembly);
 
-/* Fills `frame`, and empties the series for the next step. After -ENOMEM it
- * may be tried again. */
+/* Fills `frame` but for its absences, and empties the series for the next step.
+ * After -ENOMEM it may be tried again. */
 int fst_assemble(fst_assembly *assembly, fst_roster *roster,
                  const fst_settling *settling);

@@ -47,6 +47,7 @@ typedef struct {
   size_t reset_count;
   const uint32_t *cell_hosts; /* a site's, by cell: the hosts behind the mean */
   fst_time heard;             /* the time of its last sample */
+  size_t hosts; /* that it stands for: 1, or as many as the site has or had */
   bool silent;
   bool site; /* another daemon's fleet: its cells are means over its hosts */
 } fst_host_detail;

@@ -1,6 +1,8 @@
 #include "core/frame/framer.h"
 
 #include "core/frame/assembly.h"
+#include "core/frame/attendance.h"
+#include "core/ingest/skew.h"
 
 #include <stdlib.h>
 
@@ -10,9 +12,13 @@ enum { STEPS_BEFORE_PATTERN_CHECK = 10 };
 /* A site may well miss a step or two as it starts. */
 enum { LATE_STEPS_TO_NAME = 3 };
 
+/* Steps keep the full wait for so long after a hurried one missed a value. */
+enum { PATIENT_STEPS = 1000 };
+
 struct fst_framer {
   fst_roster roster;
   fst_assembly assembly;
+  fst_attendance attendance;
   uint32_t *slots;
   size_t slot_capacity;
   fst_time *times;
@@ -21,6 +27,10 @@ struct fst_framer {
   fst_time flushed;       /* steps that end by then are due */
   fst_time settled_until; /* past closed_until if the open step has begun */
   size_t steps;           /* closed since the start */
+  fst_time closed_at;     /* steady: when the last step closed, or 0 */
+  fst_time hurried; /* the end of the last step that closed before Lateness, for
+                       being overdue */
+  size_t patient_until; /* in `steps` */
   bool limit_logged;
 };
 
@@ -30,6 +40,8 @@ fst_framer *fst_framer_new(const fst_fleet_config *config, fst_logger logger) {
     fst_framer_free(framer);
     return NULL;
   }
+  if (framer)
+    fst_attendance_init(&framer->attendance, config);
   return framer;
 }
 
@@ -38,6 +50,7 @@ void fst_framer_free(fst_framer *framer) {
     return;
   fst_roster_release(&framer->roster);
   fst_assembly_release(&framer->assembly);
+  fst_attendance_release(&framer->attendance);
   free(framer->slots);
   free(framer->times);
   free(framer);
@@ -55,10 +68,10 @@ void fst_framer_add(fst_framer *framer, const fst_batch *batch) {
 static fst_time open_step(const fst_framer *framer) {
   const fst_roster *roster = &framer->roster;
   fst_time step = roster->config->step;
-  if (framer->settled_until > roster->closed_until)
+  if (framer->settled_until > roster->clock.closed_until)
     return fst_time_floor(framer->settled_until, step);
-  if (framer->assembly.held_until >= roster->closed_until + step)
-    return roster->closed_until;
+  if (framer->assembly.held_until >= roster->clock.closed_until + step)
+    return roster->clock.closed_until;
   fst_time earliest = INT64_MAX;
   for (size_t i = 0; i < fst_roster_end(roster); i++) {
     if (!roster->senders[i])
@@ -67,7 +80,7 @@ static fst_time open_step(const fst_framer *framer) {
     fst_queue_sort(queue);
     size_t at = 0;
     while (at < queue->length &&
-           (fst_time)fst_queue_at(queue, at)->time < roster->closed_until)
+           (fst_time)fst_queue_at(queue, at)->time < roster->clock.closed_until)
       at++;
     if (at < queue->length)
       earliest = FST_MIN(earliest, (fst_time)fst_queue_at(queue, at)->time);
@@ -104,7 +117,24 @@ static void settle(fst_framer *framer, const fst_settling *settling,
     roster->queued -=
         fst_series_settle(&sender->series, &sender->queue, settling, until,
                           (fst_upcoming){&next->series, &next->queue});
+    if (sender->series.late && !sender->silent &&
+        framer->hurried >= settling->start)
+      framer->patient_until = framer->steps + PATIENT_STEPS;
+    sender->late_steps += sender->series.late;
+    sender->series.late = false;
   }
+}
+
+static void remove_sender(fst_framer *framer, size_t number) {
+  framer->assembly.hosts_changed |= framer->roster.senders[number]->listed;
+  fst_roster_remove(&framer->roster, number);
+}
+
+static void remove_retired(void *context, const char *name) {
+  fst_framer *framer = context;
+  int number = fst_names_find(framer->roster.names, name);
+  if (number >= 0)
+    remove_sender(framer, number);
 }
 
 static void forget(fst_framer *framer, fst_time start) {
@@ -113,21 +143,20 @@ static void forget(fst_framer *framer, fst_time start) {
   bool any_expired = framer->assembly.first_expiry < before;
   for (size_t i = 0; i < fst_roster_end(roster); i++) {
     fst_sender *sender = roster->senders[i];
-    if (sender && any_expired)
-      fst_series_forget(&sender->series, &roster->catalog, before);
-    if (!sender || sender->series.count || sender->queue.length)
+    if (!sender)
       continue;
-    /* By the odometer, which also tells of a host whose clock is ahead. */
-    bool gone =
-        roster->clock.odometer - sender->odometer > roster->config->forget;
-    if (sender->newest < before || gone) {
-      framer->assembly.hosts_changed |= sender->listed;
-      fst_roster_remove(roster, i);
-    }
+    sender->seen = FST_MIN(sender->seen, start);
+    if (any_expired)
+      fst_series_forget(&sender->series, &roster->catalog, before);
+    if (sender->series.count || sender->queue.length)
+      continue;
+    /* One with a wrong clock stays while it sends, so it is named only once. */
+    if (sender->seen < before &&
+        (sender->newest < before || sender->skew == FST_AHEAD))
+      remove_sender(framer, i);
   }
   if (framer->steps % 16 == 0)
-    fst_catalog_sweep(&roster->catalog,
-                      before - fst_clock_tolerance(&roster->clock));
+    fst_catalog_sweep(&roster->catalog, before - roster->clock.tolerance);
 }
 
 static void report_site(fst_roster *roster, fst_sender *site) {
@@ -137,13 +166,12 @@ static void report_site(fst_roster *roster, fst_sender *site) {
             "give each a <Fleet> name of its own",
             roster->config->name, site->name);
   site->doubled = site->series.conflict;
-  if (site->series.late && ++site->late_steps == LATE_STEPS_TO_NAME)
+  if (site->late_steps >= LATE_STEPS_TO_NAME)
     fst_roster_complain(
         roster, site,
         "is more than %s behind the other sites, too late to count; check its "
         "clock and its FlushInterval, or raise Lateness",
-        fst_duration_text(fst_clock_lateness(&roster->clock)).text);
-  site->series.late = false;
+        fst_duration_text(roster->clock.lateness).text);
   if (site->silent != site->was_silent)
     fst_log(&roster->logger, site->silent ? FST_LOG_WARNING : FST_LOG_INFO,
             "fleet %s: site %s %s", roster->config->name, site->name,
@@ -161,8 +189,8 @@ static void report(fst_framer *framer) {
   }
   if (++framer->steps == STEPS_BEFORE_PATTERN_CHECK)
     fst_roster_check_patterns(roster);
-  if (roster->closed_until % FST_DAY < config->step)
-    roster->complaints = 0;
+  if (roster->clock.closed_until % FST_DAY < config->step)
+    fst_roster_renew_complaints(roster);
   if (roster->drops.count[FST_DROP_LIMIT] && !framer->limit_logged) {
     framer->limit_logged = true;
     size_t hosts = fst_names_count(roster->names) - roster->outsiders;
@@ -176,6 +204,36 @@ static void report(fst_framer *framer) {
   }
 }
 
+/* collectd expires our own values after two steps, so a host that stops must
+ * not hold one up for the whole of Lateness. Later steps make up the wait. */
+static bool is_overdue(const fst_framer *framer, fst_time end) {
+  const fst_clock *clock = &framer->roster.clock;
+  fst_time step = clock->config->step;
+  fst_time waited = clock->steady - framer->closed_at;
+  return clock->config->lateness < 0 && framer->closed_at &&
+         clock->front >= end && waited >= step + step / 3 && waited < 3 * step;
+}
+
+/* No more samples are expected before this. */
+static fst_time complete_until(const fst_framer *framer) {
+  const fst_clock *clock = &framer->roster.clock;
+  return clock->waiting
+             ? 0
+             : FST_MAX(framer->promised, clock->now - clock->lateness);
+}
+
+static bool is_due(fst_framer *framer, const fst_settling *settling) {
+  fst_time end = settling->start + settling->step;
+  bool overdue = is_overdue(framer, end) && !framer->roster.clock.waiting;
+  if (FST_MAX(complete_until(framer), framer->flushed) >= end ||
+      ((framer->steps >= framer->patient_until || overdue) &&
+       all_moved_past(framer, settling)))
+    return true;
+  if (overdue)
+    framer->hurried = end;
+  return overdue;
+}
+
 int fst_framer_next(fst_framer *framer, const fst_frame **frame) {
   fst_roster *roster = &framer->roster;
   size_t meanings = fst_names_end(roster->catalog.names) + 1;
@@ -183,18 +241,16 @@ int fst_framer_next(fst_framer *framer, const fst_frame **frame) {
       FST_RESERVE(framer->slots, framer->slot_capacity, meanings) < 0 ||
       FST_RESERVE(framer->times, framer->time_capacity, meanings) < 0)
     return -ENOMEM;
+  fst_attendance_take_retired(&framer->attendance, remove_retired, framer);
   fst_settling settling = {&roster->catalog,  &roster->drops,
                            open_step(framer), roster->config->step,
                            framer->slots,     framer->times};
   if (settling.start < 0)
     return 0;
-  fst_time end = settling.start + settling.step;
-  fst_time lateness = fst_framer_lateness(framer);
-  fst_time complete = FST_MAX(framer->promised, roster->clock.now - lateness);
-  if (FST_MAX(complete, framer->flushed) < end &&
-      !all_moved_past(framer, &settling)) {
+  if (!is_due(framer, &settling)) {
     /* Within a long step, so that its samples need not all be kept. */
-    fst_time stride = framer->promised ? 1 : lateness;
+    fst_time complete = complete_until(framer);
+    fst_time stride = framer->promised ? 1 : roster->clock.lateness;
     if (complete >= FST_MAX(framer->settled_until, settling.start) + stride) {
       settle(framer, &settling, complete);
       framer->settled_until = complete;
@@ -202,12 +258,16 @@ int fst_framer_next(fst_framer *framer, const fst_frame **frame) {
     return 0;
   }
 
+  fst_time end = settling.start + settling.step;
   settle(framer, &settling, end);
   framer->settled_until = end - 1;
   forget(framer, settling.start);
   if (fst_assemble(&framer->assembly, roster, &settling) < 0)
     return -ENOMEM;
-  roster->closed_until = framer->settled_until = end;
+  roster->clock.closed_until = framer->settled_until = end;
+  framer->closed_at = roster->clock.steady;
+  if (fst_attendance_step(&framer->attendance, &framer->assembly.frame) < 0)
+    return -ENOMEM;
   report(framer);
   *frame = &framer->assembly.frame;
   return 1;
@@ -215,12 +275,14 @@ int fst_framer_next(fst_framer *framer, const fst_frame **frame) {
 
 void fst_framer_flush(fst_framer *framer) {
   fst_roster *roster = &framer->roster;
+  roster->unvoted |=
+      fst_clock_trust_strays(&roster->clock, fst_roster_senders(roster));
   if (fst_roster_vote(roster) < 0)
     return;
   fst_time newest = -1;
   for (size_t i = 0; i < fst_roster_end(roster); i++) {
     const fst_sender *sender = roster->senders[i];
-    if (sender && sender->skew == FST_IN_TIME)
+    if (sender && sender->skew == FST_TRUSTED)
       newest = FST_MAX(newest, sender->newest);
   }
   /* A host that is a little ahead must not make the others late. */
@@ -231,25 +293,61 @@ void fst_framer_flush(fst_framer *framer) {
         fst_time_floor(newest, roster->config->step) + roster->config->step;
 }
 
+void fst_framer_tick(fst_framer *framer, fst_time wall, fst_time steady) {
+  fst_roster *roster = &framer->roster;
+  fst_clock *clock = &roster->clock;
+  fst_clock_tick(clock, wall, steady);
+  roster->unvoted = true;
+  if (fst_roster_vote(roster) < 0)
+    return;
+  if (fst_roster_is_crowded(roster))
+    clock->waiting = false;
+  if (steady - clock->arrived > clock->lateness && !clock->waiting)
+    fst_framer_flush(framer);
+  if (!fst_skew_was_set_back(clock, fst_roster_senders(roster)))
+    return;
+  fst_log(&roster->logger, FST_LOG_WARNING,
+          "fleet %s had reached %s, but its clocks were set back; following "
+          "them",
+          roster->config->name, fst_time_text(roster->clock.closed_until).text);
+  fst_framer_restart(framer);
+}
+
+fst_time fst_framer_quiet_for(const fst_framer *framer) {
+  return framer->roster.clock.steady - framer->roster.clock.heard;
+}
+
+int fst_framer_retire(fst_framer *framer, const char *name) {
+  int status = fst_attendance_retire(&framer->attendance, name);
+  fst_attendance_take_retired(&framer->attendance, remove_retired, framer);
+  return status;
+}
+
+size_t fst_framer_absences(const fst_framer *framer,
+                           const fst_absence **absences) {
+  *absences = framer->attendance.absences;
+  return framer->attendance.absence_count;
+}
+
 void fst_framer_check_patterns(const fst_framer *framer) {
   if (framer->steps < STEPS_BEFORE_PATTERN_CHECK)
     fst_roster_check_patterns(&framer->roster);
 }
 
 fst_time fst_framer_lateness(const fst_framer *framer) {
-  return fst_clock_lateness(&framer->roster.clock);
+  return framer->roster.clock.lateness;
 }
 
 fst_time fst_framer_closed_until(const fst_framer *framer) {
-  return framer->roster.closed_until;
+  return framer->roster.clock.closed_until;
 }
 
 void fst_framer_skip_to(fst_framer *framer, fst_time time) {
   fst_roster *roster = &framer->roster;
   time = fst_time_floor(time, roster->config->step);
-  if (time <= roster->closed_until)
+  if (time <= roster->clock.closed_until)
     return;
-  roster->closed_until = framer->settled_until = time;
+  roster->clock.closed_until = framer->settled_until = time;
   for (size_t i = 0; i < fst_roster_end(roster); i++) {
     fst_sender *sender = roster->senders[i];
     for (size_t j = 0; sender && j < sender->series.count; j++)
@@ -263,7 +361,8 @@ void fst_framer_restart(fst_framer *framer) {
     if (roster->senders[i])
       fst_roster_remove(roster, i);
   fst_catalog_sweep(&roster->catalog, INT64_MAX);
-  roster->clock.now = roster->closed_until = 0;
+  roster->clock.now = roster->clock.front = roster->clock.closed_until = 0;
+  framer->closed_at = framer->hurried = 0;
   framer->promised = framer->flushed = framer->settled_until = 0;
   framer->assembly.held_until = 0;
   framer->assembly.hosts_changed = true;
@@ -273,19 +372,25 @@ const fst_drops *fst_framer_drops(const fst_framer *framer) {
   return &framer->roster.drops;
 }
 
+static bool is_counted(void *roster, const char *name) {
+  return fst_roster_counts(roster, name);
+}
+
 void fst_framer_codec(fst_framer *framer, fst_codec *codec) {
   fst_roster *roster = &framer->roster;
+  if (codec->version >= 2)
+    fst_attendance_codec(&framer->attendance, codec, is_counted, roster);
   fst_time step = roster->config->step;
   fst_codec_time(codec, &step);
   if (step != roster->config->step) {
     /* The open steps are of no use, but published times must go on rising. */
     fst_time closed = 0;
     fst_codec_time(codec, &closed);
-    roster->closed_until = fst_time_floor(closed, roster->config->step);
+    roster->clock.closed_until = fst_time_floor(closed, roster->config->step);
     return;
   }
   fst_roster_codec(roster, codec);
   fst_codec_time(codec, &framer->settled_until);
   fst_codec_time(codec, &framer->assembly.held_until);
-  fst_codec_require(codec, roster->closed_until % step == 0);
+  fst_codec_require(codec, roster->clock.closed_until % step == 0);
 }

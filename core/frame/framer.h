@@ -21,8 +21,26 @@ void fst_framer_add(fst_framer *framer, const fst_batch *batch);
  * batches at hand first. */
 int fst_framer_next(fst_framer *framer, const fst_frame **frame);
 
-/* Makes every step that has a sample due: the input has ended or paused. */
+/* For live values. Tells the framer the server's wall and monotonic clocks:
+ * once at the start, and then whenever all that has arrived was added. It acts
+ * on a pause, on a step that is overdue and on clocks that were set back. */
+void fst_framer_tick(fst_framer *framer, fst_time wall, fst_time steady);
+
+/* How long, at the last tick, no host of the fleet had sent a value that can be
+ * used. */
+fst_time fst_framer_quiet_for(const fst_framer *framer);
+
+/* Makes every step that has a sample due: the input has ended. */
 void fst_framer_flush(fst_framer *framer);
+
+/* A host or a site has gone on purpose. Returns 0, -ENOENT if it is not known,
+ * or 1 if it still reports: it is then retired if it stops within an hour. */
+int fst_framer_retire(fst_framer *framer, const char *name);
+
+/* The last frame's, also after a restart, but for those retired since. Valid
+ * until the next call on the framer. */
+size_t fst_framer_absences(const fst_framer *framer,
+                           const fst_absence **absences);
 
 /* Logs the patterns that match no host, if the input has ended too soon for the
  * framer to do so by itself. */

@@ -93,7 +93,9 @@ size_t fst_queue_cut(fst_queue *queue, fst_time time) {
   while (queue->length &&
          (fst_time)fst_queue_at(queue, queue->length - 1)->time > time)
     queue->length--;
-  queue->latest = FST_MIN(queue->latest, time);
+  queue->latest = queue->length
+                      ? (fst_time)fst_queue_at(queue, queue->length - 1)->time
+                      : 0;
   return before - queue->length;
 }
 

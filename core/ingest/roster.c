@@ -1,5 +1,7 @@
 #include "core/ingest/roster.h"
 
+#include "core/ingest/skew.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -18,10 +20,9 @@ enum { UNRESOLVED = -1 };
 
 int fst_roster_init(fst_roster *roster, const fst_fleet_config *config,
                     fst_logger logger) {
-  *roster = (fst_roster){.config = config,
-                         .logger = logger,
-                         .clock = {.config = config},
-                         .names = fst_names_new()};
+  *roster = (fst_roster){
+      .config = config, .logger = logger, .names = fst_names_new()};
+  fst_clock_init(&roster->clock, config);
   int status = fst_catalog_init(&roster->catalog, config);
   return roster->names ? status : -ENOMEM;
 }
@@ -62,6 +63,10 @@ static fst_role role_of(const fst_roster *roster, const char *name) {
                                                                : FST_OUTSIDER;
 }
 
+bool fst_roster_counts(const fst_roster *roster, const char *name) {
+  return role_of(roster, name) <= FST_MEMBER;
+}
+
 /* Senders lie side by side, as each vote and step goes through them all. */
 static int make_room(fst_roster *roster) {
   size_t end = fst_roster_end(roster);
@@ -89,7 +94,8 @@ static int add_sender(fst_roster *roster, const char *name) {
       &roster->blocks[number / SENDERS_IN_BLOCK][number % SENDERS_IN_BLOCK];
   *sender = (fst_sender){.name = fst_names_get(roster->names, number),
                          .role = role,
-                         .odometer = roster->clock.odometer};
+                         .odometer = roster->clock.odometer,
+                         .alone_since = roster->clock.steady};
   roster->senders[number] = sender;
   roster->outsiders += role == FST_OUTSIDER;
   return number;
@@ -134,38 +140,46 @@ void fst_roster_complain(fst_roster *roster, fst_sender *sender,
           last ? "; no more hosts are named today" : "");
 }
 
+void fst_roster_renew_complaints(fst_roster *roster) {
+  roster->complaints = 0;
+  for (size_t i = 0; i < fst_roster_end(roster); i++)
+    if (roster->senders[i]) {
+      roster->senders[i]->named = false;
+      roster->senders[i]->late_steps = 0;
+    }
+}
+
+static size_t most_queued(const fst_roster *roster) {
+  return FST_MAX(roster->config->max_series * QUEUED_PER_SERIES, FEWEST_QUEUED);
+}
+
+bool fst_roster_is_crowded(const fst_roster *roster) {
+  return roster->queued > most_queued(roster) / 2;
+}
+
 /* The bounds on time, for the batch at hand. */
 typedef struct {
   bool live;
   fst_time oldest;
-  fst_time newest_in_time;
   size_t most_queued;
 } bounds;
 
-/* Shows the sample to the clock. False if it is too far off to be kept. */
-static bool is_timely(fst_roster *roster, const bounds *allowed,
-                      fst_sender *sender, fst_time time, fst_time interval) {
-  if (time < allowed->oldest) {
-    roster->drops.count[FST_DROP_LATE] += sender->role != FST_OUTSIDER;
-    if (allowed->live && !sender->named)
-      fst_roster_complain(roster, sender,
-                          "sends values that are %s late; is its clock right?",
-                          fst_duration_text(roster->closed_until - time).text);
-    return false;
-  }
-  if (sender->skew != FST_IN_TIME && time <= allowed->newest_in_time) {
-    /* Its clock was corrected. */
-    size_t cut = fst_queue_cut(&sender->queue, allowed->newest_in_time);
-    roster->queued -= cut;
-    roster->drops.count[FST_DROP_AHEAD] += cut;
-    sender->skew = FST_IN_TIME;
-    sender->newest = time - 1;
-  }
-  if (time > sender->newest)
+/* Shows the sample to the clock. False if it is too old to be kept. */
+static inline bool is_timely(fst_roster *roster, const bounds *allowed,
+                             fst_sender *sender, fst_time time,
+                             fst_time interval) {
+  if (allowed->live)
     fst_clock_hear(&roster->clock, sender, time, interval);
-  if (sender->skew == FST_AHEAD)
-    roster->drops.count[FST_DROP_AHEAD] += sender->role != FST_OUTSIDER;
-  return sender->skew != FST_AHEAD;
+  else if (time > sender->newest)
+    fst_clock_advance(&roster->clock, sender, time, interval);
+  if (time >= allowed->oldest)
+    return true;
+  roster->drops.count[FST_DROP_LATE] += sender->role != FST_OUTSIDER;
+  if (allowed->live && !sender->named)
+    fst_roster_complain(
+        roster, sender, "sends values that are %s late; is its clock right?",
+        fst_duration_text(roster->clock.closed_until - time).text);
+  return false;
 }
 
 static inline void push(fst_roster *roster, const bounds *allowed,
@@ -183,8 +197,9 @@ static inline void push(fst_roster *roster, const bounds *allowed,
 static void check_namesake(fst_roster *roster, fst_sender *sender,
                            fst_time time) {
   const fst_fleet_config *config = roster->config;
-  if (sender->doubled || !roster->closed_until ||
-      time <= roster->closed_until || strncmp(sender->name, "fleet-", 6) != 0 ||
+  if (sender->doubled || !roster->clock.closed_until ||
+      time <= roster->clock.closed_until ||
+      strncmp(sender->name, "fleet-", 6) != 0 ||
       strcmp(sender->name + 6, config->name) != 0)
     return;
   sender->doubled = true;
@@ -223,7 +238,7 @@ static void enqueue(fst_roster *roster, const bounds *allowed,
   bool wanted = sender->role != FST_OUTSIDER;
   if (wanted && meaning->part != FST_PART_EXCLUDED)
     push(roster, allowed, sender, time, number, sample);
-  else if (time > before && time / step > before / step)
+  else if (sender->newest > before && time / step > before / step)
     push(roster, allowed, sender, time, FST_NO_MEANING, sample);
   if (wanted && meaning->twin >= 0)
     push(roster, allowed, sender, time, meaning->twin, sample);
@@ -255,6 +270,14 @@ static int resolve_series(fst_roster *roster, const fst_batch *batch,
   return useful ? number : -ENOENT;
 }
 
+static int resolve_host(fst_roster *roster, const fst_batch *batch,
+                        size_t host) {
+  int number = fst_roster_find(roster, fst_names_get(batch->hosts, host));
+  if (number >= 0)
+    roster->senders[number]->seen = FST_TIME_MAX;
+  return number;
+}
+
 void fst_roster_add(fst_roster *roster, const fst_batch *batch) {
   size_t host_count = fst_names_end(batch->hosts);
   size_t name_count = host_count + fst_names_end(batch->series);
@@ -264,14 +287,12 @@ void fst_roster_add(fst_roster *roster, const fst_batch *batch) {
   }
   for (size_t i = 0; i < name_count; i++)
     roster->known[i] = UNRESOLVED;
-  fst_time tolerance = fst_clock_tolerance(&roster->clock);
+  fst_time tolerance = roster->clock.tolerance;
   bounds allowed = {.live = !batch->complete_until,
-                    .oldest = FST_MAX(roster->closed_until - tolerance, 0),
-                    .newest_in_time = roster->clock.now + tolerance,
-                    .most_queued =
-                        FST_MAX(roster->config->max_series * QUEUED_PER_SERIES,
-                                FEWEST_QUEUED)};
-  fst_time stride = fst_clock_lateness(&roster->clock);
+                    .oldest =
+                        FST_MAX(roster->clock.closed_until - tolerance, 0),
+                    .most_queued = most_queued(roster)};
+  fst_time stride = roster->clock.lateness;
   size_t voted = 0;
 
   for (size_t i = 0; i < batch->count; i++) {
@@ -283,7 +304,6 @@ void fst_roster_add(fst_roster *roster, const fst_batch *batch) {
       voted = i;
       roster->unvoted = true;
       fst_roster_vote(roster);
-      allowed.newest_in_time = roster->clock.now + tolerance;
     }
     __builtin_prefetch(&batch->samples[FST_MIN(i + PREFETCHED, batch->count)]);
     int *meaning = &roster->known[host_count + sample->series];
@@ -291,8 +311,7 @@ void fst_roster_add(fst_roster *roster, const fst_batch *batch) {
     if (*meaning == UNRESOLVED)
       *meaning = resolve_series(roster, batch, sample->series);
     if (*meaning >= 0 && *host == UNRESOLVED)
-      *host =
-          fst_roster_find(roster, fst_names_get(batch->hosts, sample->host));
+      *host = resolve_host(roster, batch, sample->host);
     if (*meaning < 0 || *host < 0)
       count_refusal(roster, *meaning < 0 ? *meaning : *host);
     else if (sample->time > FST_TIME_MAX - roster->config->step)
@@ -303,26 +322,46 @@ void fst_roster_add(fst_roster *roster, const fst_batch *batch) {
   roster->unvoted |= allowed.live && batch->count;
 }
 
+static void drop_ahead(fst_roster *roster, fst_sender *sender) {
+  const fst_clock *clock = &roster->clock;
+  fst_word lead = fst_duration_text(sender->queue.latest -
+                                    (clock->now ? clock->now : clock->wall));
+  size_t cut = fst_queue_cut(&sender->queue, fst_skew_horizon(clock));
+  roster->queued -= cut;
+  roster->drops.count[FST_DROP_AHEAD] += sender->role == FST_OUTSIDER ? 0 : cut;
+  if (cut)
+    fst_roster_complain(
+        roster, sender,
+        sender->skew == FST_AHEAD
+            ? "is %s ahead of the fleet, and left out until its clock is "
+              "corrected"
+            : "sent values that are %s ahead of its others; they are left out",
+        lead.text);
+}
+
 int fst_roster_vote(fst_roster *roster) {
   fst_clock *clock = &roster->clock;
+  fst_senders senders = fst_roster_senders(roster);
   if (!roster->unvoted)
     return 0;
-  if (fst_clock_vote(clock, roster->senders, fst_roster_end(roster)) < 0)
+  if (fst_clock_vote(clock, senders) < 0)
     return -ENOMEM;
   roster->unvoted = false;
-  for (size_t number = 0; number < fst_roster_end(roster); number++) {
-    fst_sender *sender = roster->senders[number];
-    if (!sender || sender->skew != FST_AHEAD)
-      continue;
-    size_t cut =
-        fst_queue_cut(&sender->queue, clock->now + fst_clock_tolerance(clock));
-    roster->queued -= cut;
-    roster->drops.count[FST_DROP_AHEAD] +=
-        sender->role == FST_OUTSIDER ? 0 : cut;
-    fst_roster_complain(roster, sender,
-                        "is %s ahead of the fleet, and left out until its "
-                        "clock is corrected",
-                        fst_duration_text(sender->newest - clock->now).text);
+  if (fst_skew_forgive(clock, senders))
+    fst_log(&roster->logger, FST_LOG_WARNING,
+            "fleet %s: most hosts have stayed ahead, at %s; following them. Is "
+            "this machine's clock right?",
+            roster->config->name, fst_time_text(clock->now).text);
+  for (size_t number = 0; number < senders.count; number++) {
+    fst_sender *sender = senders.items[number];
+    if (sender && fst_skew_judge(clock, sender))
+      drop_ahead(roster, sender);
+    else if (sender && sender->skew == FST_AHEAD && clock->wall &&
+             !sender->named && sender->newest > clock->wall + clock->tolerance)
+      fst_roster_complain(roster, sender,
+                          "is %s ahead of this machine, and left out until its "
+                          "clock is corrected",
+                          fst_duration_text(sender->newest - clock->wall).text);
   }
   return 0;
 }

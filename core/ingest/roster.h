@@ -17,10 +17,9 @@ typedef struct {
   fst_sender **blocks; /* their memory */
   size_t block_capacity;
   size_t outsiders;
-  size_t queued;         /* samples, in all queues */
-  size_t complaints;     /* lines logged about single hosts */
-  fst_time closed_until; /* the end of the last closed step */
-  bool unvoted;          /* live samples came since the last vote */
+  size_t queued;     /* samples, in all queues */
+  size_t complaints; /* lines logged about single hosts */
+  bool unvoted;      /* live samples came since the last vote */
   /* What the numbers of the batch at hand stand for. */
   int *known;
   size_t known_capacity;
@@ -35,19 +34,32 @@ static inline size_t fst_roster_end(const fst_roster *roster) {
   return fst_names_end(roster->names);
 }
 
+static inline fst_senders fst_roster_senders(const fst_roster *roster) {
+  return (fst_senders){roster->senders, fst_roster_end(roster)};
+}
+
 /* The number of a host; -ENOSPC past MaxHosts, -ENOENT for one outsider too
  * many, or -ENOMEM. */
 int fst_roster_find(fst_roster *roster, const char *name);
 void fst_roster_remove(fst_roster *roster, size_t number);
 
+/* Whether the configuration makes it a member or a site. */
+bool fst_roster_counts(const fst_roster *roster, const char *name);
+
 void fst_roster_add(fst_roster *roster, const fst_batch *batch);
 
-/* Updates the clock, and drops the samples of hosts that are ahead of it. */
+/* Updates the clock, and drops the samples that stay ahead of it. */
 int fst_roster_vote(fst_roster *roster);
 
 /* Logs what is wrong with a host, once; after some hosts, no more. */
 void fst_roster_complain(fst_roster *roster, fst_sender *sender,
                          const char *format, ...) FST_PRINTF(3);
+
+/* Lets each host be named once more. */
+void fst_roster_renew_complaints(fst_roster *roster);
+
+/* Whether the queues are half as long as they may be. */
+bool fst_roster_is_crowded(const fst_roster *roster);
 
 /* Logs each Host and Merge pattern that matches nobody. */
 void fst_roster_check_patterns(const fst_roster *roster);

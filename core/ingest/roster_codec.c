@@ -73,8 +73,12 @@ static int code_stamp(fst_roster *roster, fst_codec *codec,
       return -1;
     known->newest = FST_MAX(known->newest, time);
   }
-  if (number >= 0 && time > sender->newest)
-    fst_clock_hear(&roster->clock, sender, time, interval);
+  /* Later samples may be from a wrong clock: the next ones will tell. */
+  const fst_clock *clock = &roster->clock;
+  fst_time reached = clock->closed_until ? clock->closed_until : clock->wall;
+  if (number >= 0 && time > sender->newest &&
+      (!reached || time <= reached + clock->tolerance))
+    fst_clock_advance(&roster->clock, sender, time, interval);
   *stamp =
       (fst_queued){time, number & FST_NO_MEANING, {.counter = value}, interval};
   return number;
@@ -147,14 +151,20 @@ static void load_senders(fst_roster *roster, fst_codec *codec,
       codec->status = number;
     fst_sender *sender = number >= 0 ? roster->senders[number] : NULL;
     code_sender(roster, codec, saved, sender);
-    if (sender)
+    if (sender) {
       sender->progress = 0;
+      sender->seen = roster->clock.closed_until;
+      sender->sending = true;
+      sender->on_time =
+          roster->clock.wall &&
+          llabs(sender->newest - roster->clock.wall) <= roster->clock.tolerance;
+    }
   }
 }
 
 void fst_roster_codec(fst_roster *roster, fst_codec *codec) {
   translation saved;
-  fst_codec_time(codec, &roster->closed_until);
+  fst_codec_time(codec, &roster->clock.closed_until);
   code_catalog(&roster->catalog, codec, &saved);
   size_t count = fst_names_count(roster->names);
   fst_codec_count(codec, &count);

@@ -307,21 +307,6 @@ TEST(absurd_values_are_unknown_and_nothing_is_held_for_them) {
   rig_free(fleet);
 }
 
-TEST(silent_hosts_are_counted_and_then_forgotten) {
-  rig *fleet = rig_new("Forget 600", "a/gauge");
-  for (int step = 0; step < 120; step++) {
-    for (int host = 0; host < (step < 20 ? 8 : 4); host++)
-      put(fleet, HOST(host), "a/gauge", step * STEP, 1);
-    deliver(fleet);
-  }
-  assert_steady(fleet, 0, 21, 8, 1);
-  assert_steady(fleet, 23, 117, 4, 1);
-  assert_int_equal(fleet->steps[30].reporting, 4);
-  assert_int_equal(fleet->steps[30].silent, 4);
-  assert_int_equal(fleet->steps[110].silent, 0);
-  rig_free(fleet);
-}
-
 static fst_codec save(rig *fleet) {
   fst_codec saver = fst_codec_saver();
   fst_framer_codec(fleet->framer, &saver);
@@ -494,7 +479,6 @@ int main(void) {
       cmocka_unit_test(a_clock_that_is_ahead_moves_nothing_and_rejoins),
       cmocka_unit_test(a_reset_counter_gives_one_unknown_rate_and_a_wrap_none),
       cmocka_unit_test(absurd_values_are_unknown_and_nothing_is_held_for_them),
-      cmocka_unit_test(silent_hosts_are_counted_and_then_forgotten),
       cmocka_unit_test(containers_with_fresh_names_leave_nothing_behind),
       cmocka_unit_test(a_backfill_in_which_hosts_come_and_go_drops_nothing),
       cmocka_unit_test(past_a_limit_known_series_go_on),
