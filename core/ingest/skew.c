@@ -112,7 +112,9 @@ bool fst_skew_was_set_back(const fst_clock *clock, fst_senders senders) {
       behind++;
     else
       others += is_expected(sender);
-    contradicted |= heard && sender->on_time;
+    /* A host with the right time may be down for only a while. */
+    contradicted |=
+        sender->on_time && clock->steady - sender->heard <= patience(clock);
   }
   return behind > others && !contradicted;
 }
