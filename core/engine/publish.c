@@ -121,6 +121,7 @@ static void put_forecast(outlet *to, const fst_outlook *outlook) {
 
 static void put_slo(outlet to, const fst_fleet_config *fleet,
                     const fst_slo_results *slo) {
+  const char *fleet_host = to.output.host;
   char instance[FST_PART_SIZE];
   name_slo(fleet->whole, fleet->name, slo->config->name, false, instance);
   to.output.instance = instance;
@@ -133,8 +134,11 @@ static void put_slo(outlet to, const fst_fleet_config *fleet,
     const fst_alarm *alarm = &slo->alarms[i];
     bool predicted = !isnan(outlook->probability);
     bool judged = outlook->verdict != FST_UNJUDGED;
-    if (outlook->host)
+    if (outlook->host) {
       to.output.host = outlook->host;
+      /* A host's identifiers do not say which fleet judges it. */
+      put(&to, "bool", fleet_host, 1);
+    }
     put(&to, "bool", "ready", slo->health.ready);
     put(&to, "percent", "risk", 100 * outlook->probability);
     put(&to, "percent", "smoothed", predicted ? 100 * alarm->smoothed : NAN);
