@@ -22,7 +22,7 @@ static void read_steps(const char *path, fst_feature_history *history) {
   for (float row[2][METRICS]; fread(row, sizeof row, 1, file) == 1;) {
     for (size_t m = 0; m < METRICS; m++)
       metrics[m] = (fst_metric){names[m], HOSTS, row[0][m], row[1][m]};
-    bench_require(!fst_feature_history_add(history, &frame, NAN),
+    bench_require(!fst_feature_history_add(history, &frame, NULL, NAN),
                   "out of memory");
     frame.start += frame.step;
   }

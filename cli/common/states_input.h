@@ -7,13 +7,13 @@
 
 typedef struct {
   cli_input *input;
-  fst_feature_history *history;
-  fst_outliers oddity;
+  const fst_feature_history *history; /* these two are the engine's */
+  const fst_outliers *outliers;
   fst_build_options options;
 } cli_states_input;
 
-/* Reads all of INPUT, in steps of `step` if they fit and else in its own.
- * Release `read` also after a failure. */
+/* Runs all of INPUT through the engine, in steps of `step` if they fit and else
+ * in its own. Release `read` also after a failure. */
 int cli_states_read(const cli_args *args, fst_time step, cli_states_input *read,
                     fst_error *error);
 void cli_states_release(cli_states_input *read);

@@ -1,120 +1,118 @@
 #include "cli/common/states_text.h"
 
 #include "cli/common/palette.h"
-#include "core/base/duration.h"
+#include "core/states/describe.h"
+#include "core/states/rules.h"
 
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
-static double percent(yajl_val object, const char *key) {
-  return 100 * fst_json_get_number(object, key);
-}
-
-static fst_time time_of(yajl_val object, const char *key) {
-  double seconds = fst_json_get_number(object, key);
-  return seconds > 0 ? llround(fmin(seconds * FST_SECOND, FST_TIME_MAX)) : 0;
-}
-
-static bool leaves_state(yajl_val transition, double id) {
-  return fst_json_get_number(transition, "from") == id &&
-         fst_json_get_number(transition, "to") != id;
-}
-
-static void print_rule(const char *rule) {
-  const char *lead = "when";
+static int print_rule(char *text) {
+  const char *lead = "when", *rule = text;
+  if (!text)
+    return -ENOMEM;
   for (const char *end; (end = strstr(rule, " or (")); rule = end + 4) {
     printf("  %4s %.*s\n", lead, (int)(end - rule), rule);
     lead = "or";
   }
   printf("  %4s %s\n", lead, rule);
+  free(text);
+  return 0;
 }
 
-static void print_state(yajl_val state, yajl_val transitions) {
-  double id = fst_json_get_number(state, "id");
-  double visits = fst_json_get_number(state, "visits");
-  printf("\nState %.0f: %s\n  %.1f%% of the time", id,
-         fst_json_get_string(state, "name"), percent(state, "probability"));
+static int print_state(const fst_state_model *model,
+                       const fst_state_names *names, size_t slot) {
+  const fst_machine *machine = &model->machine;
+  double visits = machine->visits[slot];
+  printf("\nState %u: %s\n  %.1f%% of the time", model->states[slot].id,
+         fst_state_model_name(model, slot, names),
+         100 * fst_machine_share(machine, slot));
   if (visits > 0)
     printf(", in %.0f visit%s %s", visits, visits > 1 ? "s of about" : " of",
-           fst_duration_text(time_of(state, "dwell") / FST_SECOND * FST_SECOND)
+           fst_duration_text((fst_time)(machine->steps[slot] *
+                                        fst_seconds(model->step) / visits) *
+                             FST_SECOND)
                .text);
   putchar('\n');
-  if (id > 0)
-    print_rule(fst_json_get_string(state, "rule"));
-  for (size_t i = 0; i < fst_json_length(transitions); i++) {
-    yajl_val transition = fst_json_at(transitions, i);
-    if (leaves_state(transition, id))
-      printf("  to %.0f, %.2g%% a step: %s\n",
-             fst_json_get_number(transition, "to"),
-             percent(transition, "probability"),
-             fst_json_get_string(transition, "condition"));
+  if (slot && print_rule(fst_rule_text(model, slot)) < 0)
+    return -ENOMEM;
+  for (size_t to = 0; to <= model->state_count; to++) {
+    if (to == slot || !fst_machine_moves(machine, slot, to))
+      continue;
+    char *condition = fst_condition_text(model, slot, to);
+    if (!condition)
+      return -ENOMEM;
+    printf("  to %u, %.2g%% a step: %s\n", model->states[to].id,
+           100 * fst_machine_chance(machine, slot, to), condition);
+    free(condition);
   }
+  return 0;
 }
 
-static void print_features(yajl_val model) {
+static void print_features(const fst_state_model *model) {
   enum { MOST_LISTED = 12 };
-  yajl_val features = fst_json_get(model, "features");
   size_t kept = 0, dropped = 0;
   fputs("Features:", stdout);
-  for (size_t f = 0; f < fst_json_length(features); f++) {
-    yajl_val feature = fst_json_at(features, f);
-    if (fst_json_get_number(feature, "weight") > 0 && kept++ < MOST_LISTED)
-      printf("%s %s", kept > 1 ? "," : "",
-             fst_json_get_string(feature, "name"));
+  for (size_t f = 0; f < model->feature_count; f++) {
+    if (!(model->features[f].weight > 0) || kept++ >= MOST_LISTED)
+      continue;
+    char *name = fst_feature_text(&model->features[f]);
+    printf("%s %s", kept > 1 ? "," : "", name ? name : "?");
+    free(name);
   }
   if (kept > MOST_LISTED)
     printf(" and %zu more", kept - MOST_LISTED);
   fputs(kept ? "" : " none is more than noise", stdout);
-  yajl_val reasons = fst_json_get(model, "dropped");
-  for (size_t i = 0; i < reasons->u.object.len; i++) {
-    double count = fst_json_get_number(reasons->u.object.values[i], NULL);
-    if (count > 0)
-      printf("%s %.0f %s", dropped++ ? "," : "; dropped", count,
-             reasons->u.object.keys[i]);
-  }
+  for (fst_dropped reason = 0; reason < FST_DROPPED_COUNT; reason++)
+    if (model->dropped[reason])
+      printf("%s %zu %s", dropped++ ? "," : "; dropped", model->dropped[reason],
+             fst_dropped_name(reason));
   putchar('\n');
 }
 
-static void print_odd_hosts(yajl_val hosts) {
-  if (fst_json_length(hosts))
+static void print_outliers(const fst_outliers *outliers) {
+  if (fst_outliers_notable(outliers))
     puts("\nLeast like the rest, at the end:");
-  for (size_t i = 0; i < fst_json_length(hosts); i++) {
-    yajl_val odd = fst_json_at(hosts, i);
-    printf("  %s: %s is %s, and %s on the others\n",
-           fst_json_get_string(odd, "host"), fst_json_get_string(odd, "metric"),
-           fst_number_text(fst_json_get_number(odd, "value")).text,
-           fst_number_text(fst_json_get_number(odd, "others")).text);
+  for (size_t i = 0; i < fst_outliers_notable(outliers); i++) {
+    const fst_odd_host *odd = &outliers->hosts[i];
+    printf("  %s: %s is %s, and %s on the others\n", odd->host, odd->metric,
+           fst_number_text(odd->value).text, fst_number_text(odd->others).text);
   }
 }
 
-void cli_states_print_text(yajl_val model) {
-  yajl_val states = fst_json_get(model, "states");
-  yajl_val unknown = fst_json_get(model, "unknown");
-  yajl_val transitions = fst_json_get(model, "transitions");
-  size_t count = fst_json_length(states);
+/* The states, and then state 0 if it occurred. */
+static size_t shown_count(const fst_state_model *model) {
+  return model->state_count + (model->machine.steps[0] > 0);
+}
+
+int cli_states_print_text(const fst_state_model *model,
+                          const fst_state_names *names,
+                          const fst_outliers *outliers,
+                          fst_forecast_losses losses) {
+  size_t count = model->state_count;
   printf("%zu state%s in %.0f steps of %s, from %s to %s\n", count,
-         count > 1 ? "s" : "", fst_json_get_number(model, "steps"),
-         fst_duration_text(time_of(model, "step")).text,
-         fst_time_text(time_of(model, "from")).text,
-         fst_time_text(time_of(model, "to")).text);
-  for (size_t i = 0; i < count; i++)
-    print_state(fst_json_at(states, i), transitions);
-  if (percent(unknown, "probability") > 0)
-    print_state(unknown, transitions);
-  print_odd_hosts(fst_json_get(model, "odd_hosts"));
-  printf("\nMethod: %s\n", fst_json_get_string(model, "method"));
+         count > 1 ? "s" : "", fst_machine_steps(&model->machine),
+         fst_duration_text(model->step).text, fst_time_text(model->from).text,
+         fst_time_text(model->to).text);
+  for (size_t i = 1; i <= shown_count(model); i++)
+    if (print_state(model, names, i % (count + 1)) < 0)
+      return -ENOMEM;
+  print_outliers(outliers);
+  printf("\nMethod: %s\n", fst_grouping_text(&model->grouping));
   print_features(model);
   if (count == 1)
-    return;
-  printf("Tree: %.0f leaves, %.1f%% accurate; %.0f%% of the steps were noise; "
-         "stress %.2g\n",
-         fst_json_get_number(model, "leaves"), percent(model, "accuracy"),
-         percent(model, "noise"), fst_json_get_number(model, "stress"));
-  yajl_val losses = fst_json_get(model, "log_loss");
-  printf("Next state: log loss %.3f, against %.3f for \"stays the same\"\n",
-         fst_json_get_number(losses, "forecast"),
-         fst_json_get_number(losses, "stays_the_same"));
+    return 0;
+  printf("Tree: %zu leaves, %.1f%% accurate without the %.0f%% of the steps "
+         "that were noise; stress %.2g\n",
+         fst_tree_leaves(model->tree), 100 * model->accuracy,
+         100 * model->grouping.noise, model->map_errors[model->minimised]);
+  if (!isnan(losses.forecast))
+    printf("Next state, on steps not learned from: log loss %.3f, against %.3f "
+           "for \"stays the same\"\n",
+           losses.forecast, losses.stays_the_same);
+  return 0;
 }
 
 static void print_dot_text(const char *text) {
@@ -125,35 +123,50 @@ static void print_dot_text(const char *text) {
       printf("%s%c", *text == '"' || *text == '\\' ? "\\" : "", *text);
 }
 
-static void print_dot_state(yajl_val state) {
-  double id = fst_json_get_number(state, "id");
-  printf("  s%.0f [label=\"%.0f: ", id, id);
-  print_dot_text(fst_json_get_string(state, "name"));
-  printf("\\n%.1f%% of the time\", tooltip=\"", percent(state, "probability"));
-  print_dot_text(fst_json_get_string(state, "rule"));
-  printf("\", fillcolor=\"%s\", fontcolor=\"%s\"];\n",
-         cli_state_colour(id).text, cli_state_ink(id).text);
+static int print_dot_and_free(char *text) {
+  if (!text)
+    return -ENOMEM;
+  print_dot_text(text);
+  free(text);
+  return 0;
 }
 
-void cli_states_print_dot(yajl_val model) {
-  yajl_val states = fst_json_get(model, "states");
-  yajl_val transitions = fst_json_get(model, "transitions");
+static int print_dot_state(const fst_state_model *model,
+                           const fst_state_names *names, size_t slot) {
+  unsigned id = model->states[slot].id;
+  printf("  s%u [label=\"%u: ", id, id);
+  print_dot_text(fst_state_model_name(model, slot, names));
+  printf("\\n%.1f%% of the time\", tooltip=\"",
+         100 * fst_machine_share(&model->machine, slot));
+  int status = slot ? print_dot_and_free(fst_rule_text(model, slot)) : 0;
+  printf("\", fillcolor=\"%s\", fontcolor=\"%s\"];\n",
+         cli_state_colour(id).text, cli_state_ink(id).text);
+  return status;
+}
+
+static int print_dot_transition(const fst_state_model *model, size_t from,
+                                size_t to) {
+  printf("  s%u -> s%u [label=\"%.3g%%%s", model->states[from].id,
+         model->states[to].id,
+         100 * fst_machine_chance(&model->machine, from, to),
+         from != to ? "\\n" : "");
+  int status =
+      from != to ? print_dot_and_free(fst_condition_text(model, from, to)) : 0;
+  puts("\"];");
+  return status;
+}
+
+int cli_states_print_dot(const fst_state_model *model,
+                         const fst_state_names *names) {
+  size_t slots = model->state_count + 1;
+  int status = 0;
   puts("digraph states {\n  node [shape=box, style=\"rounded,filled\"];");
-  for (size_t i = 0; i < fst_json_length(states); i++)
-    print_dot_state(fst_json_at(states, i));
-  if (percent(fst_json_get(model, "unknown"), "probability") > 0)
-    print_dot_state(fst_json_get(model, "unknown"));
-  for (size_t i = 0; i < fst_json_length(transitions); i++) {
-    yajl_val transition = fst_json_at(transitions, i);
-    double from = fst_json_get_number(transition, "from");
-    printf("  s%.0f -> s%.0f [label=\"%.3g%%", from,
-           fst_json_get_number(transition, "to"),
-           percent(transition, "probability"));
-    if (leaves_state(transition, from)) {
-      fputs("\\n", stdout);
-      print_dot_text(fst_json_get_string(transition, "condition"));
-    }
-    puts("\"];");
-  }
+  for (size_t i = 1; i <= shown_count(model) && status == 0; i++)
+    status = print_dot_state(model, names, i % slots);
+  for (size_t from = 0; from < slots; from++)
+    for (size_t to = 0; to < slots && status == 0; to++)
+      if (fst_machine_moves(&model->machine, from, to) > 0)
+        status = print_dot_transition(model, from, to);
   puts("}");
+  return status;
 }

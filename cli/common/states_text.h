@@ -1,9 +1,15 @@
-/* Prints a state model for people, from its description in JSON. */
+/* Prints a state model for people. */
 #pragma once
 
-#include "core/codec/json.h"
+#include "core/states/machine.h"
+#include "core/states/outliers.h"
 
-void cli_states_print_text(yajl_val model);
+/* These give -ENOMEM if a rule could not be worded. */
+int cli_states_print_text(const fst_state_model *model,
+                          const fst_state_names *names,
+                          const fst_outliers *outliers,
+                          fst_forecast_losses losses);
 
 /* For Graphviz. */
-void cli_states_print_dot(yajl_val model);
+int cli_states_print_dot(const fst_state_model *model,
+                         const fst_state_names *names);

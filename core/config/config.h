@@ -85,7 +85,8 @@ typedef struct {
   bool enable;
   fst_time step; /* a multiple of the fleet's */
   fst_time window;
-  fst_time rebuild;
+  fst_time rebuild; /* -1: by how fast the fleet changes */
+  size_t most_rows; /* no option: steps are joined to stay below it; 0: never */
   bool notify;
   fst_stress_choice stress;
   fst_state_names names;

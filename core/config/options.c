@@ -199,8 +199,9 @@ static const fst_option states_options[] = {
              "Step if longer"},
     {"Window", FST_OPTION_DURATION, FIELD(window), "14d", 1, YEARS(10),
      .help = "the history that a model is built from"},
-    {"Rebuild", FST_OPTION_DURATION, FIELD(rebuild), "6h", 1, YEARS(10),
-     .help = "how often the model is built anew"},
+    {"Rebuild", FST_OPTION_DURATION, FIELD(rebuild), NULL, 1, YEARS(10),
+     .help = "how often the model is built anew; default: 6h, or less often "
+             "while nothing is new"},
     {"Notify", FST_OPTION_BOOL, FIELD(notify), "false",
      .help = "tell of an unknown state, and of a radical change of the model"},
     {"Stress", FST_OPTION_CHOICE, FIELD(stress), "sammon",

@@ -102,7 +102,7 @@ static int step_slos(fst_delivery *to, fst_results *results) {
 
 static int step_states(fst_fleet *fleet, fst_results *results,
                        fst_state_reading *reading) {
-  int status = fst_states_step(fleet->states, results->frame,
+  int status = fst_states_step(fleet->states, results->frame, results->roles,
                                fst_results_violated(results), reading);
   results->states_health = fst_states_get_health(fleet->states);
   if (!results->states_health.ready)
@@ -177,6 +177,16 @@ fst_silences *fst_fleet_silences(fst_fleet *fleet) { return &fleet->silences; }
 
 const fst_findings *fst_fleet_findings(const fst_fleet *fleet) {
   return fleet->findings;
+}
+
+fst_states *fst_fleet_states(fst_fleet *fleet) { return fleet->states; }
+
+int fst_fleet_finish(fst_fleet *fleet) {
+  if (!fleet->states)
+    return 0;
+  fst_states_end_history(fleet->states);
+  fst_states_request_training(fleet->states);
+  return fst_job_do(fst_states_take_job(fleet->states), NULL);
 }
 
 void fst_fleet_relearn(fst_fleet *fleet, fst_time since) {

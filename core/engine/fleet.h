@@ -28,6 +28,12 @@ fst_silences *fst_fleet_silences(fst_fleet *fleet);
 
 const fst_findings *fst_fleet_findings(const fst_fleet *fleet);
 
+/* NULL if they are not enabled. */
+fst_states *fst_fleet_states(fst_fleet *fleet);
+
+/* Under whole_input, after the last frame: learns the states from all of it. */
+int fst_fleet_finish(fst_fleet *fleet);
+
 /* Gives `take` each alert that receivers hold open, dated from the start of its
  * condition, with today's figures. Stops at a negative return. */
 int fst_fleet_open_alerts(const fst_fleet *fleet,

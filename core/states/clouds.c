@@ -22,7 +22,8 @@ static const double least_gain = 0.13, least_early_gain = 0.03;
 /* Beside an island with this share of the steps, the others do not count. */
 static const double main_share = 0.75;
 static const double least_kappa = 0.35;
-/* The share of all steps that may be noise: about the paper's. */
+/* The share of all steps that may be noise. It is set after the paper's figure,
+ * and is no result. */
 static const double noise_budget = 0.235;
 
 typedef struct {

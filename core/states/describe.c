@@ -17,7 +17,7 @@ static void put_figure(fst_json *json, const char *key, double value) {
   fst_json_rounded(json, key, value, SHOWN_DIGITS);
 }
 
-static const char *method_of(const fst_grouping *grouping) {
+const char *fst_grouping_text(const fst_grouping *grouping) {
   if (grouping->islands > 1 && grouping->divided)
     return "DBSCAN found dense groups; the wide ones were divided by k-means";
   if (grouping->islands > 1)
@@ -33,7 +33,7 @@ static void describe_method(const fst_state_model *model, fst_json *json) {
   fst_json_number(json, "to", fst_seconds(model->to));
   fst_json_number(json, "steps", fst_machine_steps(&model->machine));
   fst_json_bool(json, "provisional", model->provisional);
-  fst_json_string(json, "method", method_of(&model->grouping));
+  fst_json_string(json, "method", fst_grouping_text(&model->grouping));
   fst_json_number(json, "islands", model->grouping.islands);
   fst_json_number(json, "divided", model->grouping.divided);
   put_figure(json, "eps", model->grouping.radius);
@@ -101,7 +101,9 @@ static void describe_feature(const fst_state_model *model, size_t f,
   const fst_feature *feature = &model->features[f];
   fst_json_object(json, NULL);
   put_and_free(json, "name", fst_feature_text(feature));
-  fst_json_string(json, "metric", feature->metric);
+  fst_feature_name name = fst_feature_name_of(feature->metric);
+  fst_json_string(json, "metric", name.metric);
+  fst_json_string(json, "role", name.role);
   fst_json_string(json, "measure", fst_measure_name(feature->measure));
   put_figure(json, "weight", feature->weight);
   put_figure(json, "usual", feature->usual);

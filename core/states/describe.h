@@ -5,6 +5,9 @@
 #include "core/codec/json.h"
 #include "core/states/model.h"
 
+/* How the states were found, in a sentence. */
+const char *fst_grouping_text(const fst_grouping *grouping);
+
 void fst_state_model_describe(const fst_state_model *model,
                               const fst_state_names *names, fst_json *json);
 

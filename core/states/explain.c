@@ -15,6 +15,8 @@ enum { FOLDS = 10, MOST_EXAMPLES = 4096 };
 
 /* The accuracy that a simpler tree may give up. */
 static const double tolerance = 0.003;
+/* And one that tests only what operators know. */
+static const double familiar_tolerance = 0.01;
 
 typedef struct {
   fst_dataset data;
@@ -122,11 +124,13 @@ static void round_thresholds(fst_state_model *model, const fst_dataset *data) {
     fst_tree_node *test = &model->tree->nodes[node];
     if (fst_tree_is_leaf(model->tree, node))
       continue;
-    for (int digits = 2; digits <= 7; digits++) {
-      double rounded = round_digits(test->threshold, digits);
-      if (fabs(rounded - test->threshold) <=
-              model->features[test->column].jitter / 2 &&
-          crosses_few(data, test->column, test->threshold, rounded)) {
+    /* A float has no more than 7 digits, and 0 is the roundest of all. */
+    for (int digits = 1; digits <= 7; digits++) {
+      double rounded = digits > 1 ? round_digits(test->threshold, digits) : 0;
+      if (digits == 7 ||
+          (fabs(rounded - test->threshold) <=
+               model->features[test->column].jitter / 2 &&
+           crosses_few(data, test->column, test->threshold, rounded))) {
         test->threshold = rounded;
         break;
       }
@@ -134,9 +138,42 @@ static void round_thresholds(fst_state_model *model, const fst_dataset *data) {
   }
 }
 
+/* Replaces the tree by one on the first `columns`, if that does as well. */
+static int prefer_familiar(fst_state_model *model, const examples *taught,
+                           size_t columns, uint64_t seed,
+                           const fst_cancel *cancel) {
+  bool strange = false, explained[FST_SLOTS];
+  for (size_t f = columns; f < taught->data.columns; f++)
+    strange |= fst_state_model_tests(model, f);
+  if (!strange || !columns)
+    return 0;
+  fst_dataset data = taught->data;
+  float *values = FST_ARRAY(float, data.rows *columns);
+  if (!values)
+    return -ENOMEM;
+  for (size_t row = 0; row < data.rows; row++)
+    memcpy(values + row * columns, data.values + row * data.columns,
+           columns * sizeof *values);
+  data.values = values;
+  data.columns = columns;
+  fst_tree *other = model->tree;
+  double accuracy = model->accuracy;
+  model->tree = NULL;
+  int status = fit_tree(model, &data, seed, cancel);
+  if (status < 0 || model->accuracy < accuracy - familiar_tolerance ||
+      find_explained(model->tree, explained) < model->state_count) {
+    FST_SWAP(model->tree, other);
+    model->accuracy = accuracy;
+  }
+  fst_tree_free(other);
+  free(values);
+  return status;
+}
+
 static int teach(fst_state_model *model, examples *taught,
-                 const fst_matrix *raw, uint8_t *clusters, uint64_t seed,
+                 const fst_features *features, uint8_t *clusters, uint64_t seed,
                  const fst_cancel *cancel) {
+  const fst_matrix *raw = &features->raw;
   bool explained[FST_SLOTS];
   memset(explained, true, sizeof explained);
   for (;;) {
@@ -149,8 +186,9 @@ static int teach(fst_state_model *model, examples *taught,
     if (status < 0)
       return status;
     if (find_explained(model->tree, explained) == model->state_count) {
+      status = prefer_familiar(model, taught, features->familiar, seed, cancel);
       round_thresholds(model, &taught->data);
-      return 0;
+      return status;
     }
     fst_tree_free(model->tree);
     model->tree = NULL;
@@ -165,10 +203,9 @@ int fst_explain_clusters(fst_state_model *model, const fst_features *features,
                      .labels = FST_ARRAY(uint8_t, MOST_EXAMPLES)};
   taught.data = (fst_dataset){
       .columns = columns, .values = taught.values, .labels = taught.labels};
-  int status =
-      taught.values && taught.labels
-          ? teach(model, &taught, &features->raw, clusters, seed, cancel)
-          : -ENOMEM;
+  int status = taught.values && taught.labels
+                   ? teach(model, &taught, features, clusters, seed, cancel)
+                   : -ENOMEM;
   free(taught.values);
   free(taught.labels);
   return status;

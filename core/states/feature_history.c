@@ -12,35 +12,37 @@ const char *fst_measure_name(fst_measure measure) {
 }
 
 static size_t column_count(const fst_feature_history *history) {
-  return 1 + history->strand_count * FST_MEASURE_COUNT;
+  return 1 + history->series_count * FST_MEASURE_COUNT;
 }
 
 /* Every column under one index, for what is done to all alike. */
-static fst_column *column_at(fst_feature_history *history, size_t index) {
+static fst_feature_column *column_at(fst_feature_history *history,
+                                     size_t index) {
   if (!index--)
     return &history->violated;
-  return &history->strands[index / FST_MEASURE_COUNT]
+  return &history->series[index / FST_MEASURE_COUNT]
               .columns[index % FST_MEASURE_COUNT];
 }
 
-static void release_strand(fst_feature_series *strand) {
-  free(strand->name);
+static void release_series(fst_feature_series *series) {
+  free(series->name);
+  free(series->host_means);
   for (size_t m = 0; m < FST_MEASURE_COUNT; m++)
-    free(strand->columns[m].values);
+    free(series->columns[m].values);
 }
 
-static void remove_strand(fst_feature_history *history, size_t index) {
-  release_strand(&history->strands[index]);
-  memmove(&history->strands[index], &history->strands[index + 1],
-          (--history->strand_count - index) * sizeof(fst_feature_series));
+static void remove_series(fst_feature_history *history, size_t index) {
+  release_series(&history->series[index]);
+  memmove(&history->series[index], &history->series[index + 1],
+          (--history->series_count - index) * sizeof(fst_feature_series));
 }
 
 /* Where the name is, or belongs. */
 static size_t place_of(const fst_feature_history *history, const char *name) {
-  size_t low = 0, high = history->strand_count;
+  size_t low = 0, high = history->series_count;
   while (low < high) {
     size_t middle = (low + high) / 2;
-    if (strcmp(history->strands[middle].name, name) < 0)
+    if (strcmp(history->series[middle].name, name) < 0)
       low = middle + 1;
     else
       high = middle;
@@ -52,31 +54,31 @@ const fst_feature_series *
 fst_feature_history_series(const fst_feature_history *history,
                            const char *name) {
   size_t place = place_of(history, name);
-  bool found = place < history->strand_count &&
-               strcmp(history->strands[place].name, name) == 0;
-  return found ? &history->strands[place] : NULL;
+  bool found = place < history->series_count &&
+               strcmp(history->series[place].name, name) == 0;
+  return found ? &history->series[place] : NULL;
 }
 
-static int add_strand(fst_feature_history *history, const char *name,
+static int add_series(fst_feature_history *history, const char *name,
                       double hosts) {
-  fst_feature_series strand = {.name = strdup(name), .hosts = hosts};
-  bool whole = strand.name != NULL;
+  fst_feature_series series = {.name = strdup(name), .hosts = hosts};
+  bool whole = series.name != NULL;
   for (size_t m = 0; m < FST_MEASURE_COUNT; m++) {
     float *values = FST_ARRAY(float, history->capacity);
     for (size_t row = 0; values && row < history->rows; row++)
       values[row] = NAN;
-    strand.columns[m].values = values;
+    series.columns[m].values = values;
     whole = whole && values;
   }
-  if (!whole || FST_RESERVE(history->strands, history->strand_capacity,
-                            history->strand_count + 1) < 0) {
-    release_strand(&strand);
+  if (!whole || FST_RESERVE(history->series, history->series_capacity,
+                            history->series_count + 1) < 0) {
+    release_series(&series);
     return -ENOMEM;
   }
   size_t place = place_of(history, name);
-  memmove(&history->strands[place + 1], &history->strands[place],
-          (history->strand_count++ - place) * sizeof strand);
-  history->strands[place] = strand;
+  memmove(&history->series[place + 1], &history->series[place],
+          (history->series_count++ - place) * sizeof series);
+  history->series[place] = series;
   return 0;
 }
 
@@ -89,7 +91,7 @@ static int reserve_rows(fst_feature_history *history, size_t rows) {
     return -ENOMEM;
   history->times = times;
   for (size_t c = 0; c < column_count(history); c++) {
-    fst_column *column = column_at(history, c);
+    fst_feature_column *column = column_at(history, c);
     float *values = reallocarray(column->values, capacity, sizeof *values);
     if (!values)
       return -ENOMEM;
@@ -104,7 +106,7 @@ fst_feature_history *fst_feature_history_new(fst_time step) {
   if (!history)
     return NULL;
   history->step = step;
-  if (reserve_rows(history, 1) < 0 || add_strand(history, "", 0) < 0) {
+  if (reserve_rows(history, 1) < 0 || add_series(history, "", 0) < 0) {
     fst_feature_history_free(history);
     return NULL;
   }
@@ -114,27 +116,29 @@ fst_feature_history *fst_feature_history_new(fst_time step) {
 void fst_feature_history_free(fst_feature_history *history) {
   if (!history)
     return;
-  for (size_t t = 0; t < history->strand_count; t++)
-    release_strand(&history->strands[t]);
-  free(history->strands);
+  for (size_t t = 0; t < history->series_count; t++)
+    release_series(&history->series[t]);
+  free(history->series);
+  fst_names_free(history->sample);
+  fst_role_means_release(&history->role_means);
   free(history->violated.values);
   free(history->times);
   free(history);
 }
 
 /* A metric's claim to a place. The hash settles ties, so that the places do
- * not all go to the start of the alphabet. */
+ * not all go to the start of the alphabet. A role's come after the fleet's. */
 static double claim(const char *name, double hosts) {
-  return hosts * (1 + fst_hash(name, strlen(name)) * 0x1p-34);
+  double weight = strchr(name, FST_ROLE_MARK) ? 0.25 : 1;
+  return weight * hosts * (1 + fst_hash(name, strlen(name)) * 0x1p-34);
 }
 
-static size_t weakest_strand(const fst_feature_history *history,
+static size_t weakest_series(const fst_feature_history *history,
                              double *least) {
   size_t weakest = 1;
   *least = INFINITY;
-  for (size_t t = 1; t < history->strand_count; t++) {
-    double strength =
-        claim(history->strands[t].name, history->strands[t].hosts);
+  for (size_t t = 1; t < history->series_count; t++) {
+    double strength = claim(history->series[t].name, history->series[t].hosts);
     if (strength < *least) {
       *least = strength;
       weakest = t;
@@ -143,23 +147,24 @@ static size_t weakest_strand(const fst_feature_history *history,
   return weakest;
 }
 
-static int admit_metrics(fst_feature_history *history, const fst_frame *frame) {
+static int admit_metrics(fst_feature_history *history,
+                         const fst_metric *metrics, size_t count) {
   /* Once there is history to lose, a newcomer must be clearly better. */
   double handicap = history->rows ? 2 : 1, least = 0;
   size_t weakest = 0;
-  for (size_t i = 0; i < frame->metric_count; i++) {
-    const fst_metric *metric = &frame->metrics[i];
+  for (size_t i = 0; i < count; i++) {
+    const fst_metric *metric = &metrics[i];
     if (!metric->hosts || fst_feature_history_series(history, metric->name))
       continue;
-    if (history->strand_count > FST_CHRONICLE_MOST_METRICS) {
+    if (history->series_count > FST_MOST_FEATURE_SERIES) {
       if (!weakest)
-        weakest = weakest_strand(history, &least);
+        weakest = weakest_series(history, &least);
       if (claim(metric->name, metric->hosts) <= handicap * least)
         continue;
-      remove_strand(history, weakest);
+      remove_series(history, weakest);
       weakest = 0;
     }
-    if (add_strand(history, metric->name, metric->hosts) < 0)
+    if (add_series(history, metric->name, metric->hosts) < 0)
       return -ENOMEM;
   }
   return 0;
@@ -167,14 +172,20 @@ static int admit_metrics(fst_feature_history *history, const fst_frame *frame) {
 
 static void begin_row(fst_feature_history *history, fst_time start) {
   for (size_t c = 0; c < column_count(history); c++) {
-    fst_column *column = column_at(history, c);
+    fst_feature_column *column = column_at(history, c);
     column->values[history->rows] = NAN;
     column->sum = column->frames = 0;
   }
   history->times[history->rows++] = start;
+  fst_names_free(history->sample);
+  history->sample = NULL;
+  for (size_t t = 0; t < history->series_count; t++) {
+    free(history->series[t].host_means);
+    history->series[t].host_means = NULL;
+  }
 }
 
-static void average_in(fst_column *column, size_t row, double value) {
+static void average_in(fst_feature_column *column, size_t row, double value) {
   if (isnan(value))
     return;
   column->sum += value;
@@ -184,29 +195,76 @@ static void average_in(fst_column *column, size_t row, double value) {
 static void average_metrics(fst_feature_history *history,
                             const fst_frame *frame) {
   size_t row = history->rows - 1;
-  for (size_t t = 1; t < history->strand_count; t++) {
-    fst_feature_series *strand = &history->strands[t];
-    int index = fst_frame_find_metric(frame, strand->name);
+  for (size_t t = 1; t < history->series_count; t++) {
+    fst_feature_series *series = &history->series[t];
+    int index = fst_frame_find_metric(frame, series->name);
     double hosts = index < 0 ? 0 : frame->metrics[index].hosts;
-    strand->hosts += (hosts - strand->hosts) / 256;
+    series->hosts += (hosts - series->hosts) / 256;
     if (index < 0)
       continue;
     if (frame->reporting)
-      average_in(&strand->columns[FST_MEASURE_HOSTS], row,
+      average_in(&series->columns[FST_MEASURE_HOSTS], row,
                  100 * fmin(1, hosts / frame->reporting));
     if (hosts > 0) {
-      average_in(&strand->columns[FST_MEASURE_MEAN], row,
+      average_in(&series->columns[FST_MEASURE_MEAN], row,
                  frame->metrics[index].mean);
-      average_in(&strand->columns[FST_MEASURE_DEVIATION], row,
+      average_in(&series->columns[FST_MEASURE_DEVIATION], row,
                  frame->metrics[index].deviation);
     }
   }
 }
 
+static void average_roles(fst_feature_history *history) {
+  for (size_t i = 0; i < history->role_means.count; i++) {
+    const fst_metric *metric = &history->role_means.metrics[i];
+    fst_feature_series *series =
+        (fst_feature_series *)fst_feature_history_series(history, metric->name);
+    if (!series)
+      continue;
+    series->hosts += (double)metric->hosts / 256;
+    average_in(&series->columns[FST_MEASURE_MEAN], history->rows - 1,
+               metric->mean);
+  }
+}
+
+/* Turns the row's deviations into those of the hosts' means. */
+static int average_hosts(fst_feature_history *history, const fst_frame *frame) {
+  if (!history->sample)
+    history->sample = fst_names_new();
+  fst_host_means **means = FST_ARRAY(fst_host_means *, frame->metric_count);
+  int status = means && history->sample ? 0 : -ENOMEM;
+  for (size_t t = 1; t < history->series_count && status == 0; t++) {
+    fst_feature_series *series = &history->series[t];
+    int index = fst_frame_find_metric(frame, series->name);
+    if (index >= 0 && !series->host_means &&
+        !(series->host_means = FST_ARRAY(fst_host_means, 1)))
+      status = -ENOMEM;
+    if (index >= 0)
+      means[index] = series->host_means;
+  }
+  if (status == 0)
+    status = fst_host_means_add(history->sample, frame, means);
+  for (size_t t = 1; t < history->series_count && status == 0; t++) {
+    fst_feature_column *column =
+        &history->series[t].columns[FST_MEASURE_DEVIATION];
+    if (history->series[t].host_means && column->frames)
+      column->values[history->rows - 1] =
+          column->sum / column->frames *
+          fst_host_means_ratio(history->series[t].host_means,
+                               fst_names_end(history->sample));
+  }
+  free((void *)means);
+  return status;
+}
+
 int fst_feature_history_add(fst_feature_history *history,
-                            const fst_frame *frame, double violated) {
+                            const fst_frame *frame, const fst_role_list *roles,
+                            double violated) {
+  fst_role_means *role_means = &history->role_means;
   if (reserve_rows(history, history->rows + 1) < 0 ||
-      admit_metrics(history, frame) < 0)
+      fst_role_means_step(role_means, frame, roles) < 0 ||
+      admit_metrics(history, frame->metrics, frame->metric_count) < 0 ||
+      admit_metrics(history, role_means->metrics, role_means->count) < 0)
     return -ENOMEM;
   fst_time start = fst_time_floor(frame->start, history->step);
   if (!history->open || history->times[history->rows - 1] != start) {
@@ -216,12 +274,16 @@ int fst_feature_history_add(fst_feature_history *history,
   history->open = frame->start + frame->step < start + history->step;
   average_in(&history->violated, history->rows - 1, violated);
   average_metrics(history, frame);
+  average_roles(history);
   /* A silent host whose place another took, as containers do, is not missed. */
   history->full_fleet = fmin(fmax(history->full_fleet, frame->reporting),
                              frame->reporting + frame->silent);
   if (history->full_fleet > 0)
-    average_in(&history->strands[0].columns[FST_MEASURE_HOSTS],
+    average_in(&history->series[0].columns[FST_MEASURE_HOSTS],
                history->rows - 1, 100 * frame->reporting / history->full_fleet);
+  /* Without memory for it, the row keeps the frames' mean deviation. */
+  if (frame->step < history->step && !history->frame_deviations)
+    average_hosts(history, frame);
   return 0;
 }
 
@@ -238,9 +300,9 @@ size_t fst_feature_history_before(const fst_feature_history *history,
   return low;
 }
 
-static bool has_values(const fst_feature_series *strand, size_t rows) {
+static bool has_values(const fst_feature_series *series, size_t rows) {
   while (rows)
-    if (!isnan(strand->columns[FST_MEASURE_MEAN].values[--rows]))
+    if (!isnan(series->columns[FST_MEASURE_MEAN].values[--rows]))
       return true;
   return false;
 }
@@ -248,15 +310,16 @@ static bool has_values(const fst_feature_series *strand, size_t rows) {
 void fst_feature_history_drop(fst_feature_history *history, size_t rows) {
   history->rows -= rows;
   history->open = history->open && history->rows;
+  history->frame_deviations &= history->rows > 0;
   memmove(history->times, history->times + rows,
           history->rows * sizeof(fst_time));
   for (size_t c = 0; c < column_count(history); c++) {
     float *values = column_at(history, c)->values;
     memmove(values, values + rows, history->rows * sizeof *values);
   }
-  for (size_t t = history->strand_count - 1; t > 0; t--)
-    if (!has_values(&history->strands[t], history->rows))
-      remove_strand(history, t);
+  for (size_t t = history->series_count - 1; t > 0; t--)
+    if (!has_values(&history->series[t], history->rows))
+      remove_series(history, t);
 }
 
 void fst_feature_history_coarsen(fst_feature_history *history) {
@@ -269,7 +332,7 @@ void fst_feature_history_coarsen(fst_feature_history *history) {
     history->rows += fresh;
     history->times[history->rows - 1] = start;
     for (size_t c = 0; c < column_count(history); c++) {
-      fst_column *column = column_at(history, c);
+      fst_feature_column *column = column_at(history, c);
       float value = column->values[row];
       if (fresh) {
         column->values[history->rows - 1] = NAN;
@@ -285,9 +348,9 @@ fst_feature_history_copy(const fst_feature_history *history, size_t first,
                          size_t rows) {
   fst_feature_history *copy = fst_feature_history_new(history->step);
   int status = copy ? reserve_rows(copy, rows) : -ENOMEM;
-  for (size_t t = 1; t < history->strand_count && !status; t++)
+  for (size_t t = 1; t < history->series_count && !status; t++)
     status =
-        add_strand(copy, history->strands[t].name, history->strands[t].hosts);
+        add_series(copy, history->series[t].name, history->series[t].hosts);
   if (status < 0) {
     fst_feature_history_free(copy);
     return NULL;
@@ -296,15 +359,16 @@ fst_feature_history_copy(const fst_feature_history *history, size_t first,
   memcpy(copy->times, history->times + first, rows * sizeof(fst_time));
   memcpy(copy->violated.values, history->violated.values + first,
          rows * sizeof(float));
-  for (size_t t = 0; t < history->strand_count; t++)
+  for (size_t t = 0; t < history->series_count; t++)
     for (size_t m = 0; m < FST_MEASURE_COUNT; m++)
-      memcpy(copy->strands[t].columns[m].values,
-             history->strands[t].columns[m].values + first,
+      memcpy(copy->series[t].columns[m].values,
+             history->series[t].columns[m].values + first,
              rows * sizeof(float));
   return copy;
 }
 
-static void column_codec(fst_codec *codec, fst_column *column, size_t rows) {
+static void column_codec(fst_codec *codec, fst_feature_column *column,
+                         size_t rows) {
   FST_CODEC_NEW_ARRAY(codec, column->values, rows);
   FST_CODEC(codec, column->sum);
   FST_CODEC(codec, column->frames);
@@ -315,26 +379,49 @@ static void column_codec(fst_codec *codec, fst_column *column, size_t rows) {
     fst_codec_require(codec, !(fabsf(column->values[row]) > 4e30F));
 }
 
-static void strands_codec(fst_codec *codec, fst_feature_history *history) {
-  size_t count = history->strand_count;
-  fst_codec_size(codec, &count, FST_CHRONICLE_MOST_METRICS + 1);
+static void series_codec(fst_codec *codec, fst_feature_history *history) {
+  size_t count = history->series_count;
+  fst_codec_size(codec, &count, FST_MOST_FEATURE_SERIES + 1);
   if (!fst_codec_require(codec, count > 0))
     return;
   if (codec->loading) {
-    history->strands = FST_ARRAY(fst_feature_series, count);
-    if (!fst_codec_allocated(codec, history->strands))
+    history->series = FST_ARRAY(fst_feature_series, count);
+    if (!fst_codec_allocated(codec, history->series))
       return;
-    history->strand_count = history->strand_capacity = count;
+    history->series_count = history->series_capacity = count;
   }
   for (size_t t = 0; t < count && !codec->status; t++) {
-    fst_feature_series *strand = &history->strands[t];
-    fst_codec_string(codec, &strand->name);
-    FST_CODEC(codec, strand->hosts);
+    fst_feature_series *series = &history->series[t];
+    fst_codec_string(codec, &series->name);
+    FST_CODEC(codec, series->hosts);
     if (!codec->status)
-      fst_codec_require(codec, t ? strcmp(strand[-1].name, strand->name) < 0
-                                 : !*strand->name);
+      fst_codec_require(codec, t ? strcmp(series[-1].name, series->name) < 0
+                                 : !*series->name);
     for (size_t m = 0; m < FST_MEASURE_COUNT; m++)
-      column_codec(codec, &strand->columns[m], history->rows);
+      column_codec(codec, &series->columns[m], history->rows);
+  }
+}
+
+static void host_means_codec(fst_codec *codec, fst_feature_history *history) {
+  bool present = history->sample;
+  fst_codec_bool(codec, &history->frame_deviations);
+  fst_codec_bool(codec, &present);
+  if (present && codec->loading)
+    history->sample = fst_names_new();
+  if (!present || !fst_codec_allocated(codec, history->sample))
+    return;
+  fst_codec_names(codec, history->sample);
+  size_t hosts = fst_names_end(history->sample);
+  fst_codec_require(codec, hosts <= FST_SAMPLED_HOSTS &&
+                               hosts == fst_names_count(history->sample));
+  for (size_t t = 0; t < history->series_count && !codec->status; t++) {
+    fst_host_means **means = &history->series[t].host_means;
+    present = *means;
+    fst_codec_bool(codec, &present);
+    if (present && codec->loading)
+      *means = FST_ARRAY(fst_host_means, 1);
+    if (present && fst_codec_allocated(codec, *means))
+      fst_host_means_codec(*means, hosts, codec);
   }
 }
 
@@ -358,5 +445,9 @@ void fst_feature_history_codec(fst_codec *codec,
                       self->times[row] > (row ? self->times[row - 1] : -1) &&
                           self->times[row] <= FST_TIME_MAX);
   column_codec(codec, &self->violated, self->rows);
-  strands_codec(codec, self);
+  series_codec(codec, self);
+  if (codec->version >= 2)
+    host_means_codec(codec, self);
+  else
+    self->frame_deviations = true;
 }

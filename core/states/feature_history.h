@@ -1,12 +1,12 @@
 /* The fleet as the state model sees it: a row for each step, with each metric's
- * mean, deviation and share of hosts averaged over the step's frames. */
+ * mean, deviation and share of hosts over the step, and the roles' means. */
 #pragma once
 
-#include "core/codec/codec.h"
-#include "core/frame/frame.h"
+#include "core/states/host_means.h"
+#include "core/states/role_means.h"
 
 /* Of a fleet with more metrics, those that most hosts report are kept. */
-#define FST_CHRONICLE_MOST_METRICS 512
+#define FST_MOST_FEATURE_SERIES 512
 
 typedef enum {
   FST_MEASURE_MEAN,
@@ -22,37 +22,44 @@ typedef struct {
   float *values; /* one a row; NaN is unknown */
   double sum;    /* over the frames of the last row */
   double frames;
-} fst_column;
+} fst_feature_column;
 
 typedef struct {
   char *name;
   double hosts; /* a slow average of how many report it */
-  fst_column columns[FST_MEASURE_COUNT];
+  fst_feature_column columns[FST_MEASURE_COUNT];
+  fst_host_means *host_means; /* of the open row, or NULL */
 } fst_feature_series;
 
 typedef struct {
   fst_time step;
   size_t rows;
   size_t capacity;
-  bool open;           /* the last row awaits more frames */
-  fst_time *times;     /* each row's start, rising */
-  fst_column violated; /* the share of frames that missed an SLO */
-  double full_fleet;   /* the hosts that make 100% */
+  bool open;                   /* the last row awaits more frames */
+  fst_time *times;             /* each row's start, rising */
+  fst_feature_column violated; /* the share of frames that missed an SLO */
+  double full_fleet;           /* the hosts that make 100% */
   /* Sorted by name. The first has the name "" and stands for the fleet: its
    * only measure is the percent of hosts that report at all. */
-  fst_feature_series *strands;
-  size_t strand_count;
-  size_t strand_capacity;
+  fst_feature_series *series;
+  size_t series_count;
+  size_t series_capacity;
+  /* Set for one that 0.1.0 began, whose deviations are means of the frames'. */
+  bool frame_deviations;
+  fst_names *sample; /* the hosts of `host_means`, or NULL */
+  fst_role_means role_means;
 } fst_feature_history;
 
 fst_feature_history *fst_feature_history_new(fst_time step);
 void fst_feature_history_free(fst_feature_history *history);
 
 /* Averages the frame into its row, and closes the row if the frame ends it.
- * Rows that lie in the frame's future are dropped. On -ENOMEM it is left out.
+ * Rows that lie in the frame's future are dropped. `roles` may be NULL. On
+ * -ENOMEM the frame is left out.
  */
 int fst_feature_history_add(fst_feature_history *history,
-                            const fst_frame *frame, double violated);
+                            const fst_frame *frame, const fst_role_list *roles,
+                            double violated);
 
 static inline size_t
 fst_feature_history_closed(const fst_feature_history *history) {

@@ -1,7 +1,7 @@
 /* The paper asks for an automatic choice of parameters and names none. Ours
  * follows from what a state is: something that lasts and comes back. So a
  * column counts as far as one step predicts the next, and not at all if it
- * only rises or falls. */
+ * only rises or falls, or is an amount that piles up. */
 #include "core/states/features.h"
 
 #include "core/base/array.h"
@@ -16,11 +16,16 @@ enum { SQUASHED, RANKED, VIEWS };
 /* In percent of the hosts: one host in a hundred is no change of state. */
 static const double least_hosts_unit = 5;
 static const double most_trend = 0.9, twin_correlation = 0.97;
+/* Roles whose ranks correlate more than this do the same. */
+static const double role_correlation = 0.7;
 
 typedef struct {
-  const fst_feature_series *strand;
+  const fst_feature_series *series;
   fst_measure measure;
   size_t order;
+  fst_familiar familiar;
+  const char *role;            /* or NULL */
+  bool common;                 /* another role does the same */
   double weights[VIEWS];       /* 0 if it is only noise */
   double twins;                /* itself and the columns that it stands for */
   float probes[VIEWS][PROBES]; /* sampled rows, centred, of length 1 */
@@ -33,10 +38,21 @@ typedef struct {
   float *view;
   candidate *candidates;
   size_t count;
+  bool has_work; /* a stock metric of load, which says more than its mirrors */
 } screening;
 
+fst_familiar fst_feature_familiar(const char *name) {
+  fst_feature_name parts = fst_feature_name_of(name);
+  fst_familiar found = fst_familiar_find(parts.metric);
+  char *slash = strchr(parts.metric, '/'), *dash = strchr(parts.metric, '-');
+  if (found.nature != FST_NATURE_UNKNOWN || !slash || !dash || dash > slash)
+    return found;
+  memmove(dash, slash, strlen(slash) + 1);
+  return fst_familiar_find(parts.metric);
+}
+
 static const float *values_of(const candidate *column) {
-  return column->strand->columns[column->measure].values;
+  return column->series->columns[column->measure].values;
 }
 
 static void fit_scale(fst_scale *scale, const candidate *column,
@@ -60,7 +76,7 @@ static bool is_scarce(const float *values, size_t rows) {
 
 static bool is_constant(const candidate *column, size_t rows) {
   const float *values = values_of(column);
-  const float *means = column->strand->columns[FST_MEASURE_MEAN].values;
+  const float *means = column->series->columns[FST_MEASURE_MEAN].values;
   float low = INFINITY, high = -INFINITY, level = 0;
   for (size_t row = 0; row < rows; row++) {
     low = FST_MIN(values[row], low);
@@ -88,8 +104,8 @@ static double persistence(const float *view, const float *raw, size_t rows) {
   }
   if (!pairs || all.squares <= 0)
     return 0;
-  double correlation = 1 - changes / pairs / (2 * all.squares / all.count);
-  return correlation > fmin(0.7, fmax(0.2, 4 / sqrt(pairs))) ? correlation : 0;
+  double lasting = 1 - changes / pairs / (2 * all.squares / all.count);
+  return lasting > fmin(0.7, fmax(0.2, 4 / sqrt(pairs))) ? lasting : 0;
 }
 
 /* The share of the ranks' variance that a steady rise or fall explains. */
@@ -105,6 +121,35 @@ static double trend(const float *ranks, const float *raw, size_t rows) {
     product += ahead * (ranks[row] - rank.mean);
   }
   return rank.squares > 0 ? product * product / time.squares / rank.squares : 0;
+}
+
+/* How often it goes from the lowest third of its range to the highest, or back.
+ */
+static size_t count_swings(const float *values, size_t rows) {
+  float low = INFINITY, high = -INFINITY;
+  for (size_t row = 0; row < rows; row++) {
+    low = fminf(low, values[row]);
+    high = fmaxf(high, values[row]);
+  }
+  size_t swings = 0;
+  int last = 0;
+  for (size_t row = 0; row < rows; row++) {
+    float place = (values[row] - low) / (high - low);
+    int side = (place > 2.0F / 3) - (place < 1.0F / 3);
+    swings += side * last < 0;
+    last = side ? side : last;
+  }
+  return swings;
+}
+
+/* Files pile up whatever the fleet does, and so does memory that leaks. */
+static bool piles_up(const candidate *column, const screening *screen) {
+  const char *words = column->familiar.words;
+  if (column->familiar.nature != FST_NATURE_USE ||
+      column->measure == FST_MEASURE_HOSTS || !screen->has_work)
+    return false;
+  return (words && (strstr(words, "disk") || strstr(words, "inode"))) ||
+         count_swings(values_of(column), screen->history->rows) < 4;
 }
 
 static void take_probes(float *probes, const float *view, size_t rows) {
@@ -127,7 +172,11 @@ static fst_dropped judge(candidate *column, screening *screen) {
     return FST_DROPPED_SCARCE;
   /* The fleet's own share is watched even if no host has been silent yet. */
   if (is_constant(column, rows))
-    return *column->strand->name ? FST_DROPPED_CONSTANT : FST_DROPPED_COUNT;
+    return *column->series->name ? FST_DROPPED_CONSTANT : FST_DROPPED_COUNT;
+  if (screen->has_work && column->familiar.nature >= FST_NATURE_SPARE)
+    return FST_DROPPED_REDUNDANT;
+  if (piles_up(column, screen))
+    return FST_DROPPED_TREND;
   fit_scale(&screen->scale, column, screen);
   for (size_t row = 0; row < rows; row++)
     screen->view[row] = fst_scale_rank(&screen->scale, raw[row]);
@@ -143,23 +192,68 @@ static fst_dropped judge(candidate *column, screening *screen) {
   return FST_DROPPED_COUNT;
 }
 
+static double correlation(const candidate *a, const candidate *b, size_t view) {
+  float sum = 0;
+  for (size_t i = 0; i < PROBES; i++)
+    sum += a->probes[view][i] * b->probes[view][i];
+  return sum;
+}
+
+static void screen_series(screening *screen, fst_state_model *model,
+                          const fst_feature_series *series) {
+  const char *mark = strchr(series->name, FST_ROLE_MARK);
+  fst_familiar familiar = fst_feature_familiar(series->name);
+  size_t end = mark ? FST_MEASURE_MEAN + 1 : FST_MEASURE_COUNT;
+  for (size_t m = *series->name ? 0 : FST_MEASURE_HOSTS; m < end; m++) {
+    candidate *column = &screen->candidates[screen->count];
+    *column = (candidate){.series = series,
+                          .measure = m,
+                          .order = screen->count,
+                          .familiar = familiar,
+                          .role = mark,
+                          .twins = 1};
+    fst_dropped reason = judge(column, screen);
+    if (reason == FST_DROPPED_COUNT)
+      screen->count++;
+    else if (!mark)
+      model->dropped[reason]++;
+  }
+}
+
+static bool is_same_metric(const candidate *a, const candidate *b) {
+  size_t length = a->role - a->series->name + 1;
+  return b->role && strncmp(a->series->name, b->series->name, length) == 0;
+}
+
+/* A role's mean counts only if it lasts, and the role does something that no
+ * other does. The roles of one metric follow each other. */
+static void drop_common_roles(screening *screen) {
+  candidate *all = screen->candidates;
+  size_t kept = 0;
+  for (size_t i = 0; i < screen->count; i++) {
+    for (size_t j = i + 1;
+         all[i].role && j < screen->count && is_same_metric(&all[i], &all[j]);
+         j++)
+      if (correlation(&all[i], &all[j], SQUASHED) > role_correlation)
+        all[i].common = all[j].common = true;
+    if (!all[i].role || (!all[i].common && all[i].weights[SQUASHED] > 0))
+      all[kept++] = all[i];
+  }
+  screen->count = kept;
+}
+
 static int screen_columns(screening *screen, fst_state_model *model,
                           const fst_cancel *cancel) {
-  for (size_t t = 0; t < screen->history->strand_count; t++)
-    for (size_t m = t ? 0 : FST_MEASURE_HOSTS; m < FST_MEASURE_COUNT; m++) {
-      if (fst_cancelled(cancel))
-        return -ECANCELED;
-      candidate *column = &screen->candidates[screen->count];
-      *column = (candidate){.strand = &screen->history->strands[t],
-                            .measure = m,
-                            .order = screen->count,
-                            .twins = 1};
-      fst_dropped reason = judge(column, screen);
-      if (reason == FST_DROPPED_COUNT)
-        screen->count++;
-      else
-        model->dropped[reason]++;
-    }
+  const fst_feature_history *history = screen->history;
+  for (size_t t = 0; t < history->series_count && !screen->has_work; t++)
+    screen->has_work =
+        fst_feature_familiar(history->series[t].name).nature == FST_NATURE_WORK;
+  for (size_t t = 0; t < history->series_count; t++) {
+    if (fst_cancelled(cancel))
+      return -ECANCELED;
+    screen_series(screen, model, &history->series[t]);
+  }
+  drop_common_roles(screen);
   return 0;
 }
 
@@ -167,13 +261,17 @@ static double weight_of(const candidate *column) {
   return fmax(column->weights[SQUASHED], column->weights[RANKED]);
 }
 
-/* Among equals, people would rather read of the fleet, and then of means. */
+/* Among equals, people would rather read of the fleet, then of what they know,
+ * of one role, and of means. */
 static double merit(const candidate *column) {
   double weight = weight_of(column);
-  if (!*column->strand->name)
+  if (!*column->series->name)
     return weight > 0 ? 9 : 0.5;
-  return weight > 0 ? 1 + weight + 0.1 * (column->measure == FST_MEASURE_MEAN)
-                    : 0.1 * (column->measure == FST_MEASURE_MEAN);
+  double mean = 0.1 * (column->measure == FST_MEASURE_MEAN);
+  if (weight <= 0)
+    return mean;
+  double known = column->familiar.words ? 2 - 0.01 * column->familiar.rank : 0;
+  return 1 + weight + mean + known + (column->role ? 0.05 : 0);
 }
 
 static int by_merit(const void *left, const void *right) {
@@ -183,14 +281,8 @@ static int by_merit(const void *left, const void *right) {
 }
 
 static bool are_twins(const candidate *a, const candidate *b) {
-  for (size_t view = 0; view < VIEWS; view++) {
-    float correlation = 0;
-    for (size_t i = 0; i < PROBES; i++)
-      correlation += a->probes[view][i] * b->probes[view][i];
-    if (fabsf(correlation) < twin_correlation)
-      return false;
-  }
-  return true;
+  return fabs(correlation(a, b, SQUASHED)) >= twin_correlation &&
+         fabs(correlation(a, b, RANKED)) >= twin_correlation;
 }
 
 /* Keeps the best candidates, in order. Returns how many the tree may use. */
@@ -239,7 +331,7 @@ static int adopt(fst_features *features, fst_state_model *model,
   fit_scale(scale, column, screen);
   bool used = f < features->ranked.columns;
   model->features[model->feature_count++] = (fst_feature){
-      .metric = strdup(column->strand->name),
+      .metric = strdup(column->series->name),
       .measure = column->measure,
       .weight = used ? weight_of(column) : 0,
       .jitter = jitter_of(raw, rows, scale->unit, screen->scratch),
@@ -261,6 +353,10 @@ static int choose(fst_features *features, fst_state_model *model,
   if (status < 0)
     return status;
   size_t rows = screen->history->rows, used = thin_out(screen, model);
+  while (features->familiar < used &&
+         (screen->candidates[features->familiar].familiar.words ||
+          !*screen->candidates[features->familiar].series->name))
+    features->familiar++;
   features->squashed = (fst_matrix){rows, used, FST_ARRAY(float, rows *used)};
   features->ranked = (fst_matrix){rows, used, FST_ARRAY(float, rows *used)};
   features->scales = FST_ARRAY(fst_scale, screen->count);
@@ -284,7 +380,7 @@ int fst_features_choose(fst_features *features, fst_state_model *model,
       .scratch = FST_ARRAY(double, history->rows),
       .view = FST_ARRAY(float, history->rows),
       .candidates =
-          FST_ARRAY(candidate, history->strand_count * FST_MEASURE_COUNT)};
+          FST_ARRAY(candidate, history->series_count * FST_MEASURE_COUNT)};
   int status = screen.scratch && screen.view && screen.candidates
                    ? choose(features, model, &screen, cancel)
                    : -ENOMEM;

@@ -2,6 +2,7 @@
  */
 #pragma once
 
+#include "core/roles/familiar.h"
 #include "core/states/model.h"
 #include "core/states/scale.h"
 
@@ -11,7 +12,11 @@ typedef struct {
   fst_matrix squashed; /* those that the tree may use, weighted; has NaN */
   fst_matrix ranked;   /* the same as weighted ranks; has no NaN */
   fst_scale *scales;   /* one for each feature */
+  size_t familiar;     /* the first so many are ones that operators know */
 } fst_features;
+
+/* What is known of a feature's metric, also for a role or for one disk. */
+fst_familiar fst_feature_familiar(const char *name);
 
 /* Fills in the model's features and its counts of dropped ones. Release
  * `features` also after a failure. */

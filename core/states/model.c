@@ -108,11 +108,11 @@ void fst_state_model_read(const fst_state_model *model,
                           const fst_matrix *rows) {
   for (size_t f = 0; f < rows->columns; f++) {
     const fst_feature *feature = &model->features[f];
-    const fst_feature_series *strand =
+    const fst_feature_series *series =
         fst_feature_history_series(history, feature->metric);
     for (size_t row = 0; row < rows->rows; row++)
       fst_matrix_row(rows, row)[f] =
-          strand ? strand->columns[feature->measure].values[first + row] : NAN;
+          series ? series->columns[feature->measure].values[first + row] : NAN;
   }
 }
 

@@ -4,6 +4,7 @@
 
 #include "core/base/array.h"
 #include "core/base/stats.h"
+#include "core/frame/metric_name.h"
 
 #include <string.h>
 
@@ -44,39 +45,6 @@ static double contrast(const profile *seen, size_t slot, size_t other) {
   return gap / (gap + a->squares / a->count + b->squares / b->count);
 }
 
-static bool has_word(const char *text, const char *word, size_t length) {
-  while (*text) {
-    size_t here = strcspn(text, " ");
-    if (here == length && memcmp(text, word, length) == 0)
-      return true;
-    text += here + (text[here] == ' ');
-  }
-  return false;
-}
-
-/* "memory/memory-used" reads "memory used". Other kinds of name stay. */
-static void shorten(const char *metric, char label[LABEL_SIZE]) {
-  const char *slash = strchr(metric, '/');
-  bool identifier = slash && strlen(slash) > 2 && !strchr(metric, ' ');
-  static const char gauge[] = "/gauge-";
-  /* Such a plugin only carries the value. */
-  if (identifier && strncmp(slash, gauge, strlen(gauge)) == 0 &&
-      !memchr(metric, '-', slash - metric) && slash[strlen(gauge)]) {
-    metric = slash + strlen(gauge);
-    identifier = false;
-  }
-  for (const char *at = metric; identifier && *at;) {
-    size_t length = strcspn(at, "/-_:");
-    if (length && !has_word(label, at, length) &&
-        !has_word("gauge derive percent value", at, length))
-      fst_text_append(label, LABEL_SIZE, "%s%.*s", *label ? " " : "",
-                      (int)length, at);
-    at += length + (at[length] != '\0');
-  }
-  if (!*label)
-    fst_text_append(label, LABEL_SIZE, "%s", metric);
-}
-
 static void append_phrase(char *name, const fst_feature *feature, level at) {
   static const char *const fleet[LEVELS] = {"hosts silent", "some hosts silent",
                                             "hosts reporting"};
@@ -86,8 +54,15 @@ static void append_phrase(char *name, const fst_feature *feature, level at) {
       [FST_MEASURE_HOSTS] = {"fewer hosts with", "some hosts with",
                              "more hosts with"}};
   char label[LABEL_SIZE] = "";
-  shorten(feature->metric, label);
-  fst_text_append(name, FST_STATE_NAME_SIZE, "%s%s%s%s", *name ? ", " : "",
+  fst_feature_name parts = fst_feature_name_of(feature->metric);
+  const char *familiar = fst_feature_familiar(feature->metric).words;
+  /* A name without a plugin is the user's own word. */
+  if (familiar && strchr(parts.metric, '/'))
+    fst_text_append(label, sizeof label, "%s", familiar);
+  else
+    fst_metric_words(parts.metric, label, sizeof label);
+  fst_text_append(name, FST_STATE_NAME_SIZE, "%s%s%s%s%s%s", *name ? ", " : "",
+                  parts.role ? parts.role : "", parts.role ? ": " : "",
                   *label ? words[feature->measure][at] : fleet[at],
                   *label ? " " : "", label);
 }
@@ -104,8 +79,13 @@ static double appeal_of(const fst_state_model *model, size_t f, level at,
   bool known = false;
   for (size_t slot = 1; last && slot <= last->state_count; slot++)
     known |= strstr(last->states[slot].name, phrase) != NULL;
-  return plainness[model->features[f].measure][at] *
-         (fst_state_model_tests(model, f) ? 1.15 : 1) * (known ? 1.3 : 1);
+  /* What one role does not do is seldom the point. */
+  double role =
+      at != HIGH && strchr(model->features[f].metric, FST_ROLE_MARK) ? 0.6 : 1;
+  bool familiar = fst_feature_familiar(model->features[f].metric).words;
+  return plainness[model->features[f].measure][at] * role *
+         (familiar ? 1.2 : 1) * (fst_state_model_tests(model, f) ? 1.15 : 1) *
+         (known ? 1.3 : 1);
 }
 
 static void name_state(fst_state_model *model, profile *profiles, size_t count,
@@ -122,7 +102,11 @@ static void name_state(fst_state_model *model, profile *profiles, size_t count,
       for (size_t other = 1; other <= model->state_count; other++)
         gain += alike[other] * contrast(&profiles[f], slot, other);
       gain *= profiles[f].appeal[profiles[f].levels[slot]];
-      if (!said[f] && gain > most) {
+      /* Two metrics may have the same words, as the three loads do. */
+      char words[FST_STATE_NAME_SIZE] = "";
+      if (gain > most)
+        append_phrase(words, &model->features[f], profiles[f].levels[slot]);
+      if (!said[f] && gain > most && !strstr(model->states[slot].name, words)) {
         most = gain;
         best = f;
       }

@@ -65,56 +65,56 @@ static void note(fst_odd_host *odd, const fst_frame *frame, comparison now) {
   odd->others = others_mean(metric, odd->value);
 }
 
-static void promote(fst_outliers *oddity, size_t place) {
-  fst_odd_host odd = oddity->hosts[place];
-  for (; place && oddity->hosts[place - 1].score < odd.score; place--)
-    oddity->hosts[place] = oddity->hosts[place - 1];
-  oddity->hosts[place] = odd;
+static void promote(fst_outliers *outliers, size_t place) {
+  fst_odd_host odd = outliers->hosts[place];
+  for (; place && outliers->hosts[place - 1].score < odd.score; place--)
+    outliers->hosts[place] = outliers->hosts[place - 1];
+  outliers->hosts[place] = odd;
 }
 
-static void consider(fst_outliers *oddity, const fst_frame *frame,
+static void consider(fst_outliers *outliers, const fst_frame *frame,
                      const fst_host *host) {
   comparison now = compare(frame, host);
-  size_t place = FST_MIN(oddity->count, (size_t)FST_ODD_HOSTS_WATCHED - 1);
+  size_t place = FST_MIN(outliers->count, (size_t)FST_ODD_HOSTS_WATCHED - 1);
   /* A newcomer is taken to have been ordinary. */
   double score = 1 + newest_share * (now.score - 1);
   if (now.score <= 1 ||
-      (place < oddity->count && score <= oddity->hosts[place].score))
+      (place < outliers->count && score <= outliers->hosts[place].score))
     return;
   fst_odd_host odd = {.score = 1};
   fst_text_append(odd.host, sizeof odd.host, "%s", host->name);
-  for (size_t i = 0; i < oddity->count; i++)
-    if (strcmp(oddity->hosts[i].host, odd.host) == 0)
+  for (size_t i = 0; i < outliers->count; i++)
+    if (strcmp(outliers->hosts[i].host, odd.host) == 0)
       return;
   note(&odd, frame, now);
-  oddity->hosts[place] = odd;
-  oddity->count = place + 1;
-  promote(oddity, place);
+  outliers->hosts[place] = odd;
+  outliers->count = place + 1;
+  promote(outliers, place);
 }
 
-void fst_outliers_add(fst_outliers *oddity, const fst_frame *frame) {
-  for (size_t i = 0; i < oddity->count; i++) {
-    int index = fst_frame_find_host(frame, oddity->hosts[i].host);
-    note(&oddity->hosts[i], frame,
+void fst_outliers_add(fst_outliers *outliers, const fst_frame *frame) {
+  for (size_t i = 0; i < outliers->count; i++) {
+    int index = fst_frame_find_host(frame, outliers->hosts[i].host);
+    note(&outliers->hosts[i], frame,
          index < 0 ? (comparison){0} : compare(frame, &frame->hosts[index]));
-    promote(oddity, i);
+    promote(outliers, i);
   }
   for (size_t i = 0; i < frame->host_count; i++)
-    consider(oddity, frame, &frame->hosts[i]);
+    consider(outliers, frame, &frame->hosts[i]);
 }
 
-size_t fst_outliers_notable(const fst_outliers *oddity) {
+size_t fst_outliers_notable(const fst_outliers *outliers) {
   size_t count = 0;
-  while (count < FST_MIN(oddity->count, (size_t)MOST_NOTABLE) &&
-         oddity->hosts[count].score >= notable_score)
+  while (count < FST_MIN(outliers->count, (size_t)MOST_NOTABLE) &&
+         outliers->hosts[count].score >= notable_score)
     count++;
   return count;
 }
 
-void fst_outliers_describe(const fst_outliers *oddity, fst_json *json) {
+void fst_outliers_describe(const fst_outliers *outliers, fst_json *json) {
   fst_json_array(json, "odd_hosts");
-  for (size_t i = 0; i < fst_outliers_notable(oddity); i++) {
-    const fst_odd_host *odd = &oddity->hosts[i];
+  for (size_t i = 0; i < fst_outliers_notable(outliers); i++) {
+    const fst_odd_host *odd = &outliers->hosts[i];
     fst_json_object(json, NULL);
     fst_json_string(json, "host", odd->host);
     fst_json_rounded(json, "score", odd->score, 3);
@@ -126,10 +126,10 @@ void fst_outliers_describe(const fst_outliers *oddity, fst_json *json) {
   fst_json_end_array(json);
 }
 
-void fst_outliers_codec(fst_codec *codec, fst_outliers *oddity) {
-  fst_codec_size(codec, &oddity->count, FST_ODD_HOSTS_WATCHED);
-  for (size_t i = 0; i < oddity->count; i++) {
-    fst_odd_host *odd = &oddity->hosts[i];
+void fst_outliers_codec(fst_codec *codec, fst_outliers *outliers) {
+  fst_codec_size(codec, &outliers->count, FST_ODD_HOSTS_WATCHED);
+  for (size_t i = 0; i < outliers->count; i++) {
+    fst_odd_host *odd = &outliers->hosts[i];
     fst_codec_text(codec, odd->host, sizeof odd->host);
     fst_codec_text(codec, odd->metric, sizeof odd->metric);
     FST_CODEC(codec, odd->value);

@@ -21,12 +21,12 @@ typedef struct {
   size_t count;
 } fst_outliers;
 
-void fst_outliers_add(fst_outliers *oddity, const fst_frame *frame);
+void fst_outliers_add(fst_outliers *outliers, const fst_frame *frame);
 
 /* How many of the first hosts are odd enough to mention. */
-size_t fst_outliers_notable(const fst_outliers *oddity);
+size_t fst_outliers_notable(const fst_outliers *outliers);
 
 /* Adds "odd_hosts" to the open object. */
-void fst_outliers_describe(const fst_outliers *oddity, fst_json *json);
+void fst_outliers_describe(const fst_outliers *outliers, fst_json *json);
 
-void fst_outliers_codec(fst_codec *codec, fst_outliers *oddity);
+void fst_outliers_codec(fst_codec *codec, fst_outliers *outliers);

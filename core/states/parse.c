@@ -5,6 +5,7 @@
 
 #include <float.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -15,20 +16,15 @@ static uint32_t whole(yajl_val object, const char *key) {
              : 0;
 }
 
-static fst_time time_of(yajl_val object, const char *key) {
-  double time = round(fst_json_get_number(object, key) * FST_SECOND);
-  return time >= 0 && time <= FST_TIME_MAX ? (fst_time)time : 0;
-}
-
 static float float_of(yajl_val object, const char *key) {
   double value = fst_json_get_number(object, key);
   return isnan(value) ? NAN : fmax(-FLT_MAX, fmin(FLT_MAX, value));
 }
 
 static void read_method(fst_state_model *model, yajl_val top) {
-  model->step = time_of(top, "step");
-  model->from = time_of(top, "from");
-  model->to = time_of(top, "to");
+  model->step = fst_json_get_time(top, "step");
+  model->from = fst_json_get_time(top, "from");
+  model->to = fst_json_get_time(top, "to");
   model->provisional = fst_json_get_bool(top, "provisional");
   model->patience = fst_json_get_number(top, "patience");
   model->accuracy = fst_json_get_number(top, "accuracy");
@@ -79,10 +75,14 @@ static int read_feature(fst_state_model *model, yajl_val object,
     if (++measure == FST_MEASURE_COUNT)
       return fst_fail(error, -EINVAL,
                       "a feature's measure is not mean, deviation or hosts");
-  char *metric = strdup(fst_json_get_string(object, "metric"));
-  if (!metric)
+  const char *plain = fst_json_get_string(object, "metric"),
+             *role = fst_json_get_string(object, "role");
+  char *metric;
+  if (asprintf(&metric, "%s%s%s", plain, *role ? " " : "", role) < 0)
     return fst_fail_memory(error);
   fst_text_clean(metric);
+  if (*role)
+    metric[strlen(plain)] = FST_ROLE_MARK;
   size_t f = model->feature_count++;
   model->features[f] =
       (fst_feature){.metric = metric,

@@ -18,9 +18,10 @@ static char *finish(FILE *file, draft *written) {
 }
 
 static void print_feature(FILE *file, const fst_feature *feature) {
+  fst_feature_name name = fst_feature_name_of(feature->metric);
   if (*feature->metric)
-    fprintf(file, "%s(%s)", fst_measure_name(feature->measure),
-            feature->metric);
+    fprintf(file, "%s(%s%s%s)", fst_measure_name(feature->measure),
+            name.role ? name.role : "", name.role ? ": " : "", name.metric);
   else
     fputs("hosts_reporting", file);
 }

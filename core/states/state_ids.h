@@ -28,20 +28,20 @@ typedef struct {
   size_t change_count;
 } fst_state_ids;
 
-void fst_state_ids_release(fst_state_ids *lineage);
+void fst_state_ids_release(fst_state_ids *ids);
 
 /* Gives the states of `model` the ids of the earlier states that they continue,
  * or new ones. `clusters` is what building it from `history` gave. */
-int fst_state_ids_match(const fst_state_ids *lineage, fst_state_model *model,
+int fst_state_ids_match(const fst_state_ids *ids, fst_state_model *model,
                         const fst_feature_history *history,
                         const uint8_t *clusters, fst_succession *succession);
 
 /* Takes over a matched model. True if a radical change began with it, which is
  * then the last of `changes`. */
-bool fst_state_ids_adopt(fst_state_ids *lineage, fst_state_model *model,
+bool fst_state_ids_adopt(fst_state_ids *ids, fst_state_model *model,
                          const fst_succession *succession);
 
 /* Adds "agreement" and "radical_changes" to the open object. */
-void fst_state_ids_describe(const fst_state_ids *lineage, fst_json *json);
+void fst_state_ids_describe(const fst_state_ids *ids, fst_json *json);
 
-void fst_state_ids_codec(fst_codec *codec, fst_state_ids *lineage);
+void fst_state_ids_codec(fst_codec *codec, fst_state_ids *ids);

@@ -12,13 +12,17 @@
 
 enum { FIRST_ROWS = 120, MOST_YOUNG_ROWS = 480, MOST_ROWS = 50000 };
 
+/* If Rebuild is not set: this often, or after an eighth of the model's span
+ * while the fleet does nothing that is new to the model. */
+#define USUAL_REBUILD (6 * FST_HOUR)
+
 struct fst_states {
   const fst_fleet_config *fleet;
   fst_feature_history *history;
   /* Until `history` is long enough, the same time in shorter steps. */
   fst_feature_history *young;
-  fst_state_ids lineage;
-  fst_outliers oddity;
+  fst_state_ids ids;
+  fst_outliers outliers;
   fst_follower follower;
   fst_time since; /* the start of the present state */
 
@@ -30,6 +34,7 @@ struct fst_states {
   bool stale_job;   /* it learns from steps that were forgotten since */
   bool change_owed; /* a radical change that no reading has told yet */
   bool reading_owed;
+  bool saw_unknown; /* state 0, since the last rebuild was handed out */
 
   fst_state_outlook outlooks[FST_MOST_STATES];
   char change_text[200];
@@ -38,7 +43,7 @@ struct fst_states {
 typedef struct {
   fst_job job;
   fst_states *owner;
-  const fst_state_ids *lineage; /* only `finish` changes it */
+  const fst_state_ids *ids; /* only `finish` changes it */
   fst_build_options options;
   fst_feature_history *history;
   bool provisional;
@@ -47,7 +52,7 @@ typedef struct {
 } rebuild;
 
 static const fst_state_model *model_of(const fst_states *states) {
-  return states->lineage.model_count ? states->lineage.models[0] : NULL;
+  return states->ids.model_count ? states->ids.models[0] : NULL;
 }
 
 fst_states *fst_states_new(const fst_fleet_config *fleet) {
@@ -67,12 +72,14 @@ void fst_states_free(fst_states *states) {
     return;
   fst_feature_history_free(states->history);
   fst_feature_history_free(states->young);
-  fst_state_ids_release(&states->lineage);
+  fst_state_ids_release(&states->ids);
   free(states);
 }
 
 /* The first row of the window, which never has too few for a model. */
 static size_t window_start(const fst_states *states) {
+  if (states->fleet->whole_input)
+    return 0;
   size_t rows = fst_feature_history_closed(states->history);
   size_t first = fst_feature_history_before(
       states->history, states->now - states->fleet->states.window);
@@ -92,6 +99,7 @@ static void follow_new_row(fst_states *states, size_t row) {
   fst_matrix one = {1, model_of(states)->feature_count, values};
   fst_state_model_read(model_of(states), states->history, row, &one);
   follow_row(states, row, values);
+  states->saw_unknown |= !states->follower.leaning || !states->follower.slot;
 }
 
 /* Without memory for it, the follower starts at the next step instead. */
@@ -108,8 +116,8 @@ static void follow_from_start(fst_states *states) {
 static const char *tell_change(fst_states *states) {
   if (!states->change_owed)
     return NULL;
-  const fst_state_ids *lineage = &states->lineage;
-  const fst_succession *change = &lineage->changes[lineage->change_count - 1];
+  const fst_state_ids *ids = &states->ids;
+  const fst_succession *change = &ids->changes[ids->change_count - 1];
   states->change_owed = false;
   *states->change_text = '\0';
   fst_text_append(states->change_text, sizeof states->change_text,
@@ -148,7 +156,7 @@ static fst_state_reading read_state(fst_states *states, size_t row) {
 
 static int add_to_young(fst_states *states, const fst_frame *frame,
                         double violated) {
-  if (frame->step >= states->history->step ||
+  if (frame->step >= states->history->step || states->fleet->whole_input ||
       fst_feature_history_closed(states->history) >= FIRST_ROWS) {
     fst_feature_history_free(states->young);
     states->young = NULL;
@@ -158,7 +166,8 @@ static int add_to_young(fst_states *states, const fst_frame *frame,
     return -ENOMEM;
   if (states->young->rows >= MOST_YOUNG_ROWS)
     fst_feature_history_coarsen(states->young);
-  return fst_feature_history_add(states->young, frame, violated);
+  states->young->frame_deviations = true; /* which its model does not use */
+  return fst_feature_history_add(states->young, frame, NULL, violated);
 }
 
 /* Such as when only a probe that an SLO names has reported. */
@@ -169,11 +178,15 @@ static bool is_empty(const fst_frame *frame) {
   return !frame->reporting && !frame->silent;
 }
 
-int fst_states_step(fst_states *states, const fst_frame *frame, double violated,
+int fst_states_step(fst_states *states, const fst_frame *frame,
+                    const fst_role_list *roles, double violated,
                     fst_state_reading *reading) {
   if (is_empty(frame))
     return 0;
   fst_feature_history *history = states->history;
+  size_t most = states->fleet->states.most_rows;
+  if (most && history->rows >= most && !history->open)
+    fst_feature_history_coarsen(history);
   size_t outdated = window_start(states);
   if (outdated > history->rows / 32)
     fst_feature_history_drop(history, outdated);
@@ -183,14 +196,14 @@ int fst_states_step(fst_states *states, const fst_frame *frame, double violated,
               fst_feature_history_before(
                   history, fst_time_floor(frame->start, history->step)));
   if (add_to_young(states, frame, violated) < 0 ||
-      fst_feature_history_add(history, frame, violated) < 0)
+      fst_feature_history_add(history, frame, roles, violated) < 0)
     return -ENOMEM;
   states->now = FST_MIN(frame->start + frame->step, FST_TIME_MAX);
   states->started = FST_MIN(states->started, states->now);
   bool owed = states->reading_owed && closed;
   states->reading_owed = false;
   if (fst_feature_history_closed(history) > closed)
-    fst_outliers_add(&states->oddity, frame);
+    fst_outliers_add(&states->outliers, frame);
   else if (!owed)
     return 0;
   if (!model_of(states))
@@ -212,7 +225,7 @@ static int run_rebuild(fst_job *job, const fst_cancel *cancel) {
                                      &work->model, clusters);
   if (!status) {
     work->model->provisional = work->provisional;
-    status = fst_state_ids_match(work->lineage, work->model, work->history,
+    status = fst_state_ids_match(work->ids, work->model, work->history,
                                  clusters, &work->succession);
   }
   free(clusters);
@@ -227,7 +240,7 @@ static void finish_rebuild(fst_job *job, int status) {
     states->requested |= status == -ECANCELED;
   } else {
     states->change_owed |=
-        fst_state_ids_adopt(&states->lineage, work->model, &work->succession);
+        fst_state_ids_adopt(&states->ids, work->model, &work->succession);
     states->trained = states->started;
     follow_from_start(states);
   }
@@ -238,7 +251,11 @@ static void finish_rebuild(fst_job *job, int status) {
 
 /* The history to learn from, or NULL if there is too little. */
 static const fst_feature_history *ripe_history(const fst_states *states) {
-  if (fst_feature_history_closed(states->history) >= FIRST_ROWS)
+  size_t rows = fst_feature_history_closed(states->history);
+  if (states->fleet->whole_input)
+    return states->requested && rows >= FST_LEAST_STATE_STEPS ? states->history
+                                                              : NULL;
+  if (rows >= FIRST_ROWS)
     return states->history;
   /* A real model that has lost its history beats a provisional one. */
   if (model_of(states) && !model_of(states)->provisional && !states->requested)
@@ -257,6 +274,9 @@ static bool is_due(const fst_states *states,
     return true;
   /* A model of a short history is soon out of date. */
   fst_time span = model ? model->to - model->from : FIRST_ROWS * source->step;
+  if (period < 0)
+    period =
+        states->saw_unknown ? USUAL_REBUILD : FST_MAX(USUAL_REBUILD, span / 8);
   return states->now - states->started >= FST_MIN(period, span / 2);
 }
 
@@ -273,22 +293,35 @@ fst_job *fst_states_take_job(fst_states *states) {
     fst_feature_history_free(copy);
     return NULL;
   }
+  /* Deviations over short steps say little of those over the states' steps. */
+  for (size_t t = 0; source == states->young && t < copy->series_count; t++)
+    for (size_t row = 0; row < copy->rows; row++)
+      copy->series[t].columns[FST_MEASURE_DEVIATION].values[row] = NAN;
   *work = (rebuild){.job = {run_rebuild, finish_rebuild},
                     .owner = states,
-                    .lineage = &states->lineage,
+                    .ids = &states->ids,
                     .options = {.stress = states->fleet->states.stress,
                                 .seed = states->fleet->seed,
                                 .last = model_of(states)},
                     .history = copy,
                     .provisional = source == states->young};
   states->started = states->now;
-  states->requested = false;
+  states->requested = states->saw_unknown = false;
   states->job_out = true;
   return &work->job;
 }
 
 void fst_states_request_training(fst_states *states) {
   states->requested = true;
+}
+
+const fst_feature_history *fst_states_end_history(fst_states *states) {
+  states->history->open = false;
+  return states->history;
+}
+
+const fst_outliers *fst_states_outliers(const fst_states *states) {
+  return &states->outliers;
 }
 
 void fst_states_request_reading(fst_states *states) {
@@ -313,7 +346,11 @@ fst_states_health fst_states_get_health(const fst_states *states) {
   fst_states_health health = {.accuracy = NAN};
   size_t rows = fst_feature_history_closed(states->young ? states->young
                                                          : states->history);
-  if (ripe_history(states))
+  if (states->fleet->whole_input)
+    fst_text_append(health.waiting, sizeof health.waiting,
+                    "%d steps (the input has %zu)", FST_LEAST_STATE_STEPS,
+                    rows);
+  else if (ripe_history(states))
     fst_text_append(health.waiting, sizeof health.waiting,
                     "the first model, which is being built");
   else
@@ -347,11 +384,11 @@ void fst_states_describe(const fst_states *states, fst_json *json,
   const fst_state_model *model = model_of(states);
   if (states->follower.started)
     describe_present(states, json);
-  fst_outliers_describe(&states->oddity, json);
+  fst_outliers_describe(&states->outliers, json);
   if (!model)
     return;
   fst_state_model_describe(model, &states->fleet->states.names, json);
-  fst_state_ids_describe(&states->lineage, json);
+  fst_state_ids_describe(&states->ids, json);
   uint8_t *slots = timeline ? fst_follow_history(model, states->history) : NULL;
   if (slots)
     fst_state_model_describe_steps(model, states->history, slots, json);
@@ -388,8 +425,8 @@ void fst_states_codec(fst_states *states, fst_codec *codec) {
   history_codec(codec, &young);
   if (codec->loading)
     adopt_histories(states, history, young);
-  fst_state_ids_codec(codec, &states->lineage);
-  fst_outliers_codec(codec, &states->oddity);
+  fst_state_ids_codec(codec, &states->ids);
+  fst_outliers_codec(codec, &states->outliers);
   fst_codec_time(codec, &states->since);
   fst_codec_time(codec, &states->now);
   fst_codec_time(codec, &states->started);
@@ -399,7 +436,9 @@ void fst_states_codec(fst_states *states, fst_codec *codec) {
   if (codec->loading)
     states->requested = requested;
   fst_codec_bool(codec, &states->change_owed);
-  fst_codec_require(codec, states->lineage.change_count >= states->change_owed);
+  if (codec->version >= 2)
+    fst_codec_bool(codec, &states->saw_unknown);
+  fst_codec_require(codec, states->ids.change_count >= states->change_owed);
   if (!codec->status && model_of(states))
     fst_follower_codec(codec, &states->follower, model_of(states));
 }

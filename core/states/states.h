@@ -5,7 +5,11 @@
 #include "core/codec/codec.h"
 #include "core/codec/json.h"
 #include "core/config/config.h"
-#include "core/frame/frame.h"
+#include "core/states/feature_history.h"
+#include "core/states/outliers.h"
+
+/* For one model of a whole input. A daemon waits for more. */
+enum { FST_LEAST_STATE_STEPS = 10 };
 
 typedef struct {
   unsigned id; /* from 1 */
@@ -42,7 +46,8 @@ void fst_states_free(fst_states *states);
  * was missed in it, 0 if all were met, and NaN if unknown. Returns 1 with a
  * reading that is valid until the next call on `states`, 0 if no step ended or
  * there is no model yet, or -ENOMEM, after which `states` is still usable. */
-int fst_states_step(fst_states *states, const fst_frame *frame, double violated,
+int fst_states_step(fst_states *states, const fst_frame *frame,
+                    const fst_role_list *roles, double violated,
                     fst_state_reading *reading);
 
 /* The rebuild that is due, or NULL. */
@@ -50,6 +55,12 @@ fst_job *fst_states_take_job(fst_states *states);
 
 /* Makes a rebuild due now, such as at the end of History. */
 void fst_states_request_training(fst_states *states);
+
+/* Under whole_input, no rebuild is due until it is requested. At the end of the
+ * input, this closes the last step and gives them all. */
+const fst_feature_history *fst_states_end_history(fst_states *states);
+
+const fst_outliers *fst_states_outliers(const fst_states *states);
 
 /* Makes the next frame give a reading, of the last whole step if it ends none.
  */

@@ -17,7 +17,7 @@ static void follow(fst_state_model *model) {
   fst_feature_history *history = fst_feature_history_new(FST_MINUTE);
   for (size_t row = 0; row < ROWS; row++) {
     fst_frame frame = {.start = FST_MINUTE * (fst_time)row, .step = FST_MINUTE};
-    if (!history || fst_feature_history_add(history, &frame, NAN) < 0)
+    if (!history || fst_feature_history_add(history, &frame, NULL, NAN) < 0)
       abort();
     for (size_t f = 0; f < rows.columns; f++)
       fst_matrix_row(&rows, row)[f] = levels[(row + f / 2) % ROWS];

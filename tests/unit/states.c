@@ -106,7 +106,7 @@ static void step(fleet *it, scene now) {
   }
   it->now += frame.step;
   fst_state_reading reading;
-  if (fst_states_step(it->states, &frame, now.violated, &reading) > 0)
+  if (fst_states_step(it->states, &frame, NULL, now.violated, &reading) > 0)
     note_reading(it, &reading);
   if (!it->holds_jobs)
     fst_job_do(fst_states_take_job(it->states), NULL);
@@ -190,7 +190,8 @@ TEST(a_fleet_without_hosts_has_no_state) {
   fleet it = plain_fleet();
   for (fst_time i = 0; i < 200; i++) {
     fst_frame frame = {.start = i * 5 * FST_MINUTE, .step = 5 * FST_MINUTE};
-    assert_int_equal(fst_states_step(it.states, &frame, 0, &it.reading), 0);
+    assert_int_equal(fst_states_step(it.states, &frame, NULL, 0, &it.reading),
+                     0);
   }
   assert_null(fst_states_take_job(it.states));
   release(&it);
