@@ -3,8 +3,10 @@
 Both sides read the file and write each step's count, mean and deviation as CSV. pandas' time leaves out
 Python's start and the import; its memory includes them. For the targets it groups by time alone, which is
 right only because each host has one row a step. In the last row it first takes each host's mean, as we do.
+$BENCH_TRACE may name a real trace of the form time,host,METRIC,..., which is then timed too.
 """
 
+import os
 import sys
 from collections.abc import Iterator
 
@@ -18,7 +20,7 @@ import sys, time
 import pandas as pd
 
 start = time.process_time()
-table = pd.read_csv("fleet.csv").rename_axis(columns="metric")
+table = pd.read_csv(sys.argv[1]).rename_axis(columns="metric")
 table = table.groupby(["time", "host"]).mean() if "hosts" in sys.argv else table.drop(columns="host")
 steps = table.groupby("time")
 figures = {"hosts": steps.count(), "mean": steps.mean(), "deviation": steps.std(ddof=0)}
@@ -60,17 +62,25 @@ def measure(bench: Bench) -> Iterator[Row]:
         lambda: bench.run(
             "/usr/bin/time", "-a", "-o", "kilobytes", "-f", "%M", program, "aggregate", "fleet.csv"
         ),
-        lambda: bench.run(sys.executable, "-c", PANDAS),
-        lambda: bench.run(sys.executable, "-c", PANDAS, "hosts"),
+        lambda: bench.run(sys.executable, "-c", PANDAS, "fleet.csv"),
+        lambda: bench.run(sys.executable, "-c", PANDAS, "fleet.csv", "hosts"),
     )
     if not np.allclose(
         numbers(ours[0].output), numbers((bench.scratch / "pandas.csv").read_text()), rtol=1e-8
     ):
         raise Failed("pandas gave other figures")
     seconds = [usage.figures()["seconds"] for usage in pandas]
-    yield Row("time", [usage.seconds for usage in ours], peer="pandas", theirs=seconds, target=3)
+    yield Row("time", [usage.seconds for usage in ours], peer="pandas", theirs=seconds, target=4)
     our_peaks = [int(line) * 1024 / 1e6 for line in (bench.scratch / "kilobytes").read_text().split()]
     their_peaks = [usage.peak_bytes / 1e6 for usage in pandas]
     yield Row("peak memory", our_peaks, unit="MB", peer="pandas", theirs=their_peaks, target=10)
     seconds = [usage.figures()["seconds"] for usage in by_host]
     yield Row("time, each host once a step", [usage.seconds for usage in ours], peer="pandas", theirs=seconds)
+    if "BENCH_TRACE" in os.environ:
+        trace = os.path.abspath(os.environ["BENCH_TRACE"])
+        ours, pandas = bench.interleave(
+            lambda: bench.run(program, "aggregate", trace),
+            lambda: bench.run(sys.executable, "-c", PANDAS, trace),
+        )
+        seconds = [usage.figures()["seconds"] for usage in pandas]
+        yield Row("real trace", [usage.seconds for usage in ours], peer="pandas", theirs=seconds, target=3)

@@ -11,9 +11,6 @@
 #include <strings.h>
 #include <time.h>
 
-/* A file holds every host that ever was, so the daemon's defaults are low. */
-enum { MOST_HOSTS = 1000000, MOST_METRICS = 100000, MOST_SERIES = 10000000 };
-
 /* An SLO is learned only from RRD rows near its step. And a year of coarse rows
  * is not spread over the finest step unless a flag asks for that. */
 enum { SLO_ROW_STEPS = 2, MOST_INFERRED_STEPS = 100000 };
@@ -51,57 +48,9 @@ const cli_flag cli_range_flags[] = {
     {"to", "T", "skip what is newer", 0},
     {0}};
 
-const cli_flag cli_slo_flags[] = {
-    {"slo", "METRIC", "the metric to judge, or an SLO of --config", 0},
-    {"bad", "PATTERN", "a ratio: the metrics that count bad events", 0},
-    {"good", "PATTERN", "or those that count good ones", 0},
-    {"total", "PATTERN", "and those that count all", 0},
-    {"max", "X", "a value above this violates", 0},
-    {"min", "X", "a value below this violates", 0},
-    {"percentile", "P", "set the limit from the metric's own history", 0},
-    {"horizon", "D", "how far to look ahead (default: 6 steps)", 0},
-    {"scope", "S", "fleet, or host for a probability per host", 0},
-    {"classifier", "C", "auto, nb, tan, aode, fbn, c45, svm or boost", 0},
-    {"slo-host", "PATTERN", "who reports the metric; may repeat", 0},
-    {"statistic", "S", "mean, min, max, sum, count or a percentile such as p95",
-     0},
-    {"missing", "M", "hold, or violation if silence is an outage", 0},
-    {"hits", "N", "violating steps that make a failure", 0},
-    {"target", "PERCENT", "the share of good steps, for an error budget", 0},
-    {0}};
-
-typedef struct {
-  const char *flag, *option;
-} flag_option;
-
-static const flag_option fleet_options[] = {{"step", "Step"},
-                                            {"host", "Host"},
-                                            {"exclude", "Exclude"},
-                                            {"seed", "Seed"},
-                                            {"counters", "HistoryCounters"},
-                                            {0}};
-
-static const flag_option slo_options[] = {{"bad", "Bad"},
-                                          {"good", "Good"},
-                                          {"total", "Total"},
-                                          {"max", "Max"},
-                                          {"min", "Min"},
-                                          {"percentile", "Percentile"},
-                                          {"horizon", "Horizon"},
-                                          {"scope", "Scope"},
-                                          {"classifier", "Classifier"},
-                                          {"slo-host", "Host"},
-                                          {"statistic", "Statistic"},
-                                          {"missing", "Missing"},
-                                          {"hits", "Hits"},
-                                          {"target", "Target"},
-                                          {0}};
-
 struct cli_input {
   const char *path;
-  fst_config *config;
-  fst_fleet_config *fleet;
-  size_t slo_count; /* of the fleet as it was configured */
+  cli_settings settings;
   const char **queries;
   size_t query_capacity;
   fst_source *source;
@@ -128,117 +77,6 @@ int cli_time(const cli_args *args, const char *flag, fst_time *moment,
   fst_time then = time(NULL) * FST_SECOND - ago;
   *moment = FST_MAX(then, 0);
   return 0;
-}
-
-static int apply_flags(const cli_args *args, const flag_option *row,
-                       fst_block block, void *settings, fst_error *error) {
-  for (; row->flag; row++) {
-    const char *value;
-    for (size_t i = 0; (value = cli_value_at(args, row->flag, i)); i++) {
-      int status = fst_config_set(block, settings, row->option, value, error);
-      if (status < 0) {
-        fst_error_prefix(error, "--%s", row->flag);
-        return status == -ENOMEM ? status : CLI_USAGE;
-      }
-    }
-  }
-  return 0;
-}
-
-static fst_slo_config *find_slo(fst_fleet_config *fleet, const char *name) {
-  for (size_t i = 0; name && i < fleet->slo_count; i++)
-    if (strcmp(fleet->slos[i].name, name) == 0)
-      return &fleet->slos[i];
-  return NULL;
-}
-
-static int choose_fleet(cli_input *input, const cli_args *args,
-                        fst_error *error) {
-  const char *name = cli_value(args, "fleet");
-  fst_nearest nearest = {.wanted = name ? name : ""};
-  for (size_t i = 0; i < input->config->fleet_count; i++) {
-    input->fleet = &input->config->fleets[i];
-    if (name ? strcmp(input->fleet->name, name) == 0
-             : input->config->fleet_count == 1 ||
-                   find_slo(input->fleet, cli_value(args, "slo")))
-      return 0;
-    fst_nearest_offer(&nearest, input->fleet->name);
-  }
-  if (name)
-    fst_error_set(error, "--fleet: the configuration has no \"%s\"", name);
-  else
-    fst_error_set(error, "there are several fleets: choose one with --fleet");
-  fst_nearest_append(&nearest, error->message, sizeof error->message);
-  return CLI_USAGE;
-}
-
-static bool is_ratio(const cli_args *args) {
-  return cli_value(args, "bad") || cli_value(args, "good") ||
-         cli_value(args, "total");
-}
-
-/* Puts the SLO that the flags name first. A command without cli_slo_flags takes
- * its --slo for a symptom, whose limit may be left at infinity. */
-static int configure_slo(fst_fleet_config *fleet, const cli_args *args,
-                         const char *name, fst_error *error) {
-  int limits = !!cli_value(args, "max") + !!cli_value(args, "min") +
-               !!cli_value(args, "percentile");
-  bool symptom = !cli_takes(args, cli_slo_flags);
-  if (!name && (symptom || fleet->slo_count != 1)) {
-    for (const flag_option *row = slo_options; row->flag; row++)
-      if (cli_value(args, row->flag))
-        return fst_fail(error, CLI_USAGE, "--%s needs --slo", row->flag);
-    return 0;
-  }
-  fst_slo_config *slo = name ? find_slo(fleet, name) : fleet->slos;
-  if (limits > 1 || (!slo && !limits && !symptom && !is_ratio(args)))
-    return fst_fail(error, CLI_USAGE,
-                    "--slo needs exactly one of --max, --min and --percentile");
-  if (!slo) {
-    if (!(slo = fst_config_add_slo(fleet, name)))
-      return fst_fail_memory(error);
-    int status = is_ratio(args) ? 0
-                                : fst_config_set(FST_BLOCK_SLO, slo, "Metric",
-                                                 name, error);
-    if (status < 0)
-      return status;
-    slo->max = symptom ? INFINITY : NAN;
-  }
-  if (limits)
-    slo->max = slo->min = slo->percentile = NAN;
-  fst_slo_config chosen = *slo;
-  *slo = fleet->slos[0];
-  fleet->slos[0] = chosen;
-  int status =
-      apply_flags(args, slo_options, FST_BLOCK_SLO, fleet->slos, error);
-  return status == 0 && fst_slo_config_check(fleet->slos, error) < 0 ? CLI_USAGE
-                                                                     : status;
-}
-
-static int configure(cli_input *input, const cli_args *args, fst_error *error) {
-  const char *file = cli_value(args, "config");
-  int status = file ? fst_config_read(input->config, file, error) : 0;
-  if (status < 0 || (status = choose_fleet(input, args, error)) < 0)
-    return status;
-  fst_fleet_config *fleet = input->fleet;
-  fleet->max_hosts = FST_MAX(fleet->max_hosts, MOST_HOSTS);
-  fleet->max_metrics = FST_MAX(fleet->max_metrics, MOST_METRICS);
-  fleet->max_series = FST_MAX(fleet->max_series, MOST_SERIES);
-  if (cli_value(args, "host")) {
-    fst_patterns_release(&fleet->hosts);
-    fleet->hosts = (fst_patterns){0};
-  }
-  status = apply_flags(args, fleet_options, FST_BLOCK_FLEET, fleet, error);
-  const char *slo = cli_value(args, "slo");
-  if (!slo && is_ratio(args))
-    slo = "ratio";
-  if (status == 0)
-    status = configure_slo(fleet, args, slo, error);
-  /* SLOs that the command does not ask about must not change what is read. */
-  input->slo_count = fleet->slo_count;
-  if (status == 0 && (slo || !cli_takes(args, cli_slo_flags)))
-    fleet->slo_count = slo != NULL;
-  return status;
 }
 
 /* The place of a flag's value among `words`, from 1; 0 if it was not given. */
@@ -318,8 +156,8 @@ static int read_range(const cli_args *args, fst_source_options *options,
 
 static int read_ganglia_flags(const cli_input *input, const cli_args *args,
                               fst_ganglia_options *options, fst_error *error) {
-  options->period = fst_fleet_config_poll_interval(input->fleet);
-  options->clusters = &input->fleet->clusters;
+  options->period = fst_fleet_config_poll_interval(input->settings.fleet);
+  options->clusters = &input->settings.fleet->clusters;
   if (cli_value(args, "for") &&
       strstr(input->path, "ganglia://") != input->path)
     return fst_fail(error, CLI_USAGE,
@@ -359,9 +197,10 @@ static int open_source(cli_input *input, const cli_args *args, bool bounded,
                        fst_error *error) {
   fst_source_options options = {.rrdcached = cli_value(args, "rrdcached"),
                                 .types_db = cli_value(args, "types-db"),
-                                .counters = input->fleet->history_counters,
-                                .fleet = input->fleet,
-                                .step = FST_MAX(input->fleet->step, 0),
+                                .counters =
+                                    input->settings.fleet->history_counters,
+                                .fleet = input->settings.fleet,
+                                .step = FST_MAX(input->settings.fleet->step, 0),
                                 .logger = cli_logger(),
                                 .progress = cli_progress_show,
                                 .progress_context = &input->progress};
@@ -373,17 +212,17 @@ static int open_source(cli_input *input, const cli_args *args, bool bounded,
     return fst_fail_memory(error);
   input->bounded =
       bounded && (cli_value(args, "from") || cli_value(args, "to"));
-  choose_rows(input->fleet, &options);
+  choose_rows(input->settings.fleet, &options);
   int status = fst_source_open(input->path, &options, &input->source, error);
   if (status == 0)
-    status = fst_config_resolve(input->config,
+    status = fst_config_resolve(input->settings.config,
                                 fst_source_interval(input->source), error);
   if (status == 0 && fst_source_cut(input->source))
     fst_log(&options.logger, FST_LOG_WARNING,
             "the RRD rows before %s are too coarse for a step of %s; a longer "
             "--step reads further back",
             fst_time_text(fst_source_cut(input->source)).text,
-            fst_duration_text(input->fleet->step).text);
+            fst_duration_text(input->settings.fleet->step).text);
   return status;
 }
 
@@ -393,10 +232,9 @@ int cli_input_open(const cli_args *args, bool bounded, cli_input **input,
   if (!opened)
     return fst_fail_memory(error);
   opened->path = cli_operand(args, 0);
-  opened->config = fst_config_new();
   opened->metrics = fst_names_new();
-  int status = opened->config && opened->metrics
-                   ? configure(opened, args, error)
+  int status = opened->metrics
+                   ? cli_settings_read(&opened->settings, args, error)
                    : fst_fail_memory(error);
   if (status == 0)
     status = open_source(opened, args, bounded, error);
@@ -414,16 +252,16 @@ void cli_input_free(cli_input *input) {
   fst_fleet_free(input->engine);
   fst_source_free(input->source);
   free(input->queries);
-  if (input->slo_count)
-    input->fleet->slo_count = input->slo_count;
-  fst_config_free(input->config);
+  cli_settings_release(&input->settings);
   fst_names_free(input->metrics);
   free(input);
 }
 
 fst_source *cli_input_source(cli_input *input) { return input->source; }
 
-fst_fleet_config *cli_input_fleet(cli_input *input) { return input->fleet; }
+fst_fleet_config *cli_input_fleet(cli_input *input) {
+  return input->settings.fleet;
+}
 
 static int note_metrics(cli_input *input, const fst_frame *frame) {
   for (size_t i = 0; frame->layout != input->layout && i < frame->metric_count;
@@ -435,7 +273,7 @@ static int note_metrics(cli_input *input, const fst_frame *frame) {
 }
 
 int cli_input_empty(const cli_input *input, fst_error *error) {
-  const fst_fleet_config *fleet = input->fleet;
+  const fst_fleet_config *fleet = input->settings.fleet;
   bool filtered = fleet->hosts.count || fleet->exclude.count;
   return fst_fail(error, -ENODATA, "%s: no values%s%s", input->path,
                   filtered ? " of the chosen hosts and metrics" : "",
@@ -455,8 +293,8 @@ int cli_input_lacks(const cli_input *input, const char *wanted,
 static int check_metrics(const cli_input *input, fst_error *error) {
   if (!fst_names_count(input->metrics))
     return cli_input_empty(input, error);
-  const fst_slo_config *slo = input->fleet->slos;
-  if (!input->fleet->slo_count)
+  const fst_slo_config *slo = input->settings.fleet->slos;
+  if (!input->settings.fleet->slo_count)
     return 0;
   const fst_patterns *parts[] = {&slo->metrics, &slo->bad, &slo->good,
                                  &slo->total};
@@ -475,7 +313,7 @@ static int check_metrics(const cli_input *input, fst_error *error) {
 /* A daemon goes on past a limit, but a command's answer would be wrong. */
 static int check_limits(const cli_input *input, const fst_drops *drops,
                         fst_error *error) {
-  const fst_fleet_config *fleet = input->fleet;
+  const fst_fleet_config *fleet = input->settings.fleet;
   if (drops->count[FST_DROP_OVERLOAD])
     return -ENOMEM;
   if (!drops->count[FST_DROP_LIMIT])
@@ -517,7 +355,7 @@ static int visit_frames(cli_input *input, fst_framer *framer,
 int cli_input_frames(cli_input *input,
                      int (*visit)(void *context, const fst_frame *frame),
                      void *context, fst_error *error) {
-  fst_framer *framer = fst_framer_new(input->fleet, cli_logger());
+  fst_framer *framer = fst_framer_new(input->settings.fleet, cli_logger());
   if (!framer)
     return fst_fail_memory(error);
   int status = 0;
@@ -549,7 +387,7 @@ static int step_engine(void *context, const fst_frame *frame) {
 
 int cli_input_run(cli_input *input, const fst_sink *sink, fst_error *error) {
   input->sink = sink;
-  input->engine = fst_fleet_new(input->fleet, cli_logger());
+  input->engine = fst_fleet_new(input->settings.fleet, cli_logger());
   return input->engine ? cli_input_frames(input, step_engine, input, error)
                        : fst_fail_memory(error);
 }

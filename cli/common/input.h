@@ -1,8 +1,7 @@
 /* The INPUT operand, and the flags that all commands with one share. */
 #pragma once
 
-#include "cli/common/command.h"
-#include "core/config/config.h"
+#include "cli/common/input_settings.h"
 #include "core/engine/fleet.h"
 #include "sources/source.h"
 
@@ -10,8 +9,6 @@
 extern const cli_flag cli_input_flags[];
 /* --from and --to, as bounds on what is read. */
 extern const cli_flag cli_range_flags[];
-/* --slo and what goes with it. */
-extern const cli_flag cli_slo_flags[];
 
 typedef struct cli_input cli_input;
 

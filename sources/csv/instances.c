@@ -168,9 +168,8 @@ static bool takes_turns(const fst_row_sample *sample, size_t index,
   fst_csv_content content = candidate(sample, index)->content;
   bool steadier =
       with.uneven * without.gap_pairs < without.uneven * with.gap_pairs;
-  return content != FST_HOLDS_INDEXES && with.series > without.series &&
-         4 * changes >= sample->count && is_regular(with) &&
-         (steadier || content == FST_HOLDS_IDS);
+  return with.series > without.series && 4 * changes >= sample->count &&
+         is_regular(with) && (steadier || content == FST_HOLDS_IDS);
 }
 
 static bool is_spare(const fst_row_sample *sample, uint32_t set) {
@@ -197,7 +196,9 @@ static split choose_columns(fst_row_sample *sample, split base) {
       (are_many(base.clashes, base) || (base.clashes > 1 && is_regular(best))))
     return best;
   for (size_t i = 0; i < sample->candidate_count; i++) {
-    if (candidate(sample, i)->content == FST_HOLDS_INDEXES)
+    /* Small numbers may also count the minutes, or flag something. */
+    if (candidate(sample, i)->content == FST_HOLDS_INDEXES &&
+        2 * base.uneven <= base.gap_pairs)
       break;
     split next = split_by(sample, base.set | 1U << i);
     if (recurs(sample, next) && is_spare(sample, next.set) &&

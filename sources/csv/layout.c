@@ -306,7 +306,10 @@ static fst_csv_content content_of(const finder *find, size_t column) {
   }
   /* A plain "id" may be vmstat's idle time. */
   const char *name = find->layout->columns[column].name;
-  if (fnmatch("?*id", name, FNM_CASEFOLD) == 0 &&
+  if (fnmatch(
+          "@(?*id|?(*[ "
+          "_])@(index|item|port|sensor|device|shard|partition|channel|slot))",
+          name, FNM_CASEFOLD | FNM_EXTMATCH) == 0 &&
       fnmatch("*valid", name, FNM_CASEFOLD) != 0)
     return FST_HOLDS_IDS;
   bool indexes = (fabs(least) <= 1 && most < FST_HEAD_ROWS) ||
@@ -315,11 +318,50 @@ static fst_csv_content content_of(const finder *find, size_t column) {
                                                             : FST_HOLDS_NUMBERS;
 }
 
+/* How many of `unit` make a second or a byte; 0 if it is none. */
+static double per_base_unit(const char *unit, size_t length) {
+  char one[16];
+  double value;
+  snprintf(one, sizeof one, "1 %.*s", (int)FST_MIN(length, 12), unit);
+  return fst_cell_has_unit(one) &&
+                 fst_cell_parse(one, '.', &value) == FST_CELL_NUMBER
+             ? 1 / value
+             : 0;
+}
+
+/* The unit of the column's plain numbers, if its name or their company tells.
+ */
+static void find_unit(finder *find, size_t index) {
+  fst_csv_column *column = &find->layout->columns[index];
+  const char *named = strpbrk(column->name, "([");
+  if (named && strncmp(named + 1, "min", 3) == 0) /* or a minimum */
+    named = NULL;
+  if (!named && fnmatch("*[ _]ms", column->name, 0) == 0)
+    named = strchr(column->name, '\0') - strlen("_ms");
+  column->scale =
+      named ? per_base_unit(named + 1, strcspn(named + 1, ")]")) : 0;
+  if (column->scale)
+    return;
+  bool plain = false;
+  double finest = 1;
+  for (size_t row = find->start.first_data; row < find->head.count; row++) {
+    const char *cell = fst_head_cell(&find->head, row, index);
+    const char *unit = cell + strspn(cell, "-0123456789., ");
+    plain |= !*unit && strpbrk(cell, "123456789");
+    if (*unit && unit > cell)
+      finest = fmax(finest, per_base_unit(unit, strlen(unit)));
+  }
+  column->scale_guessed = plain && finest > 1;
+  column->scale = plain ? finest : 1;
+}
+
 static void sort_out_rest(finder *find) {
   fst_layout *layout = find->layout;
   int only_value = layout->column_of[FST_COLUMN_VALUE];
   for (int i = 0; i < (int)layout->column_count; i++) {
     fst_csv_column *column = &layout->columns[i];
+    if (is_free(layout, i))
+      find_unit(find, i);
     if (!is_free(layout, i) || i == only_value)
       continue;
     column->content = content_of(find, i);
@@ -377,12 +419,15 @@ int fst_layout_finish(fst_layout *layout, const fst_source *source,
                       fst_error *error) {
   fst_flaws left_out = {0};
   fst_flaws repeated = {0};
+  fst_flaws guessed = {0};
   fst_names *seen = fst_names_new();
   int status = seen ? 0 : -ENOMEM;
   for (size_t i = 0; status >= 0 && i < layout->column_count; i++) {
     fst_csv_column *column = &layout->columns[i];
     if (column->role == FST_COLUMN_VALUE)
       status = make_distinct(seen, &column->name, i, &repeated);
+    if (column->role == FST_COLUMN_VALUE && column->scale_guessed)
+      fst_flaws_note(&guessed, "\"%s\"", column->name);
     if (column->role == FST_COLUMN_IGNORED && (*column->name || i > 0))
       fst_flaws_note(&left_out, "\"%s\" in column %zu, with \"%s\"",
                      column->name, i + 1, column->example);
@@ -394,6 +439,9 @@ int fst_layout_finish(fst_layout *layout, const fst_source *source,
     return fst_fail(error, -ENODATA, "no column holds numbers%s%s",
                     left_out.count ? "; see " : "", left_out.first);
   fst_flaws_report(&left_out, source, "not read as a metric");
+  fst_flaws_report(
+      &guessed, source,
+      "only some numbers have a unit, so all are read in the finest");
   fst_flaws_report(&repeated, source, "a repeated name is read as");
   return 0;
 }

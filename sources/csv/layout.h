@@ -28,6 +28,8 @@ typedef struct {
   char *example; /* its first cell */
   fst_csv_column_role role;
   fst_csv_content content;
+  double scale; /* from seconds or bytes to the column's own unit */
+  bool scale_guessed;
 } fst_csv_column;
 
 /* Start it at zero. */

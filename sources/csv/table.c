@@ -279,7 +279,7 @@ const uint32_t *fst_csv_table_series(const fst_csv_table *table, size_t key) {
 
 /* Returns the cell's text if that is no number, and otherwise NULL. */
 static const char *take_value(const fst_csv_table *table, fst_row *row,
-                              char decimal, double *value) {
+                              char decimal, double scale, double *value) {
   const char *end = fst_number_scan(row->rest, decimal, value);
   if (!end) {
     end = row->rest;
@@ -290,8 +290,10 @@ static const char *take_value(const fst_csv_table *table, fst_row *row,
     return NULL;
   }
   const char *cell = fst_row_take(row);
-  return fst_cell_parse(cell, table->decimal, value) == FST_CELL_TEXT ? cell
-                                                                      : NULL;
+  if (fst_cell_parse(cell, table->decimal, value) == FST_CELL_TEXT)
+    return cell;
+  *value *= fst_cell_has_unit(cell) ? scale : 1;
+  return NULL;
 }
 
 /* Times tend to repeat, and hosts to take turns. */
@@ -376,7 +378,8 @@ static int read_row(fst_csv_table *table, fst_row *row, fst_csv_record *record,
       row->rest = next ? row->rest + length + 1 : NULL;
       continue;
     }
-    const char *cell = take_value(table, row, decimal, value - 1);
+    const char *cell =
+        take_value(table, row, decimal, layout->columns[i].scale, value - 1);
     if (cell && text_count++ == 0)
       text = cell;
   }

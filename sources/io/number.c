@@ -1,8 +1,10 @@
 #include "sources/io/number.h"
 
 #include "core/base/array.h"
+#include "core/base/duration.h"
 
 #include <float.h>
+#include <fnmatch.h>
 #include <math.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -236,10 +238,20 @@ fst_cell_kind fst_cell_parse(const char *text, char decimal, double *value) {
   static const char *const truths[] = {"true", "false", NULL};
   if (parse_dressed(text, decimal, value))
     return FST_CELL_NUMBER;
+  fst_time span; /* such as 1m30s */
+  if (is_digit(*text) && fnmatch("*[dhm][0-9]*[hms]", text, 0) == 0 &&
+      fst_duration_parse(text, &span)) {
+    *value = fst_seconds(span);
+    return FST_CELL_NUMBER;
+  }
   if (is_among(text, truths)) {
     *value = (*text | 32) == 't';
     return FST_CELL_NUMBER;
   }
   *value = NAN;
   return is_among(text, unknowns) ? FST_CELL_UNKNOWN : FST_CELL_TEXT;
+}
+
+bool fst_cell_has_unit(const char *text) {
+  return *text && strchr("smBbitnhdcry", strchr(text, '\0')[-1]);
 }

@@ -52,3 +52,6 @@ typedef enum {
  * to seconds and bytes: 850 ms is 0.85, and 1.5 K is 1500. `*value` is NaN
  * unless it is a number. */
 fst_cell_kind fst_cell_parse(const char *text, char decimal, double *value);
+
+/* Whether a number ends in a unit of time or data, and not in a mere prefix. */
+bool fst_cell_has_unit(const char *text);

@@ -13,7 +13,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     abort();
   char path[32];
   snprintf(path, sizeof path, "/proc/self/fd/%d", file);
-  drain(path, &(fst_source_options){.csv.local_time = size % 4 == 0});
+  drain(path, &(fst_source_options){.csv = {.local_time = size % 4 == 0,
+                                            .year = size % 2 * 2026}});
   close(file);
   return 0;
 }

@@ -34,6 +34,8 @@ def disks(names, steps=4, offset=0):
         ("disk", ["sda", "sdb"], 0),
         ("disk", ["sda", "sdb"], 3),
         ("core", ["all", "0", "1"], 0),
+        ("gpu", ["0", "1"], 1),
+        ("port", ["80", "443"], 0),
         ("sensor_id", ["7001", "7002"], 30),
     ],
 )
@@ -91,6 +93,13 @@ def test_units_are_taken_to_seconds_and_bytes(run):
     done = run(["time,wait,heap", f"{START},850 ms,512 MiB", f"{START + 1},1.20 s,1 GiB"])
     assert means(done.stdout, "wait") == {0: 0.85, 1: 1.2}
     assert means(done.stdout, "heap") == {0: 2**29, 1: 2**30}
+
+
+def test_units_are_taken_to_that_of_the_column(run):
+    done = run(["time,heap [MiB],wait_ms,lag", f"{START},512,1.5 s,800", f"{START + 1},1 GiB,2 K,850 ms"])
+    assert means(done.stdout, "heap [MiB]") == {0: 512, 1: 1024}
+    assert means(done.stdout, "wait_ms") == {0: 1500, 1: 2000}
+    assert means(done.stdout, "lag") == {0: 800, 1: 850} and '"lag"' in done.stderr
 
 
 @pytest.mark.parametrize(

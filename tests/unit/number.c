@@ -66,6 +66,7 @@ TEST(cells_are_numbers_unknown_or_text) {
                {"1.5 kB/s", '.', FST_CELL_NUMBER, 1500},
                {"1.2K req/s", '.', FST_CELL_NUMBER, 1200},
                {"7 Packets/s", '.', FST_CELL_NUMBER, 7},
+               {"1m30s", '.', FST_CELL_NUMBER, 90},
                {"3 Kings", '.', FST_CELL_TEXT, NAN},
                {"12 m", '.', FST_CELL_TEXT, NAN},
                {"0x10", '.', FST_CELL_TEXT, NAN}};
