@@ -17,7 +17,7 @@ static void describe_objective(const fst_fleet *fleet,
   fst_json_string(json, "name", config->name);
   fst_json_string(json, "template",
                   config->template ? config->template->name : NULL);
-  fst_json_string(json, "metric", config->metric);
+  fst_json_string(json, "metric", fst_quantity_of(config).text);
   fst_json_bool(json, "minimum", fst_slo_config_is_minimum(config));
   fst_json_string(json, "scope",
                   config->scope == FST_SCOPE_HOST ? "host" : "fleet");
@@ -77,6 +77,7 @@ void fst_fleet_describe(const fst_fleet *fleet, fst_json *json, bool timeline) {
   fst_json_number(json, "silent", fleet->silent);
   fst_json_number(json, "metrics", fleet->metric_count);
   fst_json_bool(json, "maintenance", fleet->maintenance);
+  fst_outages_describe(fleet->outages, json);
   fst_silences_describe(&fleet->silences, fleet->now, json);
   fst_json_string(json, "history",
                   *fleet->history_note ? fleet->history_note : NULL);
@@ -88,8 +89,13 @@ void fst_fleet_describe(const fst_fleet *fleet, fst_json *json, bool timeline) {
   fst_roles_describe(fleet->roles, json);
   fst_findings_describe(fleet->findings, json);
   describe_states(fleet, json, timeline);
-  if (timeline)
+  if (timeline) {
     fst_host_samples_describe(fleet->samples, json);
+    fst_json_array(json, "metric_names");
+    for (size_t i = 0; fleet->metrics && i < fst_names_end(fleet->metrics); i++)
+      fst_json_string(json, NULL, fst_names_get(fleet->metrics, i));
+    fst_json_end_array(json);
+  }
 
   const fst_records *notices = &fleet->notices;
   size_t shown =

@@ -21,12 +21,13 @@ fst_fleet *fst_fleet_new(const fst_fleet_config *config, fst_logger logger) {
       .baseline = config->slo_count ? fst_baseline_new(config) : NULL,
       .findings = fst_findings_new(config),
       .states = config->states.enable ? fst_states_new(config) : NULL,
+      .outages = fst_outages_new(config),
       .rebuild_seconds = NAN,
       .state = -1,
       .notices = {.most = LATEST_NOTICES},
       .open = {.most = MOST_OPEN_ALERTS}};
-  bool made = fleet->roles && fleet->samples && fleet->findings &&
-              (fleet->baseline || !config->slo_count) &&
+  bool made = fleet->roles && fleet->outages && fleet->samples &&
+              fleet->findings && (fleet->baseline || !config->slo_count) &&
               (fleet->states || !config->states.enable);
   fst_objective *added;
   for (size_t i = 0; made && i < config->slo_count; i++)
@@ -45,11 +46,13 @@ void fst_fleet_free(fst_fleet *fleet) {
     fst_objective_remove(fleet, fleet->objective_count - 1);
   for (size_t i = 0; i < fleet->former_count; i++)
     free(fleet->former[i].bytes);
+  fst_names_free(fleet->metrics);
   fst_roles_free(fleet->roles);
   fst_host_samples_free(fleet->samples);
   fst_baseline_free(fleet->baseline);
   fst_findings_free(fleet->findings);
   fst_states_free(fleet->states);
+  fst_outages_free(fleet->outages);
   fst_silences_release(&fleet->silences);
   fst_records_release(&fleet->notices);
   fst_records_release(&fleet->open);
@@ -70,9 +73,20 @@ double fst_results_violated(const fst_results *results) {
   return violated;
 }
 
+static void note_metrics(fst_fleet *fleet, const fst_frame *frame) {
+  fst_names_free(fleet->metrics);
+  fleet->metrics = fst_names_new();
+  bool whole = fleet->metrics;
+  for (size_t i = 0; whole && i < frame->metric_count; i++)
+    whole = fst_names_add(fleet->metrics, frame->metrics[i].name) >= 0;
+  fleet->layout = whole ? frame->layout : 0;
+}
+
 static void note_frame(fst_fleet *fleet, const fst_frame *frame) {
   fleet->now = frame->start + frame->step;
   fleet->steps++;
+  if (frame->layout != fleet->layout)
+    note_metrics(fleet, frame);
   fleet->reporting = frame->reporting;
   fleet->silent = frame->silent;
   fleet->metric_count = frame->metric_count;

@@ -17,6 +17,11 @@ void fst_fleet_free(fst_fleet *fleet);
 int fst_fleet_step(fst_fleet *fleet, const fst_frame *frame,
                    const fst_sink *sink);
 
+/* For a daemon whose next step should have closed `overdue` ago. Call it again
+ * and again until one does. Returns 1 if that is a stall, or 0, or an error. */
+int fst_fleet_stall(fst_fleet *fleet, fst_time now, fst_time overdue,
+                    const fst_sink *sink);
+
 /* From now on the caller takes the jobs. */
 void fst_fleet_defer_training(fst_fleet *fleet);
 
@@ -43,6 +48,9 @@ int fst_fleet_open_alerts(const fst_fleet *fleet,
 /* Ends all of those, for a fleet that is given up. */
 int fst_fleet_close_alerts(fst_fleet *fleet, fst_time now,
                            const fst_sink *sink);
+
+/* A template's SLO ends without the usual wait, once its metrics are gone. */
+void fst_fleet_retire_slo(fst_fleet *fleet, const char *name);
 
 /* Forgets what was learned before `since`. */
 void fst_fleet_relearn(fst_fleet *fleet, fst_time since);

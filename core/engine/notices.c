@@ -28,6 +28,10 @@ int fst_deliver(void *delivery, const fst_notice *notice) {
                                  : NULL;
   if (objective)
     fst_review_notice(objective->review, notice);
+  if (notice->kind >= FST_NOTICE_NO_DATA)
+    fst_log(&fleet->logger,
+            notice->condition == FST_OKAY ? FST_LOG_INFO : FST_LOG_WARNING,
+            "%s", notice->message);
   /* The notice matters more than its entries in the lists. */
   fst_records_add(&fleet->notices, notice);
   if (notice->send)
@@ -154,7 +158,9 @@ static bool is_muted(void *delivery, const char *host) {
 
 int fst_announce(fst_delivery *to, const fst_results *results) {
   fst_fleet *fleet = to->fleet;
-  int status = 0;
+  int status = fst_outages_step(
+      fleet->outages, fleet->maintenance,
+      &(fst_circumstances){results->frame, NULL, -1, fst_deliver, to});
   for (size_t i = 0; i < results->slo_count && status >= 0; i++) {
     const fst_objective *objective = fleet->objectives[i];
     fst_causes causes = {.baseline = fleet->baseline,

@@ -30,6 +30,7 @@ int fst_objective_renew(const fst_fleet *fleet, fst_objective *objective) {
   fst_review_free(made ? objective->review : review);
   if (!made)
     return -ENOMEM;
+  fst_slo_use_roles(slo, fst_roles_list(fleet->roles));
   objective->slo = slo;
   objective->review = review;
   return 0;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/alert/alerts.h"
+#include "core/alert/outages.h"
 #include "core/alert/record.h"
 #include "core/engine/fleet.h"
 #include "core/engine/host_samples.h"
@@ -16,8 +17,9 @@ typedef struct {
   fst_review *review;
   size_t trouble_streak;
   double training_seconds;
-  fst_time matched;    /* an instance: when its group was last in a frame */
-  bool warmed;         /* History has been read for it */
+  fst_time matched; /* an instance: when its group was last in a frame */
+  bool retired; /* an instance that may end as soon as its metrics are gone */
+  bool warmed;  /* History has been read for it */
   bool metric_seen;    /* since the start */
   char unmatched[400]; /* if not: a hint */
 } fst_objective;
@@ -74,6 +76,7 @@ struct fst_fleet {
   bool told_unknown, told_radical; /* receivers know of that alert */
 
   fst_time relearned_since; /* History is of no use before it */
+  fst_outages *outages;
   fst_silences silences;
   fst_records notices; /* the latest */
   fst_records open; /* the last that was sent of each alert that still holds */
@@ -85,6 +88,8 @@ struct fst_fleet {
   fst_time now;
   size_t steps;
   size_t reporting, silent, metric_count;
+  fst_names *metrics; /* or NULL */
+  uint64_t layout;
   bool maintenance;
 };
 

@@ -105,7 +105,7 @@ static int end_absent(fst_delivery *to) {
     fst_objective *objective = fleet->objectives[i];
     objective->matched = FST_MIN(objective->matched, fleet->now);
     if (objective->instance && objective != fleet->training &&
-        fleet->now - objective->matched > patience)
+        fleet->now - objective->matched > (objective->retired ? 0 : patience))
       status = end_instance(to, i);
   }
   return status;
@@ -140,4 +140,10 @@ int fst_templates_follow(fst_delivery *to, const fst_frame *frame) {
   int status = same ? 0 : search_all(fleet, frame);
   fleet->template_search = fleet->now;
   return status < 0 ? status : end_absent(to);
+}
+
+void fst_fleet_retire_slo(fst_fleet *fleet, const char *name) {
+  fst_objective *objective = fst_objective_find(fleet, name);
+  if (objective)
+    objective->retired = true;
 }

@@ -17,6 +17,7 @@ int fst_live_fleet_init(fst_live_fleet *live, const fst_fleet_config *config,
   if (!live->framer || !live->fleet)
     return -ENOMEM;
   fst_fleet_defer_training(live->fleet);
+  fst_live_fleet_check_time(live);
   return 0;
 }
 
@@ -31,37 +32,10 @@ void fst_live_fleet_release(fst_live_fleet *live) {
 
 void fst_live_fleet_add(fst_live_fleet *live, const fst_batch *batch) {
   fst_framer_add(live->framer, batch);
-  live->heard = fst_steady_time();
-}
-
-static uint64_t late_drops(const fst_live_fleet *live) {
-  return fst_framer_drops(live->framer)->count[FST_DROP_LATE];
-}
-
-/* If the whole fleet's clock was ahead and is corrected, every value is late
- * until the future has come. The wall only confirms it, and sets no time. */
-static bool was_set_back(const fst_live_fleet *live, fst_time now) {
-  fst_time patience =
-      2 * fst_framer_lateness(live->framer) + live->config->step;
-  return late_drops(live) > live->late_before &&
-         now - live->closed > patience &&
-         fst_framer_closed_until(live->framer) > fst_wall_time() + patience;
 }
 
 void fst_live_fleet_check_time(fst_live_fleet *live) {
-  fst_time now = fst_steady_time();
-  if (live->heard && now - live->heard > fst_framer_lateness(live->framer)) {
-    fst_framer_flush(live->framer);
-    live->heard = 0;
-  }
-  if (!was_set_back(live, now))
-    return;
-  fst_log(&live->logger, FST_LOG_WARNING,
-          "fleet %s had reached %s, but its clocks were set back; following "
-          "them",
-          live->config->name,
-          fst_time_text(fst_framer_closed_until(live->framer)).text);
-  fst_framer_restart(live->framer);
+  fst_framer_tick(live->framer, fst_wall_time(), fst_steady_time());
 }
 
 static fst_drops all_drops(const fst_live_fleet *live) {
@@ -107,11 +81,26 @@ static void silence(fst_live_fleet *live, const fst_request *request) {
       fst_time_text(asked.end).text);
 }
 
+static void retire(fst_live_fleet *live, const char *host) {
+  int status = fst_framer_retire(live->framer, host);
+  if (status >= 0)
+    fst_log(&live->logger, FST_LOG_INFO, "fleet %s: %s %s", live->config->name,
+            host,
+            status ? "still reports, and is retired if it stops within an hour"
+                   : "is retired");
+}
+
 void fst_live_fleet_obey(fst_live_fleet *live, const fst_request *request) {
   live->alerts_changed = true;
   switch (request->kind) {
   case FST_REQUEST_SILENCE:
     silence(live, request);
+    break;
+  case FST_REQUEST_RETIRE:
+    if (request->host)
+      retire(live, request->host);
+    if (request->slo)
+      fst_fleet_retire_slo(live->fleet, request->slo);
     break;
   case FST_REQUEST_RELEARN:
     fst_fleet_relearn(live->fleet, request->time);
@@ -129,7 +118,6 @@ int fst_live_fleet_close_step(fst_live_fleet *live, const fst_frame **frame) {
     return status;
   live->closed = fst_steady_time();
   live->closed_wall = fst_wall_time();
-  live->late_before = late_drops(live);
   live->alerts_changed |= fst_silences_place(
       fst_fleet_silences(live->fleet), live->closed_wall,
       (*frame)->start + (*frame)->step, (*frame)->start != expected);
@@ -139,6 +127,21 @@ int fst_live_fleet_close_step(fst_live_fleet *live, const fst_frame **frame) {
 int fst_live_fleet_answer(fst_live_fleet *live, const fst_frame *frame) {
   fst_sink sink = {post_results, post_notice, live};
   return fst_fleet_step(live->fleet, frame, &sink);
+}
+
+int fst_live_fleet_check_stall(fst_live_fleet *live) {
+  /* After a start, senders need time to find the daemon again. */
+  fst_time grace = live->closed_wall ? 0 : FST_MINUTE;
+  fst_time quiet = fst_steady_time() - live->closed;
+  fst_time reached = fst_framer_closed_until(live->framer);
+  fst_time now = live->closed_wall ? reached + quiet : fst_wall_time();
+  fst_time overdue =
+      quiet - grace - live->config->step - fst_framer_lateness(live->framer);
+  if (overdue > 0)
+    live->alerts_changed |= fst_silences_place(fst_fleet_silences(live->fleet),
+                                               fst_wall_time(), now, false);
+  return fst_fleet_stall(live->fleet, now, overdue,
+                         &(fst_sink){NULL, post_notice, live});
 }
 
 fst_task fst_live_fleet_take_task(fst_live_fleet *live) {

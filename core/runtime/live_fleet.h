@@ -20,10 +20,8 @@ typedef struct {
   fst_job *history;  /* until it is taken as a task */
   uint64_t overload; /* dropped by the daemon's queues, which fleets share */
 
-  fst_time heard;       /* steady: when a value last came; 0 once flushed */
   fst_time closed;      /* steady: when a step last closed */
   fst_time closed_wall; /* the same by the wall, or 0 */
-  uint64_t late_before; /* the late drops until then */
 
   /* For the owner to act on, and to clear. */
   bool alerts_changed;
@@ -50,6 +48,10 @@ int fst_live_fleet_close_step(fst_live_fleet *live, const fst_frame **frame);
 
 /* Takes that frame through the engine, and posts the results. */
 int fst_live_fleet_answer(fst_live_fleet *live, const fst_frame *frame);
+
+/* Call it when no step is due. Returns 1 while none has closed for too long, or
+ * 0, or -ENOMEM. */
+int fst_live_fleet_check_stall(fst_live_fleet *live);
 
 /* The next slow work that is due. Finish it before taking another. */
 fst_task fst_live_fleet_take_task(fst_live_fleet *live);

@@ -18,7 +18,8 @@
 enum { VERSION = 2, LARGEST_REQUEST = 4096 };
 
 static const char *const keys[] = {[FST_REQUEST_SILENCE] = "silence_until",
-                                   [FST_REQUEST_RELEARN] = "relearn_since"};
+                                   [FST_REQUEST_RELEARN] = "relearn_since",
+                                   [FST_REQUEST_RETIRE] = "retired_at"};
 
 int fst_request_leave(const char *folder, const fst_request *request,
                       char path[FST_PATH_SIZE], fst_error *error) {

@@ -1,12 +1,16 @@
-/* What `silence` and `relearn` ask of the daemon: small files in DataDir, which
- * wait there if it is not running. */
+/* What commands such as `silence` ask of the daemon: small files in DataDir,
+ * which wait there if it is not running. */
 #pragma once
 
 #include "core/base/duration.h"
 #include "core/base/file.h"
 #include "core/base/log.h"
 
-typedef enum { FST_REQUEST_SILENCE, FST_REQUEST_RELEARN } fst_request_kind;
+typedef enum {
+  FST_REQUEST_SILENCE,
+  FST_REQUEST_RELEARN,
+  FST_REQUEST_RETIRE
+} fst_request_kind;
 
 typedef struct {
   fst_request_kind kind;

@@ -130,6 +130,10 @@ static void tend_trainer(fst_runtime *runtime) {
 static int take_step(fst_runtime *runtime, fst_live_fleet *live) {
   const fst_frame *frame;
   int status = fst_live_fleet_close_step(live, &frame);
+  if (status == 0 && (status = fst_live_fleet_check_stall(live)) == 1) {
+    runtime->checkpoint.status_stale = true;
+    return 0;
+  }
   if (status != 1)
     return status;
   fst_checkpoint_note_step(&runtime->checkpoint);

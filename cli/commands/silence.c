@@ -1,43 +1,9 @@
-/* `silence` and `relearn`. */
-#include "cli/common/daemon.h"
-#include "cli/common/input.h"
+#include "cli/common/request.h"
 #include "core/base/array.h"
-#include "core/runtime/requests.h"
+#include "core/base/pattern.h"
 #include "core/runtime/thread.h"
 
 #include <string.h>
-#include <unistd.h>
-
-#define PATIENCE (5 * FST_SECOND)
-
-static bool is_taken_soon(const char *path) {
-  for (fst_time end = fst_steady_time() + PATIENCE; fst_steady_time() < end;) {
-    if (access(path, F_OK) < 0)
-      return true;
-    usleep(50000);
-  }
-  return false;
-}
-
-static int leave(const cli_args *args, fst_request request, const char *words,
-                 fst_error *error) {
-  cli_daemon daemon;
-  char path[FST_PATH_SIZE];
-  request.fleet = cli_value(args, "fleet");
-  int status = cli_daemon_read(args, FST_STORED_STATUS, &daemon, error);
-  if (status == 0 && !(request.slo && strstr(request.slo, "$1")))
-    status = cli_daemon_check_slo(&daemon, request.slo, error);
-  if (status == 0)
-    status = fst_request_leave(daemon.folder, &request, path, error);
-  if (status == 0)
-    printf("%s %s%s\n", words, fst_time_text(request.time).text,
-           !daemon.running       ? "; the daemon is not running, and takes "
-                                   "this up when it starts"
-           : is_taken_soon(path) ? ""
-                                 : "; the daemon has not taken this up yet");
-  cli_daemon_release(&daemon);
-  return status;
-}
 
 static const cli_flag silence_flags[] = {
     {"host", "HOST", "only this host, or those of a /regex/", 0},
@@ -106,8 +72,8 @@ static int run_silence(const cli_args *args, fst_error *error) {
                          .host = cli_value(args, "host"),
                          .slo = cli_value(args, "slo"),
                          .text = cli_value(args, "reason")};
-  return leave(args, request, duration ? "Silent until" : "The silence ends at",
-               error);
+  return cli_request(args, request,
+                     duration ? "Silent until" : "The silence ends at", error);
 }
 
 const cli_command cli_silence = {
@@ -122,25 +88,3 @@ const cli_command cli_silence = {
     .example = "silence 30m --host db3 --reason \"kernel update\"",
     .flags = {cli_daemon_flags, silence_flags},
     .run = run_silence};
-
-static const cli_flag relearn_flags[] = {
-    {"since", "T",
-     "keep only what came from then on: epoch, ISO 8601, -2h or now", 0},
-    {0}};
-
-static int run_relearn(const cli_args *args, fst_error *error) {
-  fst_request request = {.kind = FST_REQUEST_RELEARN};
-  if (!cli_value(args, "since"))
-    return fst_fail(error, CLI_USAGE, "--since is missing");
-  if (cli_time(args, "since", &request.time, error) < 0)
-    return CLI_USAGE;
-  return leave(args, request, "Forgetting what came before", error);
-}
-
-const cli_command cli_relearn = {
-    .name = "relearn",
-    .operands = "",
-    .summary = "Make the daemon forget what came before a deploy",
-    .example = "relearn --since -2h",
-    .flags = {cli_daemon_flags, relearn_flags},
-    .run = run_relearn};
