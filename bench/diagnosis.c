@@ -38,7 +38,8 @@ static void lay_out(fleet *f) {
 }
 
 /* Returns the CPU time that the diagnosis took of these steps. */
-static double run(fleet *f, fst_causes *causes, size_t steps, bool faulty) {
+static double run(fleet *f, const fst_causes *causes, size_t steps,
+                  bool faulty) {
   double seconds = 0;
   while (steps--) {
     for (size_t host = 0; host < HOSTS; host++)
@@ -48,7 +49,9 @@ static double run(fleet *f, fst_causes *causes, size_t steps, bool faulty) {
     f->cells[CULPRIT][0].value *= faulty ? 3 : 1;
     f->frame.start += f->frame.step;
     double start = bench_cpu_seconds();
-    bench_require(!fst_causes_step(causes, &f->frame, !faulty),
+    bench_require((!faulty || !fst_baseline_mark_trouble(causes->baseline,
+                                                         &f->frame, NULL)) &&
+                      !fst_baseline_step(causes->baseline, &f->frame),
                   "out of memory");
     seconds += bench_cpu_seconds() - start;
   }
@@ -72,8 +75,10 @@ int main(void) {
   fst_config *config =
       bench_config("<SLO \"s\">\nMetric latency\nMax 1\n</SLO>");
   double before = bench_heap_bytes();
-  fst_causes *causes = fst_causes_new(config->fleets, config->fleets->slos);
-  bench_require(causes, "out of memory");
+  const fst_causes *causes =
+      &(fst_causes){.baseline = fst_baseline_new(config->fleets),
+                    .slo = config->fleets->slos};
+  bench_require(causes->baseline, "out of memory");
   run(&f, causes, WARM_STEPS, false);
   printf("step %g\n",
          run(&f, causes, TIMED_STEPS, false) / TIMED_STEPS / SERIES * 1e9);
@@ -81,7 +86,7 @@ int main(void) {
   run(&f, causes, FAULT_STEPS, true);
   printf("fleet %g\n", rank(&f, causes, NULL));
   printf("host %g\n", rank(&f, causes, f.host_names[CULPRIT]));
-  fst_causes_free(causes);
+  fst_baseline_free(causes->baseline);
   fst_config_free(config);
   return 0;
 }

@@ -1,22 +1,34 @@
 /* Correa and Cerqueira (section III-C) keep the last 50 samples and 50
- * compliant ones. We keep the moments of both, in 36 bytes, and let each series
- * choose its own recent window: its excursion, from the step at which it left
- * its usual band. Three abnormal steps are thus not drowned by 47 normal ones,
- * and a fault's build-up does not enter the reference, although the SLO is
- * still met: an excursion is learned only once it has ended without harm. */
+ * compliant ones. We keep the moments of both, and let each series choose its
+ * own recent window: its excursion, from the step at which it left its usual
+ * band or, if it has not, from the start of the trouble. Three abnormal steps
+ * are thus not drowned by 47 normal ones. A fault's build-up does not enter the
+ * reference, although the SLO is still met: an excursion is learned only once
+ * it has ended without harm. */
 #include "core/baseline/series.h"
 
 #include "core/base/array.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum {
-  LEAST_USUAL = 8,  /* values before a series is said to have a past */
-  LEAST_RECENT = 4, /* a shorter excursion is padded with usual values */
-  CALM_STEPS = 5,   /* in the band, to end an excursion */
-  RANGE_EVERY = 16, /* steps between updates of the harmless range */
+  LEAST_USUAL = 8,    /* values before a series is said to have a past */
+  CALM_STEPS = 5,     /* in the band, to end an excursion */
+  RETURNED_STEPS = 2, /* the same, if trouble begins then */
+  LONGEST_SPIKE = 2,  /* steps */
+  RANGE_EVERY = 16,   /* steps between updates of the harmless range */
   GAP_FADES_EVERY = 16 * RANGE_EVERY
 };
+
+/* In place of a metric: the series is to be dropped. */
+#define GONE UINT32_MAX
+
+/* A value further than this many deviations from the mean has left the band. */
+#define BAND 2.5
+
+/* So many times as far out as its excursion, a value starts a new one. */
+#define LEAP 3
 
 /* A ramp's end lies this many deviations above its mean. */
 #define RAMP_END 1.732
@@ -38,17 +50,49 @@ typedef struct {
 struct fst_series_baseline {
   uint32_t metric;
   summary usual, excursion;
+  float late;      /* the excursion's mean with more weight on late values */
   float low, high; /* the levels that did no harm, over about a week */
+  float tail;      /* how far above the usual it spiked of late, without harm */
   uint16_t usual_count;
-  uint16_t excursion_count; /* 0: the series is in its band */
-  uint8_t calm;             /* the excursion's last steps that were, too */
+  uint16_t excursion_count; /* 0: there is none */
+  uint16_t lasted;          /* steps since it left its band, or 0 */
+  uint8_t calm;             /* the excursion's last steps that were in it */
   uint8_t missing;          /* steps since the last value */
   uint8_t usual_gap;        /* the most that went missing without harm */
+  uint8_t trouble_gap;      /* the most in the present trouble */
+  uint16_t values[FST_BASELINE_VALUES]; /* a ring; see pack */
 };
 
-void fst_host_baseline_release(fst_host_baseline *own) {
-  free(own->items);
-  *own = (fst_host_baseline){0};
+/* What holds for all of a host's series in one step. */
+typedef struct {
+  bool healthy;
+  size_t quiet, trouble;
+  size_t reference, window, least; /* numbers of values */
+} rules;
+
+static size_t least_usual(const fst_tuning *tuning) {
+  return FST_MIN(tuning->reference_samples, LEAST_USUAL);
+}
+
+/* The upper half of a float, inverted so that zero bytes are NaN. */
+static inline uint16_t pack(float value) {
+  uint32_t bits;
+  memcpy(&bits, &value, sizeof bits);
+  return ~((bits + 0x8000) >> 16);
+}
+
+static float unpack(uint16_t packed) {
+  uint32_t bits = ~(uint32_t)packed << 16;
+  float value;
+  memcpy(&value, &bits, sizeof value);
+  return value;
+}
+
+static inline bool departs(const fst_series_baseline *series, double value) {
+  double mean = series->usual.mean, deviation = series->usual.deviation;
+  /* Rounding, and a constant's jitter, are no departure. */
+  return (value - mean) * (value - mean) >
+         BAND * BAND * (deviation * deviation + 1e-4 * mean * mean);
 }
 
 /* Sums that fade towards zero would become subnormal, which is slow. */
@@ -68,11 +112,11 @@ static inline void blend(summary *whole, summary other, double share) {
 
 /* Old steps fade once there are as many as the reference should hold. */
 static inline void learn(fst_series_baseline *series, summary steps,
-                         size_t count, const fst_tuning *tuning) {
-  size_t most = FST_MAX(tuning->reference_samples, LEAST_USUAL);
-  series->usual_count = FST_MIN(series->usual_count + count, most);
+                         size_t count, const rules *now) {
+  series->usual_count = FST_MIN(series->usual_count + count, now->reference);
+  series->tail = flushed(series->tail * (1 - 1.0F / (float)now->reference));
   blend(&series->usual, steps,
-        (float)FST_MIN(count, most) / (float)series->usual_count);
+        (float)FST_MIN(count, now->reference) / (float)series->usual_count);
 }
 
 /* The root mean square of the steps' distances from the usual mean. */
@@ -98,18 +142,22 @@ static summary pulled_in(const fst_series_baseline *series, summary steps,
                    steps.deviation * most / distance};
 }
 
-/* Ends an excursion. If the SLO held throughout, a small one was noise, and a
+static void drop_excursion(fst_series_baseline *series) {
+  series->excursion_count = series->lasted = series->calm = 0;
+}
+
+/* Ends an excursion. If the SLOs held throughout, a small one was noise, and a
  * large one, such as a nightly job, shows a level that does no harm. */
 static void settle(fst_series_baseline *series, size_t quiet,
-                   const fst_tuning *tuning) {
+                   const rules *now) {
   size_t count = series->excursion_count;
   summary excursion = series->excursion;
-  series->excursion_count = 0;
+  bool stayed = count >= now->window && series->calm < CALM_STEPS;
+  drop_excursion(series);
   if (count > quiet)
     return;
-  if (!fst_departs(series->usual.mean + distance_of(series, excursion),
-                   series->usual.mean, series->usual.deviation)) {
-    learn(series, excursion, count, tuning);
+  if (!departs(series, series->usual.mean + distance_of(series, excursion))) {
+    learn(series, excursion, count, now);
     return;
   }
   if (excursion.mean > series->usual.mean)
@@ -118,10 +166,15 @@ static void settle(fst_series_baseline *series, size_t quiet,
   else
     series->low =
         fmin(series->low, excursion.mean - RAMP_END * excursion.deviation);
-  if (count >= tuning->warning_samples && series->calm < CALM_STEPS)
+  if (stayed) {
     series->usual = excursion; /* the new normal */
-  else
-    learn(series, pulled_in(series, excursion, HARMLESS_REACH), 1, tuning);
+    return;
+  }
+  learn(series, pulled_in(series, excursion, HARMLESS_REACH), 1, now);
+  if (count <= CALM_STEPS + LONGEST_SPIKE)
+    series->tail =
+        fmax(series->tail, excursion.mean + RAMP_END * excursion.deviation -
+                               series->usual.mean);
 }
 
 /* Whether `value` lies further out than the excursion's mean. */
@@ -130,67 +183,93 @@ static bool growing(const fst_series_baseline *series, double value) {
   return (value - series->excursion.mean) * shift > 0.01 * shift * shift;
 }
 
+static void extend_excursion(fst_series_baseline *series, float value,
+                             bool outside, const rules *now) {
+  if (!series->excursion_count)
+    series->excursion = (summary){series->late = value, 0};
+  size_t count = FST_MIN(series->excursion_count + 1U, now->window);
+  series->excursion_count = count;
+  blend(&series->excursion, (summary){value, 0}, 1.0 / count);
+  series->late = flushed(series->late +
+                         ((double)value - series->late) * 2 / (count + 1.0));
+  series->calm = outside ? 0 : FST_MIN(series->calm + 1, CALM_STEPS);
+  if (series->calm == CALM_STEPS && !departs(series, series->excursion.mean))
+    series->lasted = 0;
+  else if (outside || series->lasted)
+    series->lasted += series->lasted < UINT16_MAX;
+}
+
 static void follow_excursion(fst_series_baseline *series, float value,
-                             bool departs, size_t quiet,
-                             const fst_tuning *tuning) {
+                             bool outside, const rules *now) {
+  size_t quiet = now->quiet;
   if (quiet == CALM_STEPS && series->excursion_count >= quiet) {
     /* The trouble is over, so what remains of the excursion is not its cause.
      * Learning that keeps the reference fresh under an SLO that often fails. */
     learn(series, pulled_in(series, (summary){value, 0}, AFTERMATH_REACH),
-          CALM_STEPS, tuning);
-    series->excursion_count = 0;
+          CALM_STEPS, now);
+    drop_excursion(series);
     return;
   }
+  /* One that was over before the trouble began is no part of it. */
+  if (now->trouble == 1 && series->calm >= RETURNED_STEPS)
+    drop_excursion(series);
   /* A leap from a mild excursion is a new event, with its own onset. */
-  if (series->excursion_count && departs &&
+  if (series->excursion_count && outside &&
       fabsf(value - series->usual.mean) >
-          3 * distance_of(series, series->excursion))
-    settle(series, quiet ? quiet - 1 : 0, tuning);
-
-  if (!series->excursion_count)
-    series->excursion = (summary){value, 0};
-  series->excursion_count =
-      FST_MIN(series->excursion_count + 1U, tuning->warning_samples);
-  blend(&series->excursion, (summary){value, 0}, 1.0 / series->excursion_count);
-  series->calm = departs ? 0 : series->calm + 1;
-  bool long_harmless =
-      FST_MIN(quiet, series->excursion_count) >= tuning->warning_samples;
-  if (series->calm >= CALM_STEPS || (long_harmless && !growing(series, value)))
-    settle(series, quiet, tuning);
-}
-
-static void warm_up(fst_series_baseline *series, float value, size_t quiet,
-                    const fst_tuning *tuning) {
-  if (quiet)
-    learn(series, (summary){value, 0}, 1, tuning);
-  series->low = series->high = series->usual.mean;
+          LEAP * distance_of(series, series->excursion))
+    settle(series, quiet ? quiet - 1 : 0, now);
+  extend_excursion(series, value, outside, now);
+  bool long_harmless = FST_MIN(quiet, series->excursion_count) >= now->window;
+  if (!now->trouble && (series->calm == CALM_STEPS ||
+                        (long_harmless && !growing(series, value))))
+    settle(series, quiet, now);
 }
 
 static inline void observe(fst_series_baseline *series, float value,
-                           size_t quiet, const fst_tuning *tuning) {
+                           const rules *now) {
   if (series->missing) {
-    if (quiet > series->missing)
+    if (now->quiet > series->missing)
       series->usual_gap = FST_MAX(series->usual_gap, series->missing);
     series->missing = 0;
   }
-  bool departs =
-      fst_departs(value, series->usual.mean, series->usual.deviation);
-  if (series->usual_count < LEAST_USUAL)
-    warm_up(series, value, quiet, tuning);
-  else if (departs || series->excursion_count)
-    follow_excursion(series, value, departs, quiet, tuning);
-  else if (quiet)
-    learn(series, (summary){value, 0}, 1, tuning);
+  bool outside = departs(series, value);
+  if (!now->trouble && !series->lasted)
+    drop_excursion(series);
+  if (now->healthy) {
+    series->low = series->usual_count ? fminf(series->low, value) : value;
+    series->high = series->usual_count ? fmaxf(series->high, value) : value;
+    learn(series,
+          series->usual_count < now->least
+              ? (summary){value, 0}
+              : pulled_in(series, (summary){value, 0}, HARMLESS_REACH),
+          1, now);
+    series->tail = fmaxf(series->tail, value - series->usual.mean);
+  } else if (series->usual_count < now->least) {
+    if (now->quiet)
+      learn(series, (summary){value, 0}, 1, now);
+    series->low = series->high = series->usual.mean;
+    extend_excursion(series, value, false, now); /* to compare with peers */
+    series->lasted = 0;
+  } else if (outside || series->excursion_count || now->trouble) {
+    follow_excursion(series, value, outside, now);
+  } else if (now->quiet) {
+    learn(series, (summary){value, 0}, 1, now);
+  }
 }
 
 /* Notes a step without a value. A series that is not missed is given up. */
 static void miss(fst_series_baseline *series, const fst_host *host,
-                 size_t quiet, const fst_tuning *tuning) {
+                 const rules *now) {
   series->missing += series->missing < UINT8_MAX;
   bool longest = series->missing == UINT8_MAX;
-  if (quiet ? longest || series->missing >= tuning->warning_samples
-            : longest && host->cell_count)
-    series->metric = FST_GONE;
+  if (now->trouble)
+    series->trouble_gap =
+        FST_MAX(series->trouble_gap, FST_MIN(series->missing, now->trouble));
+  if (now->trouble <= 1 && (!series->lasted || series->calm >= RETURNED_STEPS))
+    drop_excursion(series);
+  if (now->quiet ? longest || series->missing >= now->window
+                 : longest && host->cell_count)
+    series->metric = GONE;
 }
 
 /* The range takes in the usual level over a day, which is too slowly to hide
@@ -215,14 +294,14 @@ static void update_ranges(fst_host_baseline *own, fst_time step) {
 static void drop_given_up(fst_host_baseline *own) {
   size_t kept = 0;
   for (size_t i = 0; i < own->count; i++)
-    if (own->items[i].metric != FST_GONE)
+    if (own->items[i].metric != GONE)
       own->items[kept++] = own->items[i];
   own->count = kept;
 }
 
-/* Starts a series for each of the host's `added` new series. */
+/* Makes room for the `added` series of `host` that are new. */
 static int adopt(fst_host_baseline *own, const fst_host *host, size_t added,
-                 const fst_baseline_rules *rules) {
+                 const rules *now) {
   fst_series_baseline *items =
       FST_ARRAY(fst_series_baseline, own->count + added);
   if (!items)
@@ -236,7 +315,8 @@ static int adopt(fst_host_baseline *own, const fst_host *host, size_t added,
     if (count && items[count - 1].metric == cell->metric)
       continue;
     items[count].metric = cell->metric;
-    warm_up(&items[count++], cell->value, own->quiet, rules->tuning);
+    items[count].values[own->steps % FST_BASELINE_VALUES] = pack(cell->value);
+    observe(&items[count++], cell->value, now);
   }
   while (old < own->count)
     items[count++] = own->items[old++];
@@ -247,37 +327,61 @@ static int adopt(fst_host_baseline *own, const fst_host *host, size_t added,
 }
 
 int fst_host_baseline_step(fst_host_baseline *own, const fst_host *host,
-                           bool compliant, const fst_baseline_rules *rules) {
-  own->quiet = compliant ? FST_MIN(own->quiet, UINT16_MAX) + 1 : 0;
-  const size_t quiet = own->quiet;
-  const fst_tuning tuning = *rules->tuning;
+                           fst_step_kind kind, fst_time step,
+                           const fst_tuning *tuning) {
+  own->quiet = kind <= FST_STEP_CALM ? FST_MIN(own->quiet, UINT16_MAX) + 1 : 0;
+  own->trouble =
+      kind == FST_STEP_TROUBLE ? FST_MIN(own->trouble, UINT16_MAX) + 1 : 0;
+  const rules now = {kind == FST_STEP_HEALTHY,
+                     own->quiet,
+                     own->trouble,
+                     tuning->reference_samples,
+                     tuning->warning_samples,
+                     least_usual(tuning)};
+  size_t slot = ++own->steps % FST_BASELINE_VALUES;
   size_t next = 0; /* cell */
-  size_t added = 0;
-  bool missed = false;
+  size_t found = 0;
   for (size_t i = 0; i < own->count; i++) {
     fst_series_baseline *series = &own->items[i];
     while (next < host->cell_count && host->cells[next].metric < series->metric)
-      added++, next++;
+      next++;
+    if (!now.trouble)
+      series->trouble_gap = 0;
     if (next < host->cell_count && host->cells[next].metric == series->metric) {
-      observe(series, host->cells[next++].value, quiet, &tuning);
+      series->values[slot] = pack(host->cells[next].value);
+      observe(series, host->cells[next++].value, &now);
+      found++;
     } else {
-      miss(series, host, quiet, &tuning);
-      missed = true;
+      series->values[slot] = 0;
+      miss(series, host, &now);
     }
   }
-  added += host->cell_count - next;
-
-  if (missed)
+  if (found < own->count)
     drop_given_up(own);
-  if (compliant && ++own->age % RANGE_EVERY == 0 && own->age)
-    update_ranges(own, rules->step);
-  return added ? adopt(own, host, added, rules) : 0;
+  if (kind == FST_STEP_CALM && ++own->age % RANGE_EVERY == 0 && own->age)
+    update_ranges(own, step);
+  return found < host->cell_count
+             ? adopt(own, host, host->cell_count - found, &now)
+             : 0;
 }
 
-void fst_host_baseline_renumber(fst_host_baseline *own, const uint32_t *map) {
+void fst_host_baseline_renumber(fst_host_baseline *own, const int *map) {
   for (size_t i = 0; i < own->count; i++)
     own->items[i].metric = map[own->items[i].metric];
   drop_given_up(own);
+}
+
+static int compare_metric(const void *metric, const void *series) {
+  return FST_COMPARE(*(const size_t *)metric,
+                     ((const fst_series_baseline *)series)->metric);
+}
+
+int fst_host_baseline_find(const fst_host_baseline *own, size_t metric) {
+  const fst_series_baseline *found =
+      own->count ? bsearch(&metric, own->items, own->count, sizeof *found,
+                           compare_metric)
+                 : NULL;
+  return found ? (int)(found - own->items) : -1;
 }
 
 static fst_moments weighted(summary steps, double count) {
@@ -285,52 +389,56 @@ static fst_moments weighted(summary steps, double count) {
                        count * steps.deviation * steps.deviation};
 }
 
-/* `latest` is NaN if the last step had no value. */
-static void describe_excursion(const fst_series_baseline *series, double latest,
-                               fst_evidence *evidence) {
-  fst_moments *recent = &evidence->recent;
-  *recent = weighted(series->excursion, series->excursion_count);
-  evidence->lasted = series->excursion_count;
-  evidence->now = recent->mean;
-  if (growing(series, latest)) {
-    /* What counts is where it has got to. A ramp ends at twice its mean's
-     * shift, and an outlier after a few calm steps is no ramp. */
-    double most = fmin(RAMP_END * series->excursion.deviation,
-                       fabs(recent->mean - series->usual.mean));
-    recent->mean += fmax(-most, fmin(latest - recent->mean, most));
-    evidence->now = latest;
-  }
-  fst_moments padding = weighted(series->usual, LEAST_RECENT - recent->count);
-  fst_moments_merge(recent, &padding);
+/* Where a line through the excursion ends, if its slope is three standard
+ * errors from none and leads away from the usual. Otherwise the mean. */
+static double level_of(const fst_series_baseline *series) {
+  double mean = series->excursion.mean;
+  double deviation = series->excursion.deviation;
+  double shift = mean - series->usual.mean;
+  double rise = 3 * (series->late - mean);
+  if (rise * shift <= 0 ||
+      rise * rise * (series->excursion_count + 9) <= 27 * deviation * deviation)
+    return mean;
+  /* A ramp ends at twice its mean's shift; more than that is an outlier. */
+  return mean +
+         copysign(fmin(fabs(rise), fmin(RAMP_END * deviation, fabs(shift))),
+                  rise);
 }
 
-void fst_host_baseline_evidence(const fst_host_baseline *own,
-                                const fst_host *host, fst_evidence *evidence) {
-  size_t next = 0; /* cell */
-  for (size_t i = 0; i < own->count; i++) {
-    const fst_series_baseline *series = &own->items[i];
-    while (next < host->cell_count && host->cells[next].metric < series->metric)
-      next++;
-    bool known =
-        next < host->cell_count && host->cells[next].metric == series->metric;
-    double latest = known ? host->cells[next].value : NAN;
-    fst_evidence *e = &evidence[i];
-    e->metric = series->metric;
-    e->usual = e->recent = weighted(series->usual, series->usual_count);
-    e->now = known ? latest : series->usual.mean;
-    e->low = series->low;
-    e->high = series->high;
-    e->lasted = 0;
-    e->steps = 0;
-    e->gap = series->missing;
-    e->usual_gap = series->usual_gap;
-    if (series->usual_count < LEAST_USUAL) {
-      e->usual = (fst_moments){0};
-      e->recent = (fst_moments){.count = known, .mean = e->now};
-    } else if (series->excursion_count) {
-      describe_excursion(series, latest, e);
-    }
+fst_evidence fst_host_baseline_evidence(const fst_host_baseline *own,
+                                        size_t index,
+                                        const fst_tuning *tuning) {
+  const fst_series_baseline *series = &own->items[index];
+  fst_evidence evidence = {.metric = series->metric,
+                           .usual =
+                               weighted(series->usual, series->usual_count),
+                           .now = series->usual.mean,
+                           .low = series->low,
+                           .high = series->high,
+                           .tail = series->tail,
+                           .lasted = series->lasted,
+                           .trouble = own->trouble,
+                           .gap = FST_MAX(series->missing, series->trouble_gap),
+                           .usual_gap = series->usual_gap};
+  if (series->usual_count < least_usual(tuning))
+    evidence.usual = (fst_moments){0};
+  if (series->excursion_count) {
+    evidence.recent = weighted(series->excursion, series->excursion_count);
+    evidence.now = level_of(series);
+    double steps = series->excursion_count + 1;
+    double shift = (double)series->excursion.mean - series->usual.mean;
+    double late = (double)series->late - series->usual.mean;
+    evidence.centre =
+        shift ? steps * fmax(0, fmin(1 - late / shift / 2, 1)) : 0;
   }
+  return evidence;
+}
+
+void fst_host_baseline_values(const fst_host_baseline *own, size_t index,
+                              double values[FST_BASELINE_VALUES]) {
+  for (size_t i = 0; i < FST_BASELINE_VALUES; i++)
+    values[i] = unpack(
+        own->items[index].values[(own->steps + 1 + i) % FST_BASELINE_VALUES]);
 }
 
 static void level_codec(float *level, float least, fst_codec *codec) {
@@ -351,12 +459,23 @@ static void series_codec(fst_series_baseline *series, fst_codec *codec) {
   FST_CODEC(codec, series->calm);
   FST_CODEC(codec, series->missing);
   FST_CODEC(codec, series->usual_gap);
+  if (codec->version >= 2) {
+    level_codec(&series->late, -LARGEST, codec);
+    level_codec(&series->tail, 0, codec);
+    FST_CODEC(codec, series->lasted);
+    FST_CODEC(codec, series->trouble_gap);
+  } else {
+    series->late = series->excursion.mean;
+    series->lasted = series->excursion_count;
+  }
 }
 
 void fst_host_baseline_codec(fst_host_baseline *own, size_t metric_count,
                              fst_codec *codec) {
   FST_CODEC(codec, own->age);
   FST_CODEC(codec, own->quiet);
+  if (codec->version >= 2)
+    FST_CODEC(codec, own->trouble);
   size_t count = own->count;
   fst_codec_count(codec, &count);
   if (!fst_codec_require(codec, count <= metric_count))

@@ -3,7 +3,7 @@
 
 #include "core/causes/ranking.h"
 
-enum { FST_CAUSE_NAME_SIZE = 160 };
+enum { FST_CAUSE_NAME_SIZE = 160, FST_CAUSE_TEXT_SIZE = 640 };
 
 typedef struct {
   char host[FST_CAUSE_NAME_SIZE];
@@ -14,10 +14,12 @@ typedef struct {
   double now;       /* NaN: it went silent */
   bool host_silent; /* and so did the host's other metrics */
   size_t alike;     /* other hosts on which the same stands out */
+  bool echo;        /* a likely effect of an earlier cause in its list */
+  size_t echo_of;   /* that one's index */
 } fst_cause;
 
 /* Names that are too long are cut. */
-fst_cause fst_cause_of(const fst_ranked *finding, const char *host,
+fst_cause fst_cause_of(const fst_ranked *ranked, const char *host,
                        const char *metric, const char *instance);
 
 /* Appends a few words, such as "db3 sdb disk_octets:write 12x usual". */

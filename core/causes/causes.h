@@ -22,29 +22,22 @@ typedef struct {
   size_t host_count;
 } fst_diagnosis;
 
-/* Where an SLO's causes are sought. It owns nothing, so make one when needed.
- * The SLO's own metric, and those it excludes, are never causes. */
-typedef struct {
-  fst_baseline *baseline;
-  const fst_slo_config *slo;
-  const struct fst_roles *roles; /* may be NULL */
-} fst_causes;
-
 /* Ranks the causes as of `frame`, the last that the baseline was given: those
- * of one host, or of all if `host` is NULL. */
+ * of one host and what it calls, or of all if `host` is NULL. */
 int fst_causes_diagnose(const fst_causes *causes, const fst_frame *frame,
                         const char *host, fst_diagnosis *diagnosis);
+
+/* The same, and the signature too. */
+int fst_causes_diagnose_fully(const fst_causes *causes, const fst_frame *frame,
+                              const char *host, fst_diagnosis *diagnosis,
+                              fst_signature *signature);
+
+/* Appends "; " and the first two causes that are no echoes, or as many of them
+ * as fit whole. */
+void fst_diagnosis_append(const fst_diagnosis *diagnosis, char *buffer,
+                          size_t size);
 
 void fst_diagnosis_codec(fst_diagnosis *diagnosis, fst_codec *codec);
 
 /* Adds `causes` and `hosts` to the open object. */
 void fst_diagnosis_describe(const fst_diagnosis *diagnosis, fst_json *json);
-
-/* For callers that do not yet share the fleet's baseline. */
-fst_causes *fst_causes_new(const fst_fleet_config *fleet,
-                           const fst_slo_config *slo);
-void fst_causes_free(fst_causes *causes);
-int fst_causes_step(fst_causes *causes, const fst_frame *frame, bool compliant);
-int fst_causes_step_hosts(fst_causes *causes, const fst_frame *frame,
-                          const bool *compliant);
-void fst_causes_codec(fst_causes *causes, fst_codec *codec);

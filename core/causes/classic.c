@@ -5,12 +5,18 @@
 #include "core/causes/classic.h"
 
 #include "core/base/array.h"
-#include "core/causes/evidence.h"
 
 #include <string.h>
 
 /* Counting arrangements is quadratic, so a longer sample is thinned. */
 enum { MOST_BINS = 16, MOST_ARRANGED = 500 };
+
+fst_moments fst_moments_of(const double *values, size_t count) {
+  fst_moments moments = {0};
+  for (size_t i = 0; i < count; i++)
+    fst_moments_add(&moments, values[i]);
+  return moments;
+}
 
 static double squared_error(const fst_moments *sample) {
   return sample->count > 1

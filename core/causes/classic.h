@@ -1,7 +1,9 @@
 /* The three rankings of Correa and Cerqueira, section III-C. */
 #pragma once
 
-#include <stddef.h>
+#include "core/base/stats.h"
+
+#include <stdbool.h>
 
 /* One series in time order, without its unknown values. Neither is empty. */
 typedef struct {
@@ -10,6 +12,8 @@ typedef struct {
   const double *warning;
   size_t warning_count;
 } fst_two_samples;
+
+fst_moments fst_moments_of(const double *values, size_t count);
 
 /* The size of Welch's statistic, so that a collapse counts like a rise. */
 double fst_z_score(const fst_two_samples *samples);

@@ -1,258 +1,258 @@
 #include "core/causes/contrast.h"
 
 #include "core/base/array.h"
-#include "core/base/names.h"
 #include "core/causes/classic.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-/* One series in one window. */
+/* A frame that owns its arrays. Its names are the contrast's. */
 typedef struct {
-  double *values; /* the known ones */
-  size_t count, capacity;
-  size_t end; /* the step after that of the last value */
-  size_t gap; /* the most steps without a value before then */
-} sample;
+  fst_frame frame;
+  fst_metric *metrics;
+  fst_host *hosts;
+  fst_cell *cells; /* `instance` is a number among the names */
+} kept_frame;
 
 typedef struct {
-  uint32_t metric;
-  uint32_t instance; /* behind the incident's largest value */
-  double largest;
-  sample windows[FST_WINDOW_KINDS];
-} series;
-
-typedef struct {
-  series *items; /* by their metrics' names, like a frame's cells */
+  kept_frame *items;
   size_t count, capacity;
-} host_series;
+} frame_list;
 
 struct fst_contrast {
-  const fst_tuning *tuning;
-  fst_names *hosts, *metrics, *instances;
-  host_series *series; /* by host */
-  size_t host_capacity;
-  uint64_t layout;
-  uint32_t *numbers; /* ours for that layout's metrics */
-  size_t number_capacity;
-  size_t steps[FST_WINDOW_KINDS];
+  const fst_fleet_config *fleet;
+  const fst_slo_config *slo;
+  fst_names *names;
+  frame_list windows[FST_WINDOW_KINDS];
 };
 
-fst_contrast *fst_contrast_new(const fst_tuning *tuning) {
+fst_contrast *fst_contrast_new(const fst_fleet_config *fleet,
+                               const fst_slo_config *slo) {
   fst_contrast *contrast = FST_ARRAY(fst_contrast, 1);
   if (!contrast)
     return NULL;
-  contrast->tuning = tuning;
-  contrast->hosts = fst_names_new();
-  contrast->metrics = fst_names_new();
-  contrast->instances = fst_names_new();
-  if (contrast->hosts && contrast->metrics && contrast->instances &&
-      fst_names_add(contrast->instances, "") == 0)
+  *contrast =
+      (fst_contrast){.fleet = fleet, .slo = slo, .names = fst_names_new()};
+  if (contrast->names && fst_names_add(contrast->names, "") == 0)
     return contrast;
   fst_contrast_free(contrast);
   return NULL;
 }
 
+static void release_frame(kept_frame *kept) {
+  free(kept->metrics);
+  free(kept->hosts);
+  free(kept->cells);
+}
+
 void fst_contrast_free(fst_contrast *contrast) {
   if (!contrast)
     return;
-  for (size_t host = 0; host < contrast->host_capacity; host++) {
-    host_series *list = &contrast->series[host];
-    for (size_t i = 0; i < list->count; i++)
-      for (size_t window = 0; window < FST_WINDOW_KINDS; window++)
-        free(list->items[i].windows[window].values);
-    free(list->items);
+  for (size_t window = 0; window < FST_WINDOW_KINDS; window++) {
+    for (size_t i = 0; i < contrast->windows[window].count; i++)
+      release_frame(&contrast->windows[window].items[i]);
+    free(contrast->windows[window].items);
   }
-  free(contrast->series);
-  free(contrast->numbers);
-  fst_names_free(contrast->hosts);
-  fst_names_free(contrast->metrics);
-  fst_names_free(contrast->instances);
+  fst_names_free(contrast->names);
   free(contrast);
 }
 
-static int number_metrics(fst_contrast *contrast, const fst_frame *frame) {
-  contrast->layout = 0;
-  if (FST_RESERVE(contrast->numbers, contrast->number_capacity,
-                  frame->metric_count) < 0)
-    return -ENOMEM;
-  for (size_t i = 0; i < frame->metric_count; i++) {
-    int number = fst_names_add(contrast->metrics, frame->metrics[i].name);
-    if (number < 0)
-      return number;
-    contrast->numbers[i] = number;
+static bool keep_name(fst_names *names, const char **name) {
+  int number = fst_names_add(names, *name);
+  return number >= 0 && (*name = fst_names_get(names, number));
+}
+
+static bool keep_frame(fst_names *names, const fst_frame *frame,
+                       kept_frame *kept) {
+  size_t cell_count = 0;
+  for (size_t i = 0; i < frame->host_count; i++)
+    cell_count += frame->hosts[i].cell_count;
+  kept->metrics = FST_ARRAY(fst_metric, frame->metric_count);
+  kept->hosts = FST_ARRAY(fst_host, frame->host_count);
+  kept->cells = FST_ARRAY(fst_cell, cell_count);
+  kept->frame = (fst_frame){.start = frame->start,
+                            .step = frame->step,
+                            .metrics = kept->metrics,
+                            .metric_count = frame->metric_count,
+                            .hosts = kept->hosts,
+                            .host_count = frame->host_count,
+                            .layout = frame->layout};
+  bool ok = kept->metrics && kept->hosts && kept->cells;
+  for (size_t i = 0; ok && i < frame->metric_count; i++) {
+    kept->metrics[i] = frame->metrics[i];
+    ok = keep_name(names, &kept->metrics[i].name);
   }
-  contrast->layout = frame->layout;
-  return 0;
-}
-
-/* Finds or inserts a metric's series, at `*cursor` or later, and steps over
- * it. NULL if memory runs out. */
-static series *next_series(host_series *list, size_t *cursor, uint32_t metric,
-                           const fst_names *metrics) {
-  for (; *cursor < list->count; ++*cursor) {
-    uint32_t here = list->items[*cursor].metric;
-    if (here == metric)
-      return &list->items[(*cursor)++];
-    if (strcmp(fst_names_get(metrics, here), fst_names_get(metrics, metric)) >
-        0)
-      break;
-  }
-  if (FST_RESERVE(list->items, list->capacity, list->count + 1) < 0)
-    return NULL;
-  series *place = &list->items[*cursor];
-  memmove(place + 1, place, (list->count++ - (*cursor)++) * sizeof *place);
-  *place = (series){.metric = metric, .largest = -INFINITY};
-  return place;
-}
-
-static int add_value(sample *values, size_t step, double value) {
-  if (FST_RESERVE(values->values, values->capacity, values->count + 1) < 0)
-    return -ENOMEM;
-  values->values[values->count++] = value;
-  values->gap = FST_MAX(values->gap, step - values->end);
-  values->end = step + 1;
-  return 0;
-}
-
-static int add_host(fst_contrast *contrast, const fst_frame *frame,
-                    const fst_host *host, fst_window_kind window) {
-  if (FST_RESERVE(contrast->series, contrast->host_capacity,
-                  fst_names_end(contrast->hosts) + 1) < 0)
-    return -ENOMEM;
-  int number = fst_names_add(contrast->hosts, host->name);
-  if (number < 0)
-    return number;
-  size_t step = contrast->steps[window] - 1;
-  size_t cursor = 0;
-  for (size_t i = 0; i < host->cell_count; i++) {
-    const fst_cell *cell = &host->cells[i];
-    series *own =
-        next_series(&contrast->series[number], &cursor,
-                    contrast->numbers[cell->metric], contrast->metrics);
-    if (!own)
-      return -ENOMEM;
-    sample *values = &own->windows[window];
-    if (window == FST_REFERENCE && !values->count)
-      values->end = step; /* it was not missing before it began */
-    if (add_value(values, step, cell->value) < 0)
-      return -ENOMEM;
-    if (window == FST_INCIDENT && cell->instance &&
-        cell->value > own->largest) {
-      int instance =
-          fst_names_add(contrast->instances, fst_frame_instance(frame, cell));
-      if (instance < 0)
-        return instance;
-      own->instance = instance;
-      own->largest = cell->value;
+  fst_cell *next = kept->cells;
+  for (size_t i = 0; ok && i < frame->host_count; i++) {
+    const fst_host *host = &frame->hosts[i];
+    kept->hosts[i] = *host;
+    kept->hosts[i].cells = next;
+    ok = keep_name(names, &kept->hosts[i].name);
+    for (size_t j = 0; ok && j < host->cell_count; j++) {
+      const fst_cell *cell = &host->cells[j];
+      int instance = cell->instance
+                         ? fst_names_add(names, fst_frame_instance(frame, cell))
+                         : 0;
+      *next++ = (fst_cell){cell->metric, instance, cell->value};
+      ok = instance >= 0;
     }
   }
-  return 0;
+  return ok;
 }
 
 int fst_contrast_add(fst_contrast *contrast, const fst_frame *frame,
                      fst_window_kind window) {
-  if (contrast->layout != frame->layout && number_metrics(contrast, frame) < 0)
+  frame_list *list = &contrast->windows[window];
+  if (FST_RESERVE(list->items, list->capacity, list->count + 1) < 0)
     return -ENOMEM;
-  contrast->steps[window]++;
-  for (size_t i = 0; i < frame->host_count; i++)
-    if (frame->hosts[i].member &&
-        add_host(contrast, frame, &frame->hosts[i], window) < 0)
-      return -ENOMEM;
+  if (!keep_frame(contrast->names, frame, &list->items[list->count])) {
+    release_frame(&list->items[list->count]);
+    return -ENOMEM;
+  }
+  list->count++;
   return 0;
 }
 
 size_t fst_contrast_steps(const fst_contrast *contrast,
                           fst_window_kind window) {
-  return contrast->steps[window];
+  return contrast->windows[window].count;
 }
 
-typedef struct {
-  const fst_contrast *contrast;
-  fst_cause_method method;
-  double *scratch; /* for both windows of a series */
-} comparison;
-
-static double classic_score(const comparison *how, const series *own) {
-  const sample *usual = &own->windows[FST_REFERENCE];
-  const sample *recent = &own->windows[FST_INCIDENT];
-  const fst_tuning *tuning = how->contrast->tuning;
-  if (how->method == FST_METHOD_AUTO || !usual->count || !recent->count)
-    return 0;
-  fst_two_samples samples = {usual->values, usual->count, recent->values,
-                             recent->count};
-  if (how->method == FST_METHOD_Z)
-    return fst_z_score(&samples);
-  return how->method == FST_METHOD_CHI2
-             ? fst_chi_squared(&samples, tuning->bins, how->scratch)
-             : fst_rising_score(&samples, tuning->warning_alpha);
+static const fst_frame *last_frame(const fst_contrast *contrast) {
+  const frame_list *incident = &contrast->windows[FST_INCIDENT];
+  return &incident->items[incident->count - 1].frame;
 }
 
-/* How many values there are from the first that departs from the usual on. */
-static size_t lasted(const sample *recent, const fst_moments *usual) {
-  double deviation = fst_moments_deviation(usual);
-  for (size_t i = 0; i < recent->count; i++)
-    if (fst_departs(recent->values[i], usual->mean, deviation) &&
-        fst_departs(recent->values[FST_MIN(i + 1, recent->count - 1)],
-                    usual->mean, deviation))
-      return recent->count - i;
-  return 0;
+static int replay(const fst_frame *frame, fst_window_kind window,
+                  fst_baseline *baseline, fst_roles *roles) {
+  static const fst_step_kind kinds[] = {[FST_REFERENCE] = FST_STEP_HEALTHY,
+                                        [FST_LEAD_IN] = FST_STEP_UNSURE,
+                                        [FST_INCIDENT] = FST_STEP_TROUBLE};
+  if (fst_roles_step(roles, frame) < 0)
+    return -ENOMEM;
+  return fst_baseline_step_as(baseline, frame, kinds[window]);
 }
 
-static fst_evidence evidence_of(const comparison *how, const series *own) {
-  const sample *usual = &own->windows[FST_REFERENCE];
-  const sample *recent = &own->windows[FST_INCIDENT];
-  const size_t *steps = how->contrast->steps;
-  fst_evidence evidence = {
-      .metric = own->metric,
-      .usual = fst_moments_of(usual->values, usual->count),
-      .recent = fst_moments_of(recent->values, recent->count),
-      .low = NAN,
-      .high = NAN,
-      .steps = steps[FST_INCIDENT],
-      .gap = FST_MAX(recent->gap, steps[FST_INCIDENT] - recent->end),
-      .usual_gap = FST_MAX(usual->gap, steps[FST_REFERENCE] - usual->end),
-      .statistic = classic_score(how, own)};
-  for (size_t i = 0; i < usual->count; i++) {
-    evidence.low = fmin(evidence.low, usual->values[i]);
-    evidence.high = fmax(evidence.high, usual->values[i]);
+static int rank_as_alerts_do(const fst_contrast *contrast,
+                             fst_ranking *ranking) {
+  const frame_list *windows = contrast->windows;
+  fst_fleet_config fleet = *contrast->fleet;
+  fst_tuning *tuning = &fleet.tuning;
+  tuning->reference_samples = FST_MIN(windows[FST_REFERENCE].count, UINT16_MAX);
+  tuning->warning_samples =
+      FST_MAX(tuning->warning_samples,
+              FST_MIN(windows[FST_INCIDENT].count, UINT16_MAX));
+  fst_baseline *baseline = fst_baseline_new(&fleet);
+  fst_roles *roles = fst_roles_new(&fleet);
+  int status = baseline && roles ? 0 : -ENOMEM;
+  for (size_t window = 0; window < FST_WINDOW_KINDS; window++)
+    for (size_t i = 0; i < windows[window].count && status == 0; i++)
+      status = replay(&windows[window].items[i].frame, window, baseline, roles);
+  if (status == 0)
+    status = fst_rank(&(fst_causes){baseline, contrast->slo, roles, true},
+                      last_frame(contrast), -1, ranking);
+  fst_baseline_free(baseline);
+  fst_roles_free(roles);
+  return status;
+}
+
+/* The cell, in any frame, of a series of the last one. NULL if it has none. */
+static const fst_cell *cell_in(const fst_frame *frame, const fst_frame *last,
+                               const fst_ranked *series) {
+  int host = (int)series->host, metric = (int)series->metric;
+  if (frame->layout != last->layout) {
+    host = fst_frame_find_host(frame, last->hosts[host].name);
+    metric = fst_frame_find_metric(frame, last->metrics[metric].name);
   }
-  evidence.now = evidence.recent.mean;
-  evidence.lasted = lasted(recent, &evidence.usual);
-  return evidence;
+  return host < 0 || metric < 0 ? NULL
+                                : fst_host_cell(&frame->hosts[host], metric);
 }
 
-static size_t fetch(const void *context, size_t host, fst_evidence *evidence) {
-  const comparison *how = context;
-  const host_series *list = &how->contrast->series[host];
-  for (size_t i = 0; i < list->count; i++)
-    evidence[i] = evidence_of(how, &list->items[i]);
-  return list->count;
+static size_t gather(const fst_contrast *contrast, fst_window_kind window,
+                     const fst_ranked *series, double *values) {
+  const frame_list *list = &contrast->windows[window];
+  size_t count = 0;
+  for (size_t i = 0; i < list->count; i++) {
+    const fst_cell *cell =
+        cell_in(&list->items[i].frame, last_frame(contrast), series);
+    if (cell)
+      values[count++] = cell->value;
+  }
+  return count;
+}
+
+/* `room` holds both windows twice. */
+static fst_judgement judge_classically(const fst_contrast *contrast,
+                                       fst_cause_method method,
+                                       const fst_ranked *series, double *room) {
+  const fst_tuning *tuning = &contrast->fleet->tuning;
+  size_t usual = gather(contrast, FST_REFERENCE, series, room);
+  size_t recent = gather(contrast, FST_INCIDENT, series, room + usual);
+  if (!usual || !recent)
+    return (fst_judgement){0};
+  fst_two_samples samples = {room, usual, room + usual, recent};
+  double score =
+      method == FST_METHOD_Z ? fst_z_score(&samples)
+      : method == FST_METHOD_CHI2
+          ? fst_chi_squared(&samples, tuning->bins, room + usual + recent)
+          : fst_rising_score(&samples, tuning->warning_alpha);
+  return (fst_judgement){score, score, fst_moments_of(room, usual).mean,
+                         fst_moments_of(room + usual, recent).mean};
+}
+
+static int rank_classically(const fst_contrast *contrast,
+                            fst_cause_method method, fst_ranking *ranking) {
+  const fst_frame *frame = last_frame(contrast);
+  const fst_slo_config *slo = contrast->slo;
+  double *room = FST_ARRAY(double, 2 * (contrast->windows[FST_REFERENCE].count +
+                                        contrast->windows[FST_INCIDENT].count));
+  if (!room)
+    return -ENOMEM;
+  ranking->cause_count = ranking->host_count = 0;
+  for (size_t host = 0; host < frame->host_count; host++) {
+    fst_ranked best = {0};
+    double second = 0;
+    for (size_t metric = 0;
+         frame->hosts[host].member && metric < frame->metric_count; metric++) {
+      fst_ranked series = {host, metric, .notable = true, .echo_of = -1};
+      series.verdict = judge_classically(contrast, method, &series, room);
+      if (series.verdict.score <= 0 ||
+          (slo && fst_slo_config_judges(slo, frame->metrics[metric].name)))
+        continue;
+      fst_ranking_offer(ranking, ranking->causes, &ranking->cause_count,
+                        &series);
+      second = fmax(second, fmin(series.verdict.score, best.verdict.score));
+      best = series.verdict.score > best.verdict.score ? series : best;
+    }
+    best.verdict.score += FST_SECOND_WEIGHT * second;
+    if (best.verdict.score > 0)
+      fst_ranking_offer(ranking, ranking->hosts, &ranking->host_count, &best);
+  }
+  free(room);
+  return 0;
 }
 
 int fst_contrast_rank(const fst_contrast *contrast, fst_cause_method method,
                       fst_ranking *ranking) {
-  size_t steps = contrast->steps[FST_REFERENCE] + contrast->steps[FST_INCIDENT];
-  comparison how = {contrast, method, FST_ARRAY(double, steps)};
-  if (!how.scratch)
-    return -ENOMEM;
-  fst_evidence_source source = {.fetch = fetch,
-                                .context = &how,
-                                .host_count = fst_names_end(contrast->hosts),
-                                .metric_count =
-                                    fst_names_end(contrast->metrics),
-                                .classic = method != FST_METHOD_AUTO};
-  int status = fst_rank(&source, 0, source.host_count, ranking);
-  free(how.scratch);
-  return status;
+  /* The signature is that of `auto` under any method. */
+  int status = rank_as_alerts_do(contrast, ranking);
+  return status < 0 || method == FST_METHOD_AUTO
+             ? status
+             : rank_classically(contrast, method, ranking);
 }
 
 fst_ranked_names fst_contrast_names(const fst_contrast *contrast,
-                                    const fst_ranked *finding) {
-  const series *own = contrast->series[finding->host].items;
-  while (own->metric != finding->metric)
-    own++;
-  return (fst_ranked_names){fst_names_get(contrast->hosts, finding->host),
-                            fst_names_get(contrast->metrics, own->metric),
-                            fst_names_get(contrast->instances, own->instance)};
+                                    const fst_ranked *ranked) {
+  const fst_frame *last = last_frame(contrast);
+  const frame_list *incident = &contrast->windows[FST_INCIDENT];
+  fst_cell furthest = {.value = ranked->verdict.usual};
+  for (size_t i = 0; i < incident->count; i++) {
+    const fst_cell *cell = cell_in(&incident->items[i].frame, last, ranked);
+    if (cell && !(fabs(cell->value - ranked->verdict.usual) <
+                  fabs(furthest.value - ranked->verdict.usual)))
+      furthest = *cell;
+  }
+  return (fst_ranked_names){last->hosts[ranked->host].name,
+                            last->metrics[ranked->metric].name,
+                            fst_names_get(contrast->names, furthest.instance)};
 }

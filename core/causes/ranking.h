@@ -1,37 +1,54 @@
-/* Ranks series and hosts by their evidence. */
+/* Ranks series and hosts as causes. Alerts, `explain` and the journal all get
+ * their causes here. */
 #pragma once
 
-#include "core/causes/evidence.h"
+#include "core/baseline/baseline.h"
+#include "core/causes/score.h"
+#include "core/causes/signature.h"
+#include "core/roles/roles.h"
 
-/* A fleet's evidence, fetched a host at a time. */
+/* What a host's second series adds to its first. */
+#define FST_SECOND_WEIGHT 0.1
+
+/* Where causes are sought. It owns nothing, so make one when it is needed. */
 typedef struct {
-  /* Fills in at most one item for each metric, and returns how many. */
-  size_t (*fetch)(const void *context, size_t host, fst_evidence *evidence);
-  const void *context;
-  size_t host_count;
-  size_t metric_count;
-  bool classic; /* rank by `statistic` alone */
-} fst_evidence_source;
+  fst_baseline *baseline;
+  const fst_slo_config *slo; /* names the symptom; may be NULL. With a Max that
+                                is infinite, it may have moved either way */
+  const fst_roles *roles;    /* may be NULL */
+  bool onset_known; /* the trouble began when the baseline was told so */
+} fst_causes;
+
+/* The name of a host's role, or "". */
+const char *fst_causes_role(const fst_causes *causes, size_t host);
 
 typedef struct {
-  size_t host;
-  size_t metric;
+  size_t host, metric; /* indexes into the frame */
   fst_judgement verdict;
+  bool notable;     /* it stands out from the noise */
   bool host_silent; /* it stands for all the series of its host */
   size_t alike;     /* other hosts on which the same is notable */
+  int echoes_host;  /* it is a likely effect of that host's cause, or -1 */
+  int echo_of;      /* the earlier item that it belongs under, or -1 */
 } fst_ranked;
 
-/* The caller provides both arrays, of `capacity` items. Best first; among
- * equals, in the source's order. */
+/* The caller provides both arrays, of `capacity` items. Best first. */
 typedef struct {
   size_t capacity;
-  bool only_notable;
+  bool brief; /* only what is notable, and one host for all that are alike */
   fst_ranked *causes;
   size_t cause_count;
-  fst_ranked *hosts; /* each host's best finding, with the host's score */
+  fst_ranked *hosts; /* each host's best series, with the host's score */
   size_t host_count;
+  fst_signature signature;
+  size_t hosts_in_calls; /* that a Calls line names, or whose role it does */
 } fst_ranking;
 
-/* Ranks `count` hosts from `first` on. Of the others, only a few are read. */
-int fst_rank(const fst_evidence_source *source, size_t first, size_t count,
+/* Ranks as of `frame`, the last that the baseline was given. With a `host`
+ * other than -1, only that host and those that it depends on. */
+int fst_rank(const fst_causes *causes, const fst_frame *frame, int host,
              fst_ranking *ranking);
+
+/* Puts `item` in its place in one of the ranking's lists, if there is one. */
+void fst_ranking_offer(const fst_ranking *ranking, fst_ranked *list,
+                       size_t *count, const fst_ranked *item);

@@ -230,5 +230,4 @@ def test_simulated_faults_are_explained(fleetstate, tmp_path):
         assert found["hosts"][0]["host"] in fault.hosts.split()
         ranks.append([cause["metric"] for cause in found["causes"]].index(fault.metric))
     assert len(ranks) >= 3
-    assert max(ranks) <= 1
-    assert np.mean(ranks) <= 1 / 3
+    assert max(ranks) == 0

@@ -23,18 +23,23 @@ typedef struct {
   bool unlisted[METRICS];
   fst_random random;
   fst_config *config;
-  fst_causes *causes;
+  fst_baseline *baseline;
   fst_frame frame;
   fst_metric metrics[METRICS];
   fst_host hosts[HOSTS];
   fst_cell cells[HOSTS][METRICS];
 } rig;
 
-static fst_causes *new_causes(const rig *r) {
-  fst_causes *causes =
-      fst_causes_new(r->config->fleets, r->config->fleets->slos);
-  require(causes);
-  return causes;
+static fst_baseline *new_baseline(const rig *r) {
+  fst_baseline *baseline = fst_baseline_new(r->config->fleets);
+  require(baseline);
+  return baseline;
+}
+
+static void step_with(fst_baseline *baseline, const fst_frame *frame,
+                      bool compliant) {
+  require(compliant || fst_baseline_mark_trouble(baseline, frame, NULL) == 0);
+  require(fst_baseline_step(baseline, frame) == 0);
 }
 
 static void make_frame(rig *r) {
@@ -62,7 +67,7 @@ static void make_frame(rig *r) {
 static void run(rig *r, size_t steps, bool compliant) {
   while (steps--) {
     make_frame(r);
-    require(fst_causes_step(r->causes, &r->frame, compliant) == 0);
+    step_with(r->baseline, &r->frame, compliant);
   }
 }
 
@@ -92,7 +97,7 @@ static int set_up(void **state) {
   rig *r = *state = FST_ARRAY(rig, 1);
   require(r);
   configure(r, "");
-  r->causes = new_causes(r);
+  r->baseline = new_baseline(r);
   r->frame = (fst_frame){.step = FST_MINUTE,
                          .metrics = r->metrics,
                          .hosts = r->hosts,
@@ -108,7 +113,7 @@ static int set_up(void **state) {
 
 static int tear_down(void **state) {
   rig *r = *state;
-  fst_causes_free(r->causes);
+  fst_baseline_free(r->baseline);
   fst_config_free(r->config);
   free(r);
   return 0;
@@ -116,7 +121,9 @@ static int tear_down(void **state) {
 
 static fst_diagnosis diagnose(const rig *r, const char *host) {
   fst_diagnosis found;
-  require(fst_causes_diagnose(r->causes, &r->frame, host, &found) == 0);
+  require(fst_causes_diagnose(&(fst_causes){.baseline = r->baseline,
+                                            .slo = r->config->fleets->slos},
+                              &r->frame, host, &found) == 0);
   return found;
 }
 
@@ -142,7 +149,7 @@ static void the_slo_metric_is_no_cause(void **state) {
   assert_no_cause(r);
 }
 
-static void noise_is_hardly_ever_a_cause(void **state) {
+static void noise_is_never_a_cause(void **state) {
   enum { STEPS = 8000 };
   rig *r = *state;
   size_t blamed = 0;
@@ -150,7 +157,7 @@ static void noise_is_hardly_ever_a_cause(void **state) {
     run(r, 1, i % 400 < 350);
     blamed += diagnose(r, NULL).cause_count > 0;
   }
-  assert_in_range(blamed, 0, STEPS / 400);
+  assert_int_equal(blamed, 0);
 }
 
 static void a_few_abnormal_steps_name_the_instance(void **state) {
@@ -238,6 +245,7 @@ static void half_the_fleet_silent_beats_the_load_on_the_rest(void **state) {
   run(r, 4, false);
   fst_diagnosis found = diagnose(r, NULL);
   assert_words(&found.causes[0], "h5 silent (and 4 more hosts)");
+  assert_string_equal(found.causes[1].metric, "cpu"); /* one place a group */
   assert_string_equal(found.hosts[4].host, "h9");
 }
 
@@ -356,14 +364,12 @@ static void a_new_host_is_judged_by_its_peers(void **state) {
 
 static void hosts_keep_learning_beside_one_in_trouble(void **state) {
   rig *r = *state;
-  bool compliant[HOSTS];
-  for (size_t host = 0; host < HOSTS; host++) {
-    compliant[host] = host != 3;
-    r->levels[host][MEMORY] = host < 4 ? 90 : 50;
-  }
+  for (size_t host = 0; host < 4; host++)
+    r->levels[host][MEMORY] = 90;
   for (size_t i = 0; i < 300; i++) {
     make_frame(r);
-    require(fst_causes_step_hosts(r->causes, &r->frame, compliant) == 0);
+    require(fst_baseline_mark_trouble(r->baseline, &r->frame, "h3") == 0);
+    step_with(r->baseline, &r->frame, true);
   }
   assert_first(r, "h3", MEMORY);
   assert_int_equal(diagnose(r, "h3").cause_count, 1);
@@ -385,19 +391,19 @@ static void series_keep_their_past_when_indexes_shift(void **state) {
   assert_near(diagnose(r, NULL).causes[0].usual, 200, 10);
 }
 
-static fst_codec save(fst_causes *causes) {
+static fst_codec save(fst_baseline *baseline) {
   fst_codec saver = fst_codec_saver();
-  fst_causes_codec(causes, &saver);
+  fst_baseline_codec(baseline, &saver);
   require(saver.status == 0);
   return saver;
 }
 
 /* Replaces the tracker by one that is loaded from the bytes. */
 static int load(rig *r, const uint8_t *bytes, size_t size) {
-  fst_causes_free(r->causes);
-  r->causes = new_causes(r);
+  fst_baseline_free(r->baseline);
+  r->baseline = new_baseline(r);
   fst_codec loader = fst_codec_loader(bytes, size);
-  fst_causes_codec(r->causes, &loader);
+  fst_baseline_codec(r->baseline, &loader);
   return loader.status;
 }
 
@@ -419,18 +425,20 @@ static bool stir(rig *r, size_t step) {
 
 static void a_resumed_run_gives_the_same_answers(void **state) {
   rig *r = *state;
-  fst_causes *unbroken = r->causes;
-  r->causes = NULL;
+  fst_baseline *unbroken = r->baseline;
+  r->baseline = NULL;
   size_t causes = 0;
   for (size_t step = 0; step < 600; step++) {
-    fst_codec saved = save(step ? r->causes : unbroken);
+    fst_codec saved = save(step ? r->baseline : unbroken);
     require(load(r, saved.output, saved.position) == 0);
     free(saved.output);
     bool compliant = stir(r, step);
     run(r, 1, compliant);
-    require(fst_causes_step(unbroken, &r->frame, compliant) == 0);
+    step_with(unbroken, &r->frame, compliant);
     fst_diagnosis wanted, got = diagnose(r, NULL);
-    require(fst_causes_diagnose(unbroken, &r->frame, NULL, &wanted) == 0);
+    require(fst_causes_diagnose(&(fst_causes){.baseline = unbroken,
+                                              .slo = r->config->fleets->slos},
+                                &r->frame, NULL, &wanted) == 0);
     assert_int_equal(got.cause_count, wanted.cause_count);
     for (size_t i = 0; i < got.cause_count; i++, causes++) {
       assert_string_equal(got.causes[i].host, wanted.causes[i].host);
@@ -439,12 +447,12 @@ static void a_resumed_run_gives_the_same_answers(void **state) {
     }
   }
   assert_true(causes > 1000);
-  fst_causes_free(unbroken);
+  fst_baseline_free(unbroken);
 }
 
 static void a_metric_excluded_since_the_save_is_dropped(void **state) {
   rig *r = *state;
-  fst_codec saved = save(r->causes);
+  fst_codec saved = save(r->baseline);
   configure(r, "Exclude \"/^c/\"");
   require(load(r, saved.output, saved.position) == 0);
   free(saved.output);
@@ -455,7 +463,7 @@ static void a_metric_excluded_since_the_save_is_dropped(void **state) {
 
 static void damaged_state_is_refused_or_harmless(void **state) {
   rig *r = *state;
-  fst_codec saved = save(r->causes);
+  fst_codec saved = save(r->baseline);
   for (size_t i = 0; i < saved.position; i++) {
     assert_int_equal(load(r, saved.output, i), -EBADMSG);
     uint8_t byte = saved.output[i];
@@ -471,10 +479,10 @@ static void damaged_state_is_refused_or_harmless(void **state) {
 
 static void state_stays_flat_as_hosts_come_and_go(void **state) {
   rig *r = *state;
-  fst_codec before = save(r->causes);
+  fst_codec before = save(r->baseline);
   for (size_t step = 0; step < 5000; step++)
     run(r, 1, stir(r, step));
-  fst_codec after = save(r->causes);
+  fst_codec after = save(r->baseline);
   assert_true(after.position <= before.position + HOSTS * strlen("-000000"));
   free(before.output);
   free(after.output);
@@ -507,7 +515,7 @@ TEST(a_name_is_shortened_only_while_it_stays_clear) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       RIGGED(the_slo_metric_is_no_cause),
-      RIGGED(noise_is_hardly_ever_a_cause),
+      RIGGED(noise_is_never_a_cause),
       RIGGED(a_few_abnormal_steps_name_the_instance),
       RIGGED(a_build_up_does_not_become_the_reference),
       RIGGED(a_slow_leak_is_found),

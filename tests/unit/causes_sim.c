@@ -48,8 +48,11 @@ static void run_fleet(uint64_t seed, size_t hosts, double latency,
   sim_fleet *sim = sim_new(&settings);
   fst_batch *batch = fst_batch_new();
   fst_framer *framer = fst_framer_new(config->fleets, (fst_logger){0});
-  fst_causes *causes = fst_causes_new(config->fleets, config->fleets->slos);
-  require(sim && batch && framer && causes);
+  fst_baseline *baseline = fst_baseline_new(config->fleets);
+  fst_roles *roles = fst_roles_new(config->fleets);
+  const fst_causes causes = {
+      .baseline = baseline, .slo = config->fleets->slos, .roles = roles};
+  require(sim && batch && framer && baseline && roles);
 
   bool warned = false;
   for (fst_time time = 0; time < 3 * FST_WEEK; time += settings.step) {
@@ -62,11 +65,14 @@ static void run_fleet(uint64_t seed, size_t hosts, double latency,
     bool before = warned;
     warned =
         truth->episode == SIM_FAULT && (warned || truth->latency > latency);
-    require(fst_causes_step(causes, frame, !warned) == 0);
+    require(!warned || fst_baseline_mark_trouble(baseline, frame, NULL) == 0);
+    require(!fst_roles_step(roles, frame) &&
+            !fst_baseline_step(baseline, frame));
     if (warned && !before)
-      judge(causes, frame, sim, truth, count);
+      judge(&causes, frame, sim, truth, count);
   }
-  fst_causes_free(causes);
+  fst_baseline_free(baseline);
+  fst_roles_free(roles);
   fst_framer_free(framer);
   fst_batch_free(batch);
   sim_free(sim);
@@ -80,8 +86,8 @@ static void check_fleets(size_t hosts, double latency) {
   print_message("%zu faults: cause first in %zu, host first in %zu\n",
                 count.faults, count.right_cause, count.right_host);
   assert_true(count.faults >= 50);
-  assert_true(count.right_cause >= 0.85 * count.faults);
-  assert_true(count.right_host >= 0.9 * count.faults);
+  assert_true(count.right_cause >= 0.93 * count.faults);
+  assert_true(count.right_host >= 0.95 * count.faults);
 }
 
 TEST(the_fault_ranks_first_at_the_warning) {
