@@ -211,6 +211,7 @@ int report_daemon_describe(report_daemon *daemon, const report_view *view,
   if (status < 0)
     return status;
   bool with_past = !view || refresh_past(daemon, view, json);
+  fst_json_copy(json, "sinks", fst_json_get(present->tree, "sinks"));
   fst_json_array(json, "fleets");
   for (size_t i = 0; i < present->fleet_count && status == 0; i++) {
     yajl_val fleet = present->fleets[i];

@@ -130,7 +130,7 @@ static void of_findings(writer *to) {
                       {"host", fst_json_get_string(each, "host")},
                       {"metric", fst_json_get_string(each, "metric")},
                       /* "instance" is Prometheus's own. */
-                      {"resource", fst_json_get_string(each, "instance")},
+                      {"device", fst_json_get_string(each, "instance")},
                       {0}};
     if (isnan(fst_json_get_number(each, "to")))
       put(to, labels, member(to, each));
@@ -222,12 +222,28 @@ static const family families[] = {
     {"state_next_ratio", "The chance of being the next step's state.",
      of_states, "next", 0}};
 
+static void put_sinks(const cli_daemon *daemon, FILE *file) {
+  yajl_val sinks = daemon->running ? fst_json_get(daemon->tree, "sinks") : NULL;
+  if (fst_json_length(sinks))
+    fputs("# HELP fleetstate_sink_ok 0 while notifications cannot be delivered "
+          "to it.\n# TYPE fleetstate_sink_ok gauge\n",
+          file);
+  for (size_t i = 0; i < fst_json_length(sinks); i++) {
+    fputs("fleetstate_sink_ok", file);
+    put_label(
+        file, '{',
+        (label){"sink", fst_json_get_string(fst_json_at(sinks, i), "name")});
+    fprintf(file, "} %d\n", fst_json_get_bool(fst_json_at(sinks, i), "ok"));
+  }
+}
+
 void serve_metrics(const cli_daemon *daemon, FILE *file) {
   fprintf(
       file,
       "# HELP fleetstate_up 1 if the daemon runs and its status can be read.\n"
       "# TYPE fleetstate_up gauge\nfleetstate_up %d\n",
       daemon->running);
+  put_sinks(daemon, file);
   for (size_t i = 0; i < FST_COUNT(families); i++) {
     writer to = {.file = file, .family = &families[i], .daemon = daemon};
     for (size_t j = 0; j < daemon->fleet_count; j++) {

@@ -113,6 +113,7 @@ export function prepare({ present, past, stale, ...rest }, report) {
     live: report.input === null,
     now: report.served || Date.now() / 1000,
     stale: report.offline || stale,
+    brokenSinks: (report.sinks || []).filter(sink => !sink.ok),
     colours: report.state_colours,
     peers: (past || present).peers,
     latest: present.states,

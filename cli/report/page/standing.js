@@ -198,6 +198,11 @@ function findingsVerdict(fleet) {
   return hosts.length > 0 && { look: "plain", headline: `Worth a look: ${nameList(hosts)}` };
 }
 
+function sinksVerdict({ brokenSinks }) {
+  const headline = `Notifications are not reaching ${nameList(brokenSinks.map(sink => sink.name))}`;
+  return brokenSinks.length > 0 && { look: "warning", headline, detail: brokenSinks[0].error };
+}
+
 // The worst that can be said of the fleet, with the rest as `also`.
 export function fleetVerdict(fleet) {
   if (!known(fleet.time)) return { look: "unsure", headline: "No values have arrived yet" };
@@ -207,7 +212,9 @@ export function fleetVerdict(fleet) {
     if (each.first && own.look !== "failure") return -1;
     return each === own && !fleet.slos.length && own.look !== "warning" ? LOOKS.length : LOOKS.indexOf(each.look);
   };
-  const [found, ...rest] = [own, lost, findingsVerdict(fleet)].filter(Boolean).sort((a, b) => rank(a) - rank(b));
+  const [found, ...rest] = [own, lost, findingsVerdict(fleet), sinksVerdict(fleet)]
+    .filter(Boolean)
+    .sort((a, b) => rank(a) - rank(b));
   return { ...found, also: rest.map(each => `${each.headline}.`).join(" ") };
 }
 
