@@ -9,6 +9,9 @@
 #include <string.h>
 #include <unistd.h>
 
+/* A longer input's states get longer steps. */
+enum { MOST_STATE_STEPS = 1 << 17 };
+
 static const cli_flag flags[] = {
     {"output", "FILE", "where to write the page", 'o'},
     {"title", "TEXT", "what to call it (default: the input's or fleet's name)",
@@ -54,7 +57,13 @@ static int describe_input(const cli_args *args, fst_json *json,
   int status = cli_input_open(args, true, &input, error);
   if (status < 0)
     return status;
+  fst_fleet_config *config = cli_input_fleet(input);
+  config->whole_input = true;
+  config->states.step = config->step;
+  config->states.most_rows = MOST_STATE_STEPS;
   status = cli_input_run(input, &(fst_sink){0}, error);
+  if (status == 0 && fst_fleet_finish(cli_input_engine(input)) < 0)
+    status = fst_fail_memory(error);
   if (status == 0) {
     fst_json_array(json, "fleets");
     fst_json_object(json, NULL);

@@ -1,5 +1,6 @@
 /* The running daemon's fleets: the present from status.json, and the past from
  * report.json, which is far larger and is written less often. */
+#include "cli/common/concerns.h"
 #include "cli/report/report.h"
 #include "core/base/array.h"
 #include "core/base/file.h"
@@ -74,25 +75,24 @@ static int compare_hosts(const void *left, const void *right) {
 static int describe_hosts(yajl_val slo, size_t most, const char *wanted,
                           fst_json *json) {
   yajl_val hosts = fst_json_get(slo, "hosts");
-  size_t count = fst_json_length(hosts), conditions[3] = {0}, past = 0,
-         unknown = 0;
+  size_t count = fst_json_length(hosts), past = 0;
+  size_t levels[CLI_CRITICAL + 1] = {0};
   double sign = fst_json_get_bool(slo, "minimum") ? -1 : 1;
   ranked_host *ranked = FST_ARRAY(ranked_host, count);
   if (!ranked)
     return -ENOMEM;
   for (size_t i = 0; i < count; i++) {
     yajl_val host = fst_json_at(hosts, i);
-    int condition = cli_json_condition(host);
-    double excess = sign * (fst_json_get_number(host, "value") -
-                            fst_json_get_number(host, "limit"));
-    conditions[condition]++;
-    past += excess > 0;
-    unknown += isnan(excess) != 0;
-    ranked[i] = (ranked_host){
-        host,
-        8 * condition + 4 * (excess > 0) + 2 * (isnan(excess) != 0) +
-            fmax(fst_json_get_number(host, "probability"), 0),
-        i};
+    cli_level level = cli_level_of(host);
+    bool is_past = !fst_json_get_bool(slo, "by_burn") &&
+                   sign * (fst_json_get_number(host, "value") -
+                           fst_json_get_number(host, "limit")) >
+                       0;
+    double risk = fmax(fst_json_get_number(host, "probability"), 0);
+    levels[level]++;
+    past += is_past;
+    ranked[i] =
+        (ranked_host){host, 4 * level + 6 * (is_past && !level) + risk, i};
   }
   qsort(ranked, count, sizeof *ranked, compare_hosts);
   fst_json_array(json, "hosts");
@@ -103,10 +103,10 @@ static int describe_hosts(yajl_val slo, size_t most, const char *wanted,
   free(ranked);
   fst_json_object(json, "host_counts");
   fst_json_number(json, "all", count);
-  fst_json_number(json, "failure", conditions[2]);
-  fst_json_number(json, "warning", conditions[1]);
+  fst_json_number(json, "failure", levels[CLI_CRITICAL]);
+  fst_json_number(json, "warning", levels[CLI_WARNING]);
   fst_json_number(json, "past", past);
-  fst_json_number(json, "unknown", unknown);
+  fst_json_number(json, "unknown", levels[CLI_UNKNOWN]);
   fst_json_end_object(json);
   return 0;
 }
@@ -202,6 +202,11 @@ static bool refresh_past(report_daemon *daemon, const report_view *view,
   return !view->stamp || strcmp(view->stamp, stamp) != 0;
 }
 
+static void describe_concern(void *json, cli_level level, const char *text) {
+  (void)level;
+  report_describe_text(json, NULL, text);
+}
+
 int report_daemon_describe(report_daemon *daemon, const report_view *view,
                            fst_json *json, fst_error *error) {
   const cli_daemon *present = &daemon->present.content;
@@ -211,13 +216,15 @@ int report_daemon_describe(report_daemon *daemon, const report_view *view,
   if (status < 0)
     return status;
   bool with_past = !view || refresh_past(daemon, view, json);
-  fst_json_copy(json, "sinks", fst_json_get(present->tree, "sinks"));
+  fst_json_array(json, "concerns");
+  cli_daemon_concerns(present, &(cli_concerns){describe_concern, json});
+  fst_json_end_array(json);
   fst_json_array(json, "fleets");
   for (size_t i = 0; i < present->fleet_count && status == 0; i++) {
     yajl_val fleet = present->fleets[i];
     const char *name = fst_json_get_string(fleet, "name");
     fst_error why;
-    bool fresh = cli_daemon_check_fresh(present, fleet, 0, &why) == 0;
+    bool fresh = cli_fleet_check_current(present, fleet, 0, &why) == 0;
     fst_json_object(json, NULL);
     report_describe_text(json, "stale", fresh ? NULL : why.message);
     if (view)

@@ -1,5 +1,6 @@
 #include "cli/serve/metrics.h"
 
+#include "cli/common/concerns.h"
 #include "core/base/array.h"
 
 #include <math.h>
@@ -66,7 +67,7 @@ static double member(const writer *to, yajl_val object) {
 
 static bool is_fresh(const writer *to) {
   fst_error why;
-  return cli_daemon_check_fresh(to->daemon, to->fleet, 0, &why) == 0;
+  return cli_fleet_check_current(to->daemon, to->fleet, 0, &why) == 0;
 }
 
 static void of_freshness(writer *to) { put(to, NULL, is_fresh(to)); }
@@ -84,9 +85,10 @@ static void by_reason(writer *to) { put_members(to, "reason"); }
 
 static void by_kind(writer *to) { put_members(to, "kind"); }
 
-/* Each SLO, or with `by_host` and Scope "host" each of its hosts. */
+/* Each SLO, or with `by_host` and Scope "host" each of its hosts. Without
+ * `read`, the value is the family's member. */
 static void put_slos(writer *to, bool by_host,
-                     double (*read)(const writer *to, yajl_val subject)) {
+                     double (*read)(yajl_val subject)) {
   yajl_val slos = fst_json_get(to->fleet, "slos");
   for (size_t i = 0; i < fst_json_length(slos); i++) {
     yajl_val slo = fst_json_at(slos, i);
@@ -94,29 +96,28 @@ static void put_slos(writer *to, bool by_host,
     label labels[] = {
         {"slo", fst_json_get_string(slo, "name")}, {"host", ""}, {0}};
     if (!fst_json_length(hosts))
-      put(to, labels, read(to, slo));
+      put(to, labels, read ? read(slo) : member(to, slo));
     for (size_t j = 0; j < fst_json_length(hosts); j++) {
-      labels[1].value = fst_json_get_string(fst_json_at(hosts, j), "host");
-      put(to, labels, read(to, fst_json_at(hosts, j)));
+      yajl_val host = fst_json_at(hosts, j);
+      labels[1].value = fst_json_get_string(host, "host");
+      put(to, labels, read ? read(host) : member(to, host));
     }
   }
 }
 
-static double judged(const writer *to, yajl_val subject) {
-  (void)to;
-  return !isnan(fst_json_get_number(subject, "value") +
-                fst_json_get_number(subject, "limit"));
+static double judged(yajl_val subject) {
+  return cli_level_of(subject) != CLI_UNKNOWN;
 }
 
-/* OKAY takes evidence. */
-static double condition(const writer *to, yajl_val subject) {
-  int level = cli_json_condition(subject);
-  return level || judged(to, subject) ? (double)level : NAN;
+static double condition(yajl_val subject) {
+  return (double[]){
+      [CLI_OK] = 0, [CLI_UNKNOWN] = NAN, [CLI_WARNING] = 1, [CLI_CRITICAL] = 2}
+      [cli_level_of(subject)];
 }
 
-static void of_slos(writer *to) { put_slos(to, false, member); }
+static void of_slos(writer *to) { put_slos(to, false, NULL); }
 
-static void of_subjects(writer *to) { put_slos(to, true, member); }
+static void of_subjects(writer *to) { put_slos(to, true, NULL); }
 
 static void of_judged(writer *to) { put_slos(to, true, judged); }
 
@@ -137,10 +138,9 @@ static void of_findings(writer *to) {
   }
 }
 
-static void put_state(writer *to, yajl_val state, const char *name,
-                      double value) {
+static void put_state(writer *to, double id, const char *name, double value) {
   char number[24];
-  snprintf(number, sizeof number, "%.0f", fst_json_get_number(state, "id"));
+  snprintf(number, sizeof number, "%.0f", id);
   put(to, (label[]){{"state", number}, {"name", name}, {0}}, value);
 }
 
@@ -151,18 +151,21 @@ static void of_present_state(writer *to) {
   for (size_t i = 0; !isnan(present) && i <= fst_json_length(states); i++) {
     yajl_val state =
         i ? fst_json_at(states, i - 1) : fst_json_get(model, "unknown");
-    put_state(to, state, fst_json_get_string(state, "name"),
-              fst_json_get_number(state, "id") == present);
+    double id = fst_json_get_number(state, "id");
+    put_state(to, id, fst_json_get_string(state, "name"), id == present);
   }
 }
 
-static void of_states(writer *to) {
-  yajl_val states =
-      fst_json_get(fst_json_get(to->fleet, "states"), to->family->key);
+static void put_chances(writer *to, const char *list, const char *id) {
+  yajl_val states = fst_json_get(fst_json_get(to->fleet, "states"), list);
   for (size_t i = 0; i < fst_json_length(states); i++)
-    put_state(to, fst_json_at(states, i), "",
-              fst_json_get_number(fst_json_at(states, i), "probability"));
+    put_state(to, fst_json_get_number(fst_json_at(states, i), id), "",
+              member(to, fst_json_at(states, i)));
 }
+
+static void of_states(writer *to) { put_chances(to, "states", "id"); }
+
+static void of_next_states(writer *to) { put_chances(to, "next", "state"); }
 
 static const family families[] = {
     {"fleet_fresh",
@@ -181,8 +184,9 @@ static const family families[] = {
      "drops", 0},
     {"slo_condition", "0 is OKAY, 1 WARNING and 2 FAILURE.", of_conditions,
      NULL, 0},
-    {"slo_judged", "1 if the last step had a value and a limit.", of_judged,
-     NULL, 0},
+    {"slo_judged",
+     "0 while the condition is unknown, for lack of a value or a limit.",
+     of_judged, NULL, 0},
     {"slo_ready", "1 once there is a forecast.", of_slos, "ready", 0},
     {"slo_horizon_seconds", "How far the risk looks ahead.", of_slos, "horizon",
      0},
@@ -217,10 +221,10 @@ static const family families[] = {
      "eta", 0},
     {"state", "1 for the fleet's present state. State 0 is like no known one.",
      of_present_state, NULL, 0},
-    {"state_share_ratio", "A state's share of the time.", of_states, "states",
-     0},
+    {"state_share_ratio", "A state's share of the time.", of_states,
+     "probability", 0},
     {"state_next_ratio", "The chance of being the next step's state.",
-     of_states, "next", 0}};
+     of_next_states, "probability", 0}};
 
 static void put_sinks(const cli_daemon *daemon, FILE *file) {
   yajl_val sinks = daemon->running ? fst_json_get(daemon->tree, "sinks") : NULL;

@@ -244,8 +244,8 @@ void fst_review_describe(fst_review *review, fst_json *json, bool timeline) {
   fst_json_end_array(json);
   if (timeline)
     fst_calibration_describe(&review->calibration, json);
-  fst_slo_timeline_describe_latest(
-      &review->timeline, timeline ? SIZE_MAX : RECENT_STEPS, "series", json);
+  fst_slo_timeline_describe(&review->timeline,
+                            timeline ? SIZE_MAX : RECENT_STEPS, "series", json);
   fst_json_end_object(json);
 }
 

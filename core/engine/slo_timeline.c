@@ -137,9 +137,8 @@ static void describe_field(const fst_slo_timeline *timeline, field which,
   fst_json_end_array(json);
 }
 
-void fst_slo_timeline_describe_latest(const fst_slo_timeline *timeline,
-                                      size_t most, const char *key,
-                                      fst_json *json) {
+void fst_slo_timeline_describe(const fst_slo_timeline *timeline, size_t most,
+                               const char *key, fst_json *json) {
   size_t first = timeline->count - FST_MIN(timeline->count, most);
   fst_json_object(json, key);
   fst_json_number(

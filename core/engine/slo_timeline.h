@@ -34,12 +34,7 @@ int fst_slo_timeline_add(fst_slo_timeline *timeline,
 
 /* Adds the latest `most` points as the object `key`: "from", "width", and an
  * array for each field, oldest first, in which [x, n] stands for n times x. */
-void fst_slo_timeline_describe_latest(const fst_slo_timeline *timeline,
-                                      size_t most, const char *key,
-                                      fst_json *json);
-static inline void fst_slo_timeline_describe(const fst_slo_timeline *timeline,
-                                             fst_json *json) {
-  fst_slo_timeline_describe_latest(timeline, SIZE_MAX, "series", json);
-}
+void fst_slo_timeline_describe(const fst_slo_timeline *timeline, size_t most,
+                               const char *key, fst_json *json);
 
 void fst_slo_timeline_codec(fst_slo_timeline *timeline, fst_codec *codec);

@@ -1,9 +1,15 @@
-"""Headless Chromium, for pages in files or on loopback. It can resolve no name."""
+"""Headless Chromium and Firefox, for pages in files or on loopback. They can resolve no name."""
 
 import base64
+import json
 import os
+import socket
+import subprocess
+import tempfile
 from contextlib import contextmanager
+from pathlib import Path
 
+from daemons import free_port, wait_for
 from selenium import webdriver
 from selenium.common.exceptions import TimeoutException
 from selenium.webdriver.chrome.service import Service
@@ -21,7 +27,8 @@ class Browser(webdriver.Chrome):
     def open(self, where, **screen):
         """A file's path, or an address."""
         self.emulate(**screen)
-        self.get("about:blank")
+        if "#" in self.current_url + str(where):
+            self.get("about:blank")  # or only the view would change
         self.get(where if isinstance(where, str) else where.resolve().as_uri())
         return self
 
@@ -78,3 +85,44 @@ def chromium():
         options.add_argument(flag)
     with Browser(service=Service("/usr/bin/chromedriver"), options=options) as browser:
         yield browser
+
+
+@contextmanager
+def firefox():
+    """Gives a function that runs a WebDriver command. Debian has no geckodriver, so it speaks Marionette."""
+    port = free_port()
+    settings = {
+        "marionette.port": port,
+        "network.dns.disabled": True,
+        "network.proxy.type": 0,
+        "network.captive-portal-service.enabled": False,
+        "network.connectivity-service.enabled": False,
+    }
+    with tempfile.TemporaryDirectory() as profile, socket.socket() as link:
+        lines = (f"user_pref({json.dumps(name)}, {json.dumps(value)});\n" for name, value in settings.items())
+        Path(profile, "user.js").write_text("".join(lines))
+        flags = ["--headless", "--marionette", "--no-remote", "--profile", profile]
+        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        with subprocess.Popen(
+            ["firefox-esr", *flags], env={**os.environ, "HOME": profile}, **quiet
+        ) as process:
+            replies = link.makefile("rb")
+
+            def receive():
+                length = b"".join(iter(lambda: replies.read(1) or b":", b":"))
+                return json.loads(replies.read(int(length)))
+
+            def command(name, **parameters):
+                message = json.dumps([0, 1, f"WebDriver:{name}", parameters])
+                link.sendall(f"{len(message)}:{message}".encode())
+                _, _, error, result = receive()
+                assert not error, error
+                return result
+
+            try:
+                wait_for(lambda: link.connect_ex(("127.0.0.1", port)) == 0, "Firefox")
+                receive()
+                command("NewSession")
+                yield command
+            finally:
+                process.terminate()

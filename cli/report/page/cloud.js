@@ -1,6 +1,6 @@
 // The steps as points in three dimensions, after Montes and others.
 import { button, figure, hideTip, html, section, showTip } from "./dom.js";
-import { stateLabel } from "./fleet.js";
+import { colourOf, stateLabel } from "./fleet.js";
 import { remembered } from "./place.js";
 import { clamp, count, moment } from "./words.js";
 
@@ -91,7 +91,7 @@ function drawCloud(fleet, cloud, canvas, angles, width) {
   const drawn = cloud.points.map(point => ({ ...point, ...project(point.at) })).sort((a, b) => a.depth - b.depth);
   pen.strokeStyle = style.getPropertyValue("--rim");
   pen.lineWidth = 0.5;
-  drawn.forEach(point => drawDot(pen, point, 2.8 + point.depth, fleet.colours.get(point.state).fill));
+  drawn.forEach(point => drawDot(pen, point, 2.8 + point.depth, colourOf(fleet, point.state).fill));
   Object.assign(pen, {
     lineWidth: 1.2,
     textAlign: "center",
@@ -103,7 +103,7 @@ function drawCloud(fleet, cloud, canvas, angles, width) {
     // On a pin, or it would hide a tight group.
     const foot = project(at);
     const place = { x: foot.x, y: foot.y - 30 };
-    const { fill, ink } = fleet.colours.get(state);
+    const { fill, ink } = colourOf(fleet, state);
     pen.beginPath();
     pen.moveTo(foot.x, foot.y);
     pen.lineTo(place.x, place.y);

@@ -1,10 +1,11 @@
 // What was found without any SLO.
 import { badge, html, listed, longTable, panel } from "./dom.js";
 import { hostLink } from "./fleet.js";
-import { duration, hourText, known, moment } from "./words.js";
+import { DAY, duration, hourText, known, moment } from "./words.js";
 
 // The most pressing first, with their looks.
 const KINDS = { filling: "warning", silent: "warning", growing: "plain", odd: "plain", unusual: "plain" };
+const LEAST_GROUP = 3;
 const MOST_GROUP_HOSTS = 4;
 
 // The same thing on many hosts is one row.
@@ -21,12 +22,12 @@ function grouped(findings) {
         b.id - a.id,
     )
     .forEach(finding => groups.set(finding.group, [...(groups.get(finding.group) || []), finding]));
-  return [...groups.values()];
+  return [...groups.values()].flatMap(group => (group.length < LEAST_GROUP ? group.map(each => [each]) : [group]));
 }
 
 function findingRow(fleet, group) {
-  const [{ kind, text, since, until, from, to }] = group;
-  const hosts = [...new Set(group.map(finding => finding.host))].map(host => hostLink(fleet, host));
+  const [{ host, kind, text, since, until, from, to }] = group;
+  const hosts = [...new Set(group.map(finding => finding.host))].map(each => hostLink(fleet, each));
   const rest = hosts.splice(MOST_GROUP_HOSTS);
   return [
     [
@@ -34,9 +35,18 @@ function findingRow(fleet, group) {
       rest.length > 0 && html("details", html("summary", `and ${rest.length} more`), listed(rest)),
     ],
     badge(to || fleet.stale ? "unsure" : KINDS[kind], kind),
-    [kind === "unusual" && known(until) && `${hourText(since)} to ${hourText(until)}: `, text],
+    [
+      group.length > 1 && html("span.quiet", `on ${host}: `),
+      kind === "unusual" && known(until) && `${hourText(since)} to ${hourText(until)}: `,
+      text,
+    ],
     [moment(from), to && html("span.quiet", `, over after ${duration(to - from)}`)],
   ];
+}
+
+// The open ones, and the bursts of the last day, which are over before anyone looks.
+export function currentFindings(fleet) {
+  return fleet.findings.filter(({ kind, to }) => !to || (kind === "unusual" && to > fleet.time - DAY));
 }
 
 // Without a title, only the table.

@@ -52,22 +52,28 @@ function reviewOf({ review }, past) {
   return { ...past.review, ...review, alerts: [...review.alerts, ...past.review.alerts.filter(isNew)] };
 }
 
+// By burn rates, one bad step is no miss.
 export function isPast({ value, limit }, slo) {
-  return known(value) && known(limit) && (slo.minimum ? value < limit : value > limit);
+  return !slo.by_burn && known(value) && known(limit) && (slo.minimum ? value < limit : value > limit);
 }
 
-export function isJudged({ value, limit }) {
-  return known(value) && known(limit);
+export function isAlerting({ condition }) {
+  return condition === "WARNING" || condition === "FAILURE";
+}
+
+// A daemon of version 0.1, which gave no basis, said OKAY also without a value.
+export function isJudged({ condition, value, limit, basis }) {
+  return basis === undefined ? known(value) && known(limit) : condition !== "UNKNOWN";
 }
 
 // The worst first. The live page is sent only some of the hosts, and counts of all.
 function hostsOf(slo) {
   const badness = host =>
-    8 * ["OKAY", "WARNING", "FAILURE"].indexOf(host.condition) +
+    8 * ["WARNING", "FAILURE"].indexOf(host.condition) +
     4 * isPast(host, slo) +
     2 * !isJudged(host) +
     (host.probability || 0);
-  const nearness = host => (isJudged(host) ? (host.value - host.limit) * (slo.minimum ? -1 : 1) : 0);
+  const nearness = host => (host.value - host.limit) * (slo.minimum ? -1 : 1);
   const hosts = [...slo.hosts].sort((a, b) => badness(b) - badness(a) || nearness(b) - nearness(a));
   const having = test => hosts.filter(test).length;
   const counts = slo.host_counts || {
@@ -80,11 +86,17 @@ function hostsOf(slo) {
   return { hosts, counts };
 }
 
+function metricOf({ name, metric, template, ratio, good }) {
+  if (ratio) return good ? "the good share" : "the bad share";
+  return template ? name : metric;
+}
+
 function prepareSlo(slo, past, step) {
   const series = seriesOf(slo, past, step);
   return {
     ...slo,
     ...hostsOf(slo),
+    metric: metricOf(slo),
     series,
     review: reviewOf(slo, past),
     view: series && makeView(`slo ${slo.name}`, series.from, series.until, step),
@@ -107,13 +119,15 @@ export function prepare({ present, past, stale, ...rest }, report) {
     findings: [],
     absences: [],
     roles: [],
+    silences: [],
+    templates: [],
     incidents: [],
     ...present,
     ...rest,
     live: report.input === null,
     now: report.served || Date.now() / 1000,
     stale: report.offline || stale,
-    brokenSinks: (report.sinks || []).filter(sink => !sink.ok),
+    concerns: report.concerns || [],
     colours: report.state_colours,
     peers: (past || present).peers,
     latest: present.states,
@@ -147,9 +161,14 @@ export function stateName(fleet, id) {
   return id ? (stateOf(fleet, id) || { name: "of an earlier model" }).name : UNKNOWN_NAME;
 }
 
+// The first is state 0's, and the others repeat.
+export function colourOf({ colours }, id) {
+  return colours[id && 1 + ((id - 1) % (colours.length - 1))];
+}
+
 // A dark colour needs an outline on a dark page.
 export function stateStyle(fleet, id) {
-  const { fill, ink } = fleet.colours[id && 1 + ((id - 1) % (fleet.colours.length - 1))];
+  const { fill, ink } = colourOf(fleet, id);
   return { "--state": fill, "--ink": ink, "--edge": ink === "#ffffff" ? "var(--halo)" : "transparent" };
 }
 

@@ -1,6 +1,6 @@
 // The hosts that deserve a look, and one host beside its peers.
 import { html, listed, longTable, panel, section, table } from "./dom.js";
-import { findingsPanel } from "./findings.js";
+import { currentFindings, findingsPanel } from "./findings.js";
 import { FEW_SLOS, hostLink, link } from "./fleet.js";
 import { incidentsSection } from "./incidents.js";
 import { linesChart } from "./lines.js";
@@ -30,7 +30,7 @@ export function sloHostsPanel(fleet, slo) {
 
 function absentPanel(fleet) {
   const row = each => [
-    each.site ? `site ${each.name}, ${count(each.hosts, "host")}` : hostLink(fleet, each.name),
+    each.site ? `site ${each.host}, ${count(each.hosts, "host")}` : hostLink(fleet, each.host),
     `${moment(each.heard)}, ${ago(fleet, each.heard)}`,
     each.lost ? html("b.bad", "lost") : "left, as hosts of this fleet do",
   ];
@@ -85,6 +85,7 @@ function rolesPanel(fleet) {
 }
 
 export function hostsSection(fleet) {
+  const current = currentFindings(fleet);
   const panels = [
     absentPanel(fleet),
     ...fleet.slos
@@ -92,7 +93,7 @@ export function hostsSection(fleet) {
       .map(slo => sloHostsPanel(fleet, slo)),
     findingsPanel(
       fleet,
-      fleet.findings.filter(finding => finding.to),
+      fleet.findings.filter(finding => !current.includes(finding)),
       "Earlier findings",
     ),
     oddPanel(fleet),
@@ -160,7 +161,7 @@ function peersSection(fleet, host, { role, metrics, total, time }) {
 }
 
 function hostVerdict(fleet, host, subjects, samples) {
-  const absence = fleet.absences.find(each => each.name === host);
+  const absence = fleet.absences.find(each => each.host === host);
   const findings = openFindings(fleet).filter(finding => finding.host === host);
   const [worst] = subjects.filter(({ slo, subject }) => standing(slo, subject).look !== "okay");
   if (absence)

@@ -141,7 +141,7 @@ function start() {
   byId("zone").addEventListener("change", () => keepingPlace(draw));
   byId("theme").addEventListener("change", applyTheme);
   systemDark.addEventListener("change", applyTheme);
-  addEventListener("scroll", hideTip);
+  addEventListener("scroll", () => document.activeElement.matches("svg:focus-visible") || hideTip());
   addEventListener("hashchange", () => {
     if (shown !== viewAddress()) {
       shown = viewAddress();

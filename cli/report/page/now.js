@@ -1,7 +1,7 @@
 // What matters now: in one fleet, and over all of them.
 import { badge, figure, figures, html, listed, longTable, panel } from "./dom.js";
-import { findingsPanel } from "./findings.js";
-import { FEW_SLOS, hostLink, link, stateLabel, stateOf } from "./fleet.js";
+import { currentFindings, findingsPanel } from "./findings.js";
+import { FEW_SLOS, hostLink, isAlerting, link, stateLabel, stateOf } from "./fleet.js";
 import { riskChart, riskLegend } from "./risk.js";
 import {
   LOOKS,
@@ -12,7 +12,6 @@ import {
   isHealthy,
   lostCount,
   objectiveText,
-  openFindings,
   recordText,
   riskOf,
   riskText,
@@ -38,12 +37,15 @@ import {
 
 const RECENT_STEPS = 72;
 const MOST_CAUSES = 3;
+const MOST_SILENCES = 3;
 const MOST_NAMED_HOSTS = 8;
 
 // Those of the last notification, if the SLO's alert is open.
 function presentCauses(fleet, slo) {
-  if (slo.condition === "OKAY") return null;
-  const notice = fleet.notices.filter(each => each.slo === slo.name && (!each.host || each.host === slo.host)).pop();
+  if (!isAlerting(slo)) return null;
+  const notice = fleet.notices
+    .filter(each => each.kind === "slo" && each.slo === slo.name && (!each.host || each.host === slo.host))
+    .pop();
   if (notice && notice.causes.length)
     return { ...notice, texts: notice.causes.slice(0, MOST_CAUSES).map(cause => cause.text) };
   const open = slo.review && slo.review.alerts.find(each => !each.cleared && each.host === slo.host);
@@ -71,7 +73,7 @@ function lastAlertAside(fleet) {
     .filter(slo => slo.review)
     .flatMap(slo => slo.review.alerts.map(alert => ({ ...alert, slo })));
   const last = alerts.sort((a, b) => b.cleared - a.cleared)[0];
-  if (!last || fleet.slos.some(slo => slo.condition !== "OKAY") || !last.cleared) return null;
+  if (!last || fleet.slos.some(isAlerting) || !last.cleared) return null;
   const subject = [fleet.slos.length > 1 && last.slo.name, last.host].filter(Boolean).join(" on ");
   return html(
     "div.causes",
@@ -177,7 +179,7 @@ function stateFacts(fleet) {
   const { latest } = fleet;
   if (!latest) return html("p.quiet", "States are turned off.");
   if (!known(latest.state))
-    return html("p.note", sentence(`no state yet: ${latest.waiting || "it comes with the next step"}`));
+    return html("p.note", sentence(`no state yet: waiting for ${latest.waiting || "the next step"}`));
   const state = stateOf(fleet, latest.state);
   const exits = latest.transitions.filter(each => each.from === latest.state && each.to !== latest.state);
   const next = exits.sort((a, b) => b.count - a.count)[0];
@@ -201,7 +203,7 @@ function stateFacts(fleet) {
 function silentHosts(fleet) {
   const lost = fleet.absences.filter(each => each.lost);
   const name = each => [
-    each.site ? `site ${each.name}` : hostLink(fleet, each.name),
+    each.site ? `site ${each.host}` : hostLink(fleet, each.host),
     html("span.quiet", ` for ${duration(fleet.time - each.heard)}`),
   ];
   const more =
@@ -248,9 +250,13 @@ export function verdictBanner({ look, label, headline, detail, also }, aside) {
 }
 
 export function fleetBanner(fleet, verdict, aside) {
-  const until = known(fleet.silenced_until) ? ` until ${moment(fleet.silenced_until)}` : "";
-  const quiet = fleet.maintenance && `The fleet is under maintenance${until}, so no alert is raised.`;
-  const also = [verdict.also, quiet].filter(Boolean).join(" ");
+  const silence = ({ slo, host, until, reason }) =>
+    `Silenced: ${[slo, host].filter(Boolean).join(" on ") || "the fleet"} until ${moment(until)}${reason ? ` (${reason})` : ""}.`;
+  const quiet = fleet.maintenance && "The fleet is under maintenance, so no alert is raised.";
+  const more = fleet.silences.length > MOST_SILENCES && `There are ${fleet.silences.length} silences in all.`;
+  const also = [verdict.also, quiet, ...fleet.silences.slice(0, MOST_SILENCES).map(silence), more]
+    .filter(Boolean)
+    .join(" ");
   return verdictBanner({ ...dated(fleet, verdict), label: whenText(fleet), also }, aside);
 }
 
@@ -265,7 +271,7 @@ export function fleetNow(fleet) {
   return nowSection(
     fleetBanner(fleet, verdict, (verdict.slo && causesAside(fleet, verdict.slo)) || lastAlertAside(fleet)),
     !few && panel("slo-list", "SLOs", sloList(fleet)),
-    findingsPanel(fleet, openFindings(fleet), "Findings"),
+    findingsPanel(fleet, currentFindings(fleet), "Findings"),
     html(
       "div.tiles",
       tiles.length > 0 &&
@@ -294,7 +300,7 @@ function fleetSummary({ fleet, look, headline }) {
     html("p.headline", headline, fleet.maintenance && html("span.quiet", " (under maintenance)")),
     silentHosts(fleet),
     sloList(fleet),
-    findingsPanel(fleet, openFindings(fleet)),
+    findingsPanel(fleet, currentFindings(fleet)),
   );
 }
 

@@ -202,7 +202,7 @@ export function riskChart(fleet, slo, width, { view, period = view }) {
 
 export function riskLegend(fleet, slo) {
   const keys = [
-    ["limit", "limit"],
+    ["limit", slo.by_burn ? "the share that burns the budget fast" : "limit"],
     ["alerting", "alert open"],
     ["missed", "SLO missed"],
   ];

@@ -1,6 +1,6 @@
 // How an SLO and a fleet stand, in words. Nothing here is called good without fresh evidence.
-import { isJudged, isPast, stateName } from "./fleet.js";
-import { chance, count, duration, known, limitText, nameList, number, percent, valueText } from "./words.js";
+import { isAlerting, isJudged, isPast, stateName } from "./fleet.js";
+import { chance, count, duration, known, limitText, nameList, number, percent, sentence, valueText } from "./words.js";
 
 // From the worst. `hosts` is which of an SLO's counts of hosts goes with it.
 const STANDINGS = [
@@ -30,7 +30,8 @@ const BASES = {
 // Of an SLO, or of one of its hosts.
 export function standing(slo, subject = slo) {
   const { counts } = subject;
-  const judged = counts && counts.all ? counts.unknown < counts.all : isJudged(subject);
+  const judged =
+    counts && counts.all ? counts.unknown < counts.all && subject.condition !== "UNKNOWN" : isJudged(subject);
   return STANDINGS[
     [
       subject.condition === "FAILURE",
@@ -52,6 +53,7 @@ export function worstFirst(slos) {
 }
 
 export function objectiveText(slo) {
+  if (slo.by_burn) return `${slo.target}% of events good`;
   const limit = known(slo.limit) ? limitText(slo.limit) : "a limit that is still being learned";
   return `${slo.metric} at ${slo.minimum ? "least" : "most"} ${limit}${slo.scope === "host" ? " on each host" : ""}`;
 }
@@ -79,7 +81,8 @@ export function ago(fleet, time) {
 }
 
 // The value, or else the last one and its age.
-export function valueOf(fleet, { value, limit, last_value: last, last_time: time }) {
+export function valueOf(fleet, { value, limit, idle, last_value: last, last_time: time }) {
+  if (idle) return "no traffic";
   return known(value) || !known(last) ? valueText(value, limit) : `none; ${valueText(last, limit)} ${ago(fleet, time)}`;
 }
 
@@ -92,17 +95,21 @@ function valueSentence(fleet, slo, subject) {
     (known(subject.limit)
       ? `, ${side(value)} its limit of ${limitText(subject.limit)}`
       : ", and its limit is not known yet");
+  if (subject.idle) return "There is no traffic, which is neither good nor bad.";
+  if (slo.by_burn && known(subject.value))
+    return `${percent(subject.value)} of the last step's events were bad, against a target of ${slo.target}% good.`;
   if (known(subject.value)) return `${what} is ${judge(subject.value)}.`;
-  const open = subject.condition === "OKAY" ? "" : ", so its alert stays open";
+  const open = isAlerting(subject) ? ", so its alert stays open" : "";
   const last = known(subject.last_value)
     ? ` Its last, ${ago(fleet, subject.last_time)}, was ${judge(subject.last_value)}.`
     : "";
-  return `${what} has no value in the last step${open}.${last}`;
+  return `${what} has no value in the last step${open}.${last || (subject.unknown ? ` ${sentence(subject.unknown)}` : "")}`;
 }
 
 // The subject that the SLO's standing comes from.
 export function worstSubject(slo) {
-  return slo.hosts.find(host => standing(slo, host) === standing(slo) && !isHealthy(slo)) || slo;
+  const fits = subject => standing(slo, { ...subject, counts: null }) === standing(slo);
+  return fits(slo) ? slo : slo.hosts.find(fits) || slo;
 }
 
 export function situation(fleet, slo, subject = worstSubject(slo)) {
@@ -113,12 +120,13 @@ export function situation(fleet, slo, subject = worstSubject(slo)) {
   const { unknown, all } = slo.counts;
   return [
     valueSentence(fleet, slo, subject),
+    slo.vanished && `Gone silent while missing it: ${slo.vanished}.`,
     timeLeft(subject) && `It passes the limit in ${timeLeft(subject)}.`,
     condition !== "FAILURE" && known(probability) && `${risk} is ${riskOf(subject)}.`,
-    condition !== "OKAY" &&
+    isAlerting(subject) &&
       subject.burn_rate > 1 &&
       `The error budget burns ${number(subject.burn_rate, 2)} times as fast as it may.`,
-    condition !== "OKAY" && known(since) && `The ${condition.toLowerCase()} began ${ago(fleet, since)}.`,
+    isAlerting(subject) && known(since) && `The ${condition.toLowerCase()} began ${ago(fleet, since)}.`,
     unknown > 0 && unknown < all && `${unknown} of its ${all} hosts ${unknown > 1 ? "have" : "has"} no value.`,
   ]
     .filter(Boolean)
@@ -172,7 +180,7 @@ function stateVerdict(fleet) {
   };
 }
 
-// Silent hosts have a place of their own.
+// Silent hosts have a verdict of their own.
 export function openFindings(fleet) {
   return fleet.findings.filter(finding => !finding.to && finding.kind !== "silent");
 }
@@ -183,7 +191,7 @@ export function lostCount(fleet) {
 
 function lostVerdict(fleet) {
   const lost = lostCount(fleet);
-  const names = fleet.absences.filter(each => each.lost).map(each => each.name);
+  const names = fleet.absences.filter(each => each.lost).map(each => each.host);
   if (!fleet.reporting && !fleet.slos.some(slo => known(slo.value)))
     return { look: lost ? "warning" : "unsure", headline: "No host is reporting", first: true };
   const headline = `${lost} of ${count(lost + fleet.reporting, "host")} ${lost > 1 ? "are" : "is"} silent`;
@@ -193,14 +201,27 @@ function lostVerdict(fleet) {
 function findingsVerdict(fleet) {
   const open = openFindings(fleet);
   const [filling] = open.filter(finding => finding.kind === "filling").sort((a, b) => a.eta - b.eta);
-  if (filling) return { look: "warning", headline: `${filling.host}: ${filling.text}` };
   const hosts = [...new Set(open.map(finding => finding.host))];
+  const others = hosts.filter(host => filling && host !== filling.host);
+  if (filling) {
+    const also = others.length > 0 && `Also worth a look: ${nameList(others)}.`;
+    return { look: "warning", headline: `${filling.host}: ${filling.text.split(", ")[0]}`, also };
+  }
   return hosts.length > 0 && { look: "plain", headline: `Worth a look: ${nameList(hosts)}` };
 }
 
-function sinksVerdict({ brokenSinks }) {
-  const headline = `Notifications are not reaching ${nameList(brokenSinks.map(sink => sink.name))}`;
-  return brokenSinks.length > 0 && { look: "warning", headline, detail: brokenSinks[0].error };
+// What keeps fleetstate itself from watching or telling.
+function ownVerdicts({ concerns, templates, refused_slos: refused }) {
+  const empty = templates.filter(each => !each.slos).map(each => each.name);
+  return [
+    concerns.length > 0 && {
+      look: "warning",
+      headline: "The daemon itself has trouble",
+      also: concerns.map(text => `${text}.`).join(" "),
+    },
+    empty.length > 0 && { look: "unsure", headline: `No metric matches the SLO template ${nameList(empty)}` },
+    refused > 0 && { look: "unsure", headline: `MaxSLOs leaves ${count(refused, "SLO")} unwatched` },
+  ];
 }
 
 // The worst that can be said of the fleet, with the rest as `also`.
@@ -212,10 +233,14 @@ export function fleetVerdict(fleet) {
     if (each.first && own.look !== "failure") return -1;
     return each === own && !fleet.slos.length && own.look !== "warning" ? LOOKS.length : LOOKS.indexOf(each.look);
   };
-  const [found, ...rest] = [own, lost, findingsVerdict(fleet), sinksVerdict(fleet)]
+  const [found, ...rest] = [own, lost, findingsVerdict(fleet), ...ownVerdicts(fleet)]
     .filter(Boolean)
     .sort((a, b) => rank(a) - rank(b));
-  return { ...found, also: rest.map(each => `${each.headline}.`).join(" ") };
+  const told = rest.filter(each => rank(each) < LOOKS.length);
+  return {
+    ...found,
+    also: [found.also, ...told.flatMap(each => [`${each.headline}.`, each.also])].filter(Boolean).join(" "),
+  };
 }
 
 // What is said of a fleet whose answers are not of the present.
