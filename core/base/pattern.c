@@ -6,35 +6,16 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* regcomp's time and memory explode with repetitions of repetitions. */
-enum { MOST_STACKED = 4 };
-
-static bool stacks_repetitions(const char *text) {
-  for (; *text; text++)
-    if (strspn(text, "*+?") > MOST_STACKED)
-      return true;
-  return false;
-}
-
 static int compile(fst_pattern *pattern, fst_error *error) {
-  if (stacks_repetitions(pattern->text))
-    return fst_fail(error, -EINVAL,
-                    "%.200s has a run of *, + or ?, where one is enough",
-                    pattern->text);
-  char *expression = strndup(pattern->text + 1, strlen(pattern->text) - 2);
-  regex_t *regex = malloc(sizeof *regex);
-  int status = expression && regex ? regcomp(regex, expression, REG_EXTENDED)
-                                   : REG_ESPACE;
-  free(expression);
-  if (status == 0) {
-    pattern->regex = regex;
+  fst_error reason;
+  size_t length = strlen(pattern->text);
+  int status =
+      fst_regex_new(pattern->text + 1, length - 2, &pattern->regex, &reason);
+  if (status == 0)
     return 0;
-  }
-  char reason[128];
-  regerror(status, NULL, reason, sizeof reason);
-  free(regex);
-  return fst_fail(error, status == REG_ESPACE ? -ENOMEM : -EINVAL,
-                  "%s is not a regular expression: %s", pattern->text, reason);
+  return fst_fail(error, status,
+                  "%.100s%s is not a regular expression that can be used: %s",
+                  pattern->text, length > 100 ? "..." : "", reason.message);
 }
 
 int fst_patterns_add(fst_patterns *patterns, const char *text,
@@ -58,9 +39,7 @@ int fst_patterns_add(fst_patterns *patterns, const char *text,
 
 void fst_patterns_release(fst_patterns *patterns) {
   for (size_t i = 0; i < patterns->count; i++) {
-    if (patterns->items[i].regex)
-      regfree(patterns->items[i].regex);
-    free(patterns->items[i].regex);
+    fst_regex_free(patterns->items[i].regex);
     free(patterns->items[i].text);
   }
   free(patterns->items);
@@ -68,22 +47,23 @@ void fst_patterns_release(fst_patterns *patterns) {
 }
 
 bool fst_pattern_matches(const fst_pattern *pattern, const char *name) {
-  return pattern->regex ? regexec(pattern->regex, name, 0, NULL, 0) == 0
-                        : strcmp(pattern->text, name) == 0;
+  return pattern->regex
+             ? fst_regex_search(pattern->regex, name, &(fst_regex_span){0})
+             : strcmp(pattern->text, name) == 0;
 }
 
 bool fst_pattern_has_group(const fst_pattern *pattern) {
-  return pattern->regex && pattern->regex->re_nsub;
+  return pattern->regex && fst_regex_has_group(pattern->regex);
 }
 
 bool fst_pattern_capture(const fst_pattern *pattern, const char *name,
                          char *group, size_t size) {
-  regmatch_t found[2] = {{0}};
-  if (pattern->regex ? regexec(pattern->regex, name, 2, found, 0) != 0
+  fst_regex_span found = {0};
+  if (pattern->regex ? !fst_regex_search(pattern->regex, name, &found)
                      : strcmp(pattern->text, name) != 0)
     return false;
-  snprintf(group, size, "%.*s", (int)(found[1].rm_eo - found[1].rm_so),
-           name + FST_MAX(found[1].rm_so, 0));
+  snprintf(group, size, "%.*s", (int)(found.end - found.begin),
+           name + found.begin);
   return true;
 }
 

@@ -1,15 +1,11 @@
 /* Lists of patterns. A pattern is a whole name, or /an extended regex/. */
 #pragma once
 
-#include "core/base/error.h"
-
-#include <regex.h>
-#include <stdbool.h>
-#include <stddef.h>
+#include "core/base/regex.h"
 
 typedef struct {
-  char *text;     /* as it was written */
-  regex_t *regex; /* NULL for a plain name */
+  char *text;       /* as it was written */
+  fst_regex *regex; /* NULL for a plain name */
 } fst_pattern;
 
 /* Start it at zero. */

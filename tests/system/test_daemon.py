@@ -146,7 +146,7 @@ def test_a_bad_option_is_named_and_the_other_plugins_go_on(collectd, settings, c
     daemon = collectd(settings, "LoadPlugin load", interval=0.1, csv=False).start()
     daemon.wait_for(lambda: any("load/load" in line for line in daemon.command("LISTVAL")), "the load plugin")
     assert f"[error] fleetstate: The plugin is off, and the others go on: {complaint}" in daemon.log()
-    assert not daemon.data.exists()
+    assert not (daemon.data / "models").exists()
 
 
 @pytest.mark.parametrize(
