@@ -8,3 +8,10 @@ scrape_configs:
     honor_timestamps: false
     static_configs:
       - targets: ["127.0.0.1:9103"]
+
+  # "fleetstate serve": the names of states, the findings, and what the alerting
+  # rules need.
+  - job_name: fleetstate
+    scrape_interval: 10s
+    static_configs:
+      - targets: ["127.0.0.1:9104"]
