@@ -53,12 +53,25 @@ def test_threshold_on_risk_budget_and_silent_hosts(collectd):
     daemon.wait_until(START + 500)
     assert threshold_alarms(daemon) == []
     later = [sample for sample in samples if sample[1] > START + 500]
-    daemon.put(sample for sample in later if sample[1] < START + 3200 or "web3" not in sample[0])
+    daemon.put(sample for sample in later if sample[1] < START + 2900 or "web3" not in sample[0])
     daemon.wait_until(START + 3350)
     alarms = threshold_alarms(daemon)
     assert [severity for name, severity in alarms if name == "budget_left"] == ["WARNING", "FAILURE"]
     assert [severity for name, severity in alarms if name == "smoothed"][:2] == ["WARNING", "OKAY"]
     assert ("fleet_hosts", "WARNING") in alarms
+
+
+@pytest.mark.slow
+def test_threshold_is_quiet_while_a_host_reboots(collectd):
+    settings = '<SLO "checkout">\nMetric "app/gauge-latency"\nMax 200\n</SLO>'
+    daemon = collectd(settings, example("threshold.conf"), interval=1).start()
+    start = int(time.time()) + 1
+    for second in range(14):
+        wait_for(lambda due=start + second: time.time() >= due, "the next second")
+        hosts = range(4 if 4 <= second < 11 else 5)
+        daemon.put((f"web{host}/app/gauge-latency", start + second, 100) for host in hosts)
+    assert max(row[2] for row in daemon.rows("fleet-all/fleetstate/fleet_hosts")) == 1
+    assert [one for one in daemon.notifications() if one.severity != "OKAY"] == []
 
 
 def test_threshold_notices_that_fleetstate_is_silent(collectd):
