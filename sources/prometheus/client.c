@@ -26,7 +26,7 @@ typedef struct {
   fst_client *client;
   const server *server;
   fst_query query;
-  char *probe;              /* owned; NULL unless this is a probe */
+  bool probe; /* asks only when the series of `query` were last sampled */
   fst_freshness *freshness; /* a probe's own, or that of the query's probe */
   fst_answer answer;
   bool rejected; /* in this page */
@@ -66,7 +66,6 @@ void fst_client_free(fst_client *client) {
       fst_answer_clear(&each->answer);
       if (each->probe)
         fst_freshness_free(each->freshness);
-      free(each->probe);
     }
     free(from->jobs);
     fst_http_free(from->http);
@@ -94,17 +93,11 @@ static job *add_job(fst_client *client, server *from, fst_query query,
 /* Adds queries that share the probe for the selectors of `signs`. */
 static int add_queries(fst_client *client, server *from, const char *signs,
                        const fst_query *queries, size_t count) {
-  char *probe = fst_query_probe(signs, from->config->host_label);
-  bool wanted = !probe || *probe;
-  fst_freshness *freshness = probe && wanted ? fst_freshness_new() : NULL;
+  bool wanted = fst_query_has_selector(signs);
+  fst_freshness *freshness = wanted ? fst_freshness_new() : NULL;
   if (freshness)
-    add_job(
-        client, from,
-        (fst_query){count > 1 ? "node_exporter" : queries->name, probe, false},
-        freshness)
-        ->probe = probe;
-  else
-    free(probe);
+    add_job(client, from, (fst_query){"probe", signs, false}, freshness)
+        ->probe = true;
   for (size_t i = 0; i < count; i++)
     add_job(client, from, queries[i], freshness);
   return wanted && !freshness ? -ENOMEM : 0;
@@ -171,9 +164,14 @@ static char *make_form(const job *asked, fst_page page) {
     lead_in =
         page.step * FST_MIN(LEAD_IN / page.step + 2,
                             FST_MIN(page.start / page.step, MOST_LEAD_IN));
-  char *text = fst_query_text(
-      &asked->query, asked->server->config->host_label, page.step,
-      asked->freshness ? fst_freshness_scrape(asked->freshness) : 0);
+  const char *host_label = asked->server->config->host_label;
+  fst_time scrape =
+      asked->freshness ? fst_freshness_scrape(asked->freshness) : 0;
+  char *text =
+      asked->probe
+          ? fst_query_probe(asked->query.promql, host_label,
+                            lead_in || page.count > 1 ? page.step : 0)
+          : fst_query_text(&asked->query, host_label, page.step, scrape);
   char *escaped = text ? fst_http_escape(text) : NULL;
   char *form = NULL;
   fst_time end = page.start + (fst_time)(page.count - 1) * page.step;
@@ -232,7 +230,7 @@ static int ask(server *from, bool probes, fst_page page, fst_error *error) {
   int status = requests ? 0 : fst_fail_memory(error);
   for (size_t i = 0; i < from->count && status == 0; i++) {
     job *asked = &from->jobs[i];
-    if (!!asked->probe != probes)
+    if (asked->probe != probes)
       continue;
     fst_answer_clear(&asked->answer);
     if (asked->rejected)

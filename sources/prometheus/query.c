@@ -87,7 +87,15 @@ static const char *skip_token(const char *at, bool *selects) {
   return *next == '{' ? skip_past(next, '}') : at + length;
 }
 
-char *fst_query_probe(const char *promql, const char *host_label) {
+bool fst_query_has_selector(const char *promql) {
+  bool selects = false;
+  while (*promql && !selects)
+    promql = skip_token(promql, &selects);
+  return selects;
+}
+
+char *fst_query_probe(const char *promql, const char *host_label,
+                      fst_time step) {
   char *text = NULL;
   size_t size, count = 0;
   FILE *out = open_memstream(&text, &size);
@@ -96,9 +104,15 @@ char *fst_query_probe(const char *promql, const char *host_label) {
   for (const char *at = promql, *end; *at; at = end) {
     bool selects;
     end = skip_token(at, &selects);
-    if (selects)
-      fprintf(out, "%smax by (%s) (timestamp(%.*s))", count++ ? " or " : "",
-              host_label, (int)(end - at), at);
+    if (!selects)
+      continue;
+    fprintf(out, "%s%s by (%s) (%s(%.*s", count++ ? " or " : "",
+            step ? "time() * group" : "max", host_label,
+            step ? "last_over_time" : "timestamp", (int)(end - at), at);
+    /* Before version 3, a range holds both of its ends. */
+    if (step)
+      fprintf(out, "[%" PRId64 "ms]", step - 1);
+    fputs("))", out);
   }
   if (fclose(out) == 0)
     return text;

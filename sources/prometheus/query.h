@@ -22,13 +22,17 @@ extern const size_t fst_node_query_count;
 #define FST_NODE_SIGNS_OF_LIFE "node_load1 or node_memory_MemAvailable_bytes"
 
 /* The PromQL to send. `scrape` is the longest time between a host's samples.
- * These two return NULL if memory runs out, and the caller frees the text. */
+ * The caller frees it; NULL if memory runs out. */
 char *fst_query_text(const fst_query *query, const char *host_label,
                      fst_time step, fst_time scrape);
 
-/* The PromQL for the time of each host's newest sample among the series that
- * `promql` selects; "" if it selects none. */
-char *fst_query_probe(const char *promql, const char *host_label);
+bool fst_query_has_selector(const char *promql);
+
+/* The same for the time of each host's newest sample among the series that
+ * `promql` selects. With a `step` it is rounded up to one, which is far cheaper
+ * over many steps, but misses a sample that is stored after it is asked for. */
+char *fst_query_probe(const char *promql, const char *host_label,
+                      fst_time step);
 
 /* Adds a series' names to `batch`, and gives `sample` their numbers. Labels
  * that are neither the host's nor in the name make it NAME{LABEL=VALUE,...}. */

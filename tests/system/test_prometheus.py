@@ -64,6 +64,12 @@ def test_more_points_than_one_query_gives_are_read_once_each(prometheus, fleetst
     assert [read["r"][at] for at in range(11998)] == [(1, at) for at in range(11998)]
 
 
+@pytest.fixture(scope="module")
+def beats(prometheus):
+    prometheus.write([series("beat", "alive", range(400), 15), series("beat", "dead", range(41), 15)])
+
+
+@pytest.mark.usefixtures("beats")
 @pytest.mark.parametrize(
     "query",
     [
@@ -74,7 +80,6 @@ def test_more_points_than_one_query_gives_are_read_once_each(prometheus, fleetst
     ],
 )
 def test_a_dead_host_is_silent_though_prometheus_repeats_it(prometheus, fleetstate, query):
-    prometheus.write([series("beat", "alive", range(400), 15), series("beat", "dead", range(41), 15)])
     assert len(prometheus.get("query", query=query, time=START + 840)["result"]) == 2
     done = aggregate(fleetstate, prometheus.input, "--query", f"q={query}")
     read = table(done)["q"]
@@ -241,7 +246,7 @@ def test_the_daemon_learns_from_the_past_polls_and_fills_in_a_failed_poll(promet
     log = daemon.log()
     assert log.count("no values from Prometheus") == log.count("gives values again") == 1
     assert 'query "bad": left out' in log and "History" in log
-    daemon.wait_for(lambda: daemon.status()["states"]["states"], "states, from the past")
+    daemon.wait_for(lambda: daemon.status()["states"].get("states"), "states, from the past")
     assert "s3cret" not in log + (daemon.data / "status.json").read_text()
 
 
