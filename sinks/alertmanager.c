@@ -20,7 +20,7 @@ enum { ALERTS_PER_POST = 64, KEY_SIZE = 2048 };
 
 typedef struct {
   fst_http *http;
-  const char *page_url;
+  const fst_config *config;
   fst_names *firing; /* see make_key */
   bool firing_known; /* not before the first list of open alerts */
 } alertmanager;
@@ -92,25 +92,6 @@ static void put_annotations(fst_json *json, const fst_notice *notice) {
   fst_json_end_object(json);
 }
 
-static void put_link(fst_json *json, const char *page_url,
-                     const fst_notice *notice) {
-  const char *const parts[][2] = {{"#fleet", notice->fleet},
-                                  {"&slo", notice->slo},
-                                  {"&host", notice->host}};
-  char link[KEY_SIZE];
-  snprintf(link, sizeof link, "%s", page_url);
-  for (size_t i = 0; i < FST_COUNT(parts); i++) {
-    char *escaped = parts[i][1] ? fst_http_escape(parts[i][1]) : NULL;
-    if (escaped)
-      fst_text_append(link, sizeof link, "%s=%s", parts[i][0], escaped);
-    free(escaped);
-  }
-  if (notice->slo)
-    fst_text_append(link, sizeof link, "&at=%s",
-                    fst_epoch_text(notice->time).text);
-  fst_json_string(json, "generatorURL", link);
-}
-
 static void put_time(fst_json *json, const char *key, fst_time moment) {
   time_t seconds = moment / FST_SECOND;
   struct tm parts;
@@ -130,8 +111,9 @@ static void put_alert(fst_json *json, const alertmanager *to,
   put_annotations(json, notice);
   put_time(json, "startsAt", FST_MIN(notice->time, now));
   put_time(json, "endsAt", now + LIFETIME * (condition == notice->condition));
-  if (to->page_url)
-    put_link(json, to->page_url, notice);
+  char link[FST_LINK_SIZE];
+  if (fst_notice_link(to->config, notice, link))
+    fst_json_string(json, "generatorURL", link);
   fst_json_end_object(json);
 }
 
@@ -227,8 +209,7 @@ static int add_sink(const fst_sink_setup *setup, const char *url,
   alertmanager *to = malloc(sizeof *to);
   if (!to)
     return fst_fail_memory(error);
-  *to = (alertmanager){.page_url = setup->config->page_url,
-                       .firing = fst_names_new()};
+  *to = (alertmanager){.config = setup->config, .firing = fst_names_new()};
   fst_http_options options = {.url = url,
                               .timeout = 10 * FST_SECOND,
                               .content_type = "application/json"};
@@ -246,7 +227,7 @@ static int add_sink(const fst_sink_setup *setup, const char *url,
                         .free = free_alertmanager};
   fst_text_append(sink.name, sizeof sink.name, "Alertmanager %s",
                   fst_http_name(to->http));
-  return fst_sinks_add(setup->sinks, &sink) < 0 ? fst_fail_memory(error) : 0;
+  return fst_sinks_add(setup->sinks, &sink, error);
 }
 
 int fst_alertmanager_sinks_add(const fst_sink_setup *setup, fst_error *error) {

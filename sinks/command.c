@@ -52,12 +52,16 @@ static void add_detail(void *made, const fst_detail *detail) {
   add_line(made, line);
 }
 
-static environment environment_for(const fst_notice *notice) {
+static environment environment_for(const fst_config *config,
+                                   const fst_notice *notice) {
   environment made = {0};
   for (char **line = environ; *line; line++)
     if (strncmp(*line, PREFIX, strlen(PREFIX)) != 0)
       add_line(&made, strdup(*line));
-  fst_origin origin = fst_notice_origin(notice);
+  fst_origin origin = fst_origin_of(config, notice);
+  char link[FST_LINK_SIZE];
+  if (fst_notice_link(config, notice, link))
+    add_detail(&made, &(fst_detail){"link", link, NAN});
   const fst_detail basics[] = {
       {"severity", fst_condition_name(notice->condition), NAN},
       {"message", notice->message, NAN},
@@ -115,9 +119,11 @@ static int await(const char *program, pid_t child, const fst_cancel *cancel,
                 : 0;
 }
 
-static int run_command(void *program, const fst_notice *notice,
+static int run_command(void *state, const fst_notice *notice,
                        const fst_cancel *cancel, fst_error *error) {
-  environment made = environment_for(notice);
+  const fst_config *config = state;
+  const char *program = config->notify_command;
+  environment made = environment_for(config, notice);
   pid_t child = 0;
   int status = made.failed ? -ENOMEM : spawn(program, made.lines, &child);
   for (size_t i = 0; i < made.count; i++)
@@ -128,7 +134,7 @@ static int run_command(void *program, const fst_notice *notice,
 }
 
 int fst_command_sink_add(const fst_sink_setup *setup, fst_error *error) {
-  fst_sink_spec sink = {"NotifyCommand", setup->config->notify_command,
+  fst_sink_spec sink = {"NotifyCommand", (void *)setup->config,
                         .send = run_command};
-  return fst_sinks_add(setup->sinks, &sink) < 0 ? fst_fail_memory(error) : 0;
+  return fst_sinks_add(setup->sinks, &sink, error);
 }

@@ -37,8 +37,14 @@ static void fill_form(const event_poster *poster, const fst_notice *notice,
   char summary[160] = "";
   append_plain(summary, sizeof summary,
                notice->slo ? notice->slo : notice->fleet, ' ');
-  fst_text_append(summary, sizeof summary, " %s%s",
-                  notice->slo ? "" : "states ",
+  bool of_states = notice->kind == FST_NOTICE_UNKNOWN_STATE ||
+                   notice->kind == FST_NOTICE_MODEL_CHANGE;
+  if (notice->kind != FST_NOTICE_SLO)
+    fst_text_append(summary, sizeof summary, " %s",
+                    of_states         ? "states"
+                    : notice->finding ? notice->finding
+                                      : fst_notice_kind_name(notice->kind));
+  fst_text_append(summary, sizeof summary, " %s",
                   fst_condition_name(notice->condition));
   /* It is matched against the paths of a graph's files. */
   char graphs[640] = "fleetstate\\.|\\/";
@@ -87,5 +93,5 @@ int fst_events_sink_add(const fst_sink_setup *setup, fst_error *error) {
                     "\"http://web1/ganglia/api/events.php\"");
   }
   fst_sink_spec sink = {"EventsURL", poster, post_event, .free = free_poster};
-  return fst_sinks_add(setup->sinks, &sink) < 0 ? fst_fail_memory(error) : 0;
+  return fst_sinks_add(setup->sinks, &sink, error);
 }

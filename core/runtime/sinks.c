@@ -1,6 +1,7 @@
 #include "core/runtime/sinks.h"
 
 #include "core/base/array.h"
+#include "core/codec/section.h"
 #include "core/runtime/worker.h"
 
 #include <math.h>
@@ -57,8 +58,15 @@ void fst_sinks_free(fst_sinks *sinks) {
   free(sinks);
 }
 
-int fst_sinks_add(fst_sinks *sinks, const fst_sink_spec *sink) {
-  int status = FST_RESERVE(sinks->senders, sinks->capacity, sinks->count + 1);
+int fst_sinks_add(fst_sinks *sinks, const fst_sink_spec *sink,
+                  fst_error *error) {
+  int status =
+      FST_RESERVE(sinks->senders, sinks->capacity, sinks->count + 1) < 0
+          ? fst_fail_memory(error)
+          : 0;
+  for (size_t i = 0; i < sinks->count; i++)
+    if (strcmp(sinks->senders[i].sink.name, sink->name) == 0)
+      status = fst_fail(error, -EEXIST, "%s is given twice", sink->name);
   if (status == 0)
     sinks->senders[sinks->count++] =
         (sender){.sink = *sink, .all = sinks, .queue = {.most = MOST_QUEUED}};
@@ -208,12 +216,7 @@ bool fst_sinks_changed(fst_sinks *sinks) {
   return atomic_exchange(&sinks->changed, false);
 }
 
-static const char *name_of(const void *to) {
-  return ((const sender *)to)->sink.name;
-}
-
-static void code_queue(void *part, fst_codec *codec) {
-  fst_records *queue = &((sender *)part)->queue;
+static void code_queue(fst_records *queue, fst_codec *codec) {
   if (codec->loading)
     fst_records_release(queue);
   fst_records_codec(queue, codec);
@@ -223,11 +226,8 @@ static void code_queue(void *part, fst_codec *codec) {
 
 void fst_sinks_codec(fst_sinks *sinks, fst_codec *codec) {
   pthread_mutex_lock(&sinks->lock);
-  fst_codec_parts(codec, &(fst_parts){.items = sinks->senders,
-                                      .count = sinks->count,
-                                      .size = sizeof(sender),
-                                      .name = name_of,
-                                      .code = code_queue});
+  for (sender *to = sinks->senders; to < sinks->senders + sinks->count; to++)
+    FST_SECTION(codec, to->sink.name, 2, code_queue(&to->queue, codec));
   pthread_mutex_unlock(&sinks->lock);
 }
 

@@ -10,7 +10,7 @@
  * They run on the sink's thread. After -EAGAIN the same is tried again later;
  * after another failure a notice is counted as dropped. */
 typedef struct {
-  char name[200]; /* for people; it holds no secret */
+  char name[128]; /* for people, and for its saved queue; it holds no secret */
   void *state;
   int (*send)(void *state, const fst_notice *notice, const fst_cancel *cancel,
               fst_error *error);
@@ -27,7 +27,8 @@ fst_sinks *fst_sinks_new(fst_logger logger);
 void fst_sinks_free(fst_sinks *sinks);
 
 /* Before the start. It takes over the sink's state, also if it fails. */
-int fst_sinks_add(fst_sinks *sinks, const fst_sink_spec *sink);
+int fst_sinks_add(fst_sinks *sinks, const fst_sink_spec *sink,
+                  fst_error *error);
 
 /* Stop them also after a failure. What is not sent by then stays queued. */
 int fst_sinks_start(fst_sinks *sinks);

@@ -2,6 +2,7 @@
 
 #include "core/base/identifier.h"
 
+#include <fnmatch.h>
 #include <stdio.h>
 
 #define PLAIN                                                                  \
@@ -35,6 +36,11 @@ static const char *description_of(const char *name) {
       {"ready", "1 once there is a model"},
       {"value", "What the SLO judges"},
       {"limit", "What the value is judged against"},
+      {"headroom", "The room that is left to the limit"},
+      {"eta_", "One end of the range of the time left"},
+      {"eta", "The time until the limit is expected to be passed"},
+      {"worst_", "One end of the range of the worst value"},
+      {"worst", "The worst value that is expected within the horizon"},
       {"budget_left", "What is left of the error budget"},
       {"burn_rate", "How fast the error budget is used; 1 just uses it up"},
       {"states_", "How the model of the states is doing"},
@@ -80,35 +86,28 @@ static void describe_pair(const fst_output *output, unit_table *units,
 
 /* A host's own risk stays on the collector: sent in that host's name, it would
  * make Ganglia believe that a dead host is up. */
-static void describe_slo(const fst_output *output, const fst_slo_config *slo,
-                         unit_table *units, ganglia_metric *metric) {
+static void describe_slo(const fst_output *output, ganglia_metric *metric) {
   const char *name = output->type_instance;
-  bool of_host = slo->scope == FST_SCOPE_HOST &&
-                 strncmp(output->host, "fleet-", strlen("fleet-")) != 0;
+  bool of_host = strncmp(output->host, "fleet-", strlen("fleet-")) != 0;
   set_name(metric, output->instance, name, of_host ? output->host : "");
   fst_text_append(metric->title, sizeof metric->title, "SLO %s %s%s%s",
-                  slo->name, name, of_host ? " on " : "",
-                  of_host ? output->host : "");
+                  output->instance + strlen("slo_"), name,
+                  of_host ? " on " : "", of_host ? output->host : "");
   if (of_host)
     metric->group = "fleetstate_hosts";
-  if (strcmp(name, "value") != 0 && strcmp(name, "limit") != 0)
-    return;
-  char identifier[FST_IDENTIFIER_SIZE];
-  fst_identifier_encode(slo->metric, identifier);
-  metric->units = unit_table_find(units, identifier);
 }
 
-static const fst_slo_config *slo_of(const fst_output *output,
-                                    const fst_config *config) {
-  if (strncmp(output->instance, "slo_", strlen("slo_")) != 0)
-    return NULL;
+/* Unknown for a ratio, and for an SLO that a template made. */
+static fst_word units_of_slo(const char *name, const fst_config *config,
+                             unit_table *units) {
+  char identifier[FST_IDENTIFIER_SIZE] = "";
   for (size_t i = 0; i < config->fleet_count; i++)
     for (size_t j = 0; j < config->fleets[i].slo_count; j++) {
       const fst_slo_config *slo = &config->fleets[i].slos[j];
-      if (strcmp(slo->name, output->instance + strlen("slo_")) == 0)
-        return slo;
+      if (slo->metric && !*identifier && strcmp(slo->name, name) == 0)
+        fst_identifier_encode(slo->metric, identifier);
     }
-  return NULL;
+  return unit_table_find(units, identifier);
 }
 
 static void describe_answer(const fst_output *output, const fst_config *config,
@@ -125,9 +124,13 @@ static void describe_answer(const fst_output *output, const fst_config *config,
     if (strcmp(output->type, type_units[i][0]) == 0)
       snprintf(metric->units.text, sizeof metric->units, "%s",
                type_units[i][1]);
-  const fst_slo_config *slo = slo_of(output, config);
-  if (slo) {
-    describe_slo(output, slo, units, metric);
+  if (strcmp(output->instance, "findings") == 0)
+    metric->description = "Open findings of this kind";
+  if (strncmp(output->instance, "slo_", strlen("slo_")) == 0) {
+    describe_slo(output, metric);
+    if (!fnmatch("@(value|limit|worst*)", output->type_instance, FNM_EXTMATCH))
+      metric->units =
+          units_of_slo(output->instance + strlen("slo_"), config, units);
     return;
   }
   set_name(metric, fleet_of(output), output->instance, output->type_instance);
@@ -138,6 +141,9 @@ static void describe_answer(const fst_output *output, const fst_config *config,
 size_t translate_output(const fst_output *output, const fst_config *config,
                         unit_table *units,
                         ganglia_metric metrics[MOST_METRICS_PER_OUTPUT]) {
+  /* Which fleet judges a host is for Prometheus's queries alone. */
+  if (output->count == 1 && !fnmatch("fleet-*", output->type_instance, 0))
+    return 0;
   size_t count = output->count > 1 ? 2 : 1;
   if (count == 2)
     describe_pair(output, units, metrics);

@@ -125,7 +125,8 @@ static int start(fst_error *error) {
   fst_services services = {.logger = logger,
                            .read_history = fst_history_read,
                            .poller = fst_live_sources(&module.observer),
-                           .receiver = &receiver};
+                           .receiver = &receiver,
+                           .sinks = module.sinks};
   return fst_runtime_start(module.config, &services, &module.runtime, error);
 }
 

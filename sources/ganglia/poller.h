@@ -14,6 +14,3 @@ typedef struct {
 size_t fst_ganglia_count(const fst_fleet_config *fleet);
 bool fst_ganglia_same(const fst_fleet_config *a, const fst_fleet_config *b);
 void fst_ganglia_poll(fst_polling *polling, void *context);
-
-#define fst_ganglia_poller fst_live_sources
-fst_poller fst_live_sources(fst_dump_observer *observer);

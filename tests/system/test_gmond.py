@@ -119,6 +119,7 @@ def test_a_notification_reaches_syslog_a_command_and_ganglia_web(site, server):
     settings = f'NotifyCommand "{program}"\nEventsURL "{url}"\n' + replayed(server, 30, outage) + slo(name)
     gmond = site.gmond(settings).start()
     gmond.wait_for(lambda: "took no event" in gmond.log(), "the second event")
+    gmond.wait_for(lambda: gmond.log().count("exited with status 3") == 2, "the second call")
 
     failure, okay = (
         dict(line.removeprefix("FLEETSTATE_").split("=", 1) for line in call.splitlines())
