@@ -58,7 +58,8 @@ struct cli_input {
   const fst_sink *sink;
   fst_names *metrics; /* all that a frame has held */
   uint64_t layout;
-  bool bounded; /* by --from or --to */
+  cli_input_choice choice;
+  bool ranged; /* by --from or --to */
   cli_progress progress;
 };
 
@@ -154,6 +155,22 @@ static int read_range(const cli_args *args, fst_source_options *options,
   return 0;
 }
 
+/* A server has no start, so a command that reads all around its window gets
+ * the day before it. */
+static int read_surroundings(const cli_args *args, fst_source_options *options,
+                             fst_error *error) {
+  fst_time from = 0, reference_from = FST_TIME_MAX, to = FST_TIME_MAX,
+           reference_to = 0;
+  if (cli_time(args, "from", &from, error) < 0 ||
+      cli_time(args, "to", &to, error) < 0 ||
+      cli_time(args, "reference-from", &reference_from, error) < 0 ||
+      cli_time(args, "reference-to", &reference_to, error) < 0)
+    return CLI_USAGE;
+  options->from = FST_MAX(FST_MIN(from - FST_DAY, reference_from), 0);
+  options->to = FST_MAX(to, reference_to);
+  return 0;
+}
+
 static int read_ganglia_flags(const cli_input *input, const cli_args *args,
                               fst_ganglia_options *options, fst_error *error) {
   options->period = fst_fleet_config_poll_interval(input->settings.fleet);
@@ -178,13 +195,13 @@ static int read_prometheus_flags(cli_input *input, const cli_args *args,
   return 0;
 }
 
-static void choose_rows(const fst_fleet_config *fleet,
+static void choose_rows(const fst_fleet_config *fleet, bool fine,
                         fst_source_options *options) {
   bool only_members = !fleet->merge.count;
   for (size_t i = 0; i < fleet->slo_count; i++)
     only_members &= !fleet->slos[i].hosts.count;
   options->hosts = only_members ? &fleet->hosts : NULL;
-  bool learns = fleet->slo_count && fleet->slos->max != INFINITY;
+  bool learns = fine || (fleet->slo_count && fleet->slos->max != INFINITY);
   if (learns && fleet->step > 0)
     options->coarsest = SLO_ROW_STEPS * fleet->step;
   else if (learns)
@@ -193,8 +210,9 @@ static void choose_rows(const fst_fleet_config *fleet,
     options->last_intervals = MOST_INFERRED_STEPS;
 }
 
-static int open_source(cli_input *input, const cli_args *args, bool bounded,
+static int open_source(cli_input *input, const cli_args *args,
                        fst_error *error) {
+  bool bounded = input->choice.bounded;
   fst_source_options options = {.rrdcached = cli_value(args, "rrdcached"),
                                 .types_db = cli_value(args, "types-db"),
                                 .counters =
@@ -206,13 +224,14 @@ static int open_source(cli_input *input, const cli_args *args, bool bounded,
                                 .progress_context = &input->progress};
   if (read_csv_flags(args, &options.csv, error) < 0 ||
       read_ganglia_flags(input, args, &options.ganglia, error) < 0 ||
-      (bounded && read_range(args, &options, error) < 0))
+      (bounded && read_range(args, &options, error) < 0) ||
+      (!bounded && strstr(input->path, "://") &&
+       read_surroundings(args, &options, error) < 0))
     return CLI_USAGE;
   if (read_prometheus_flags(input, args, &options.prometheus) < 0)
     return fst_fail_memory(error);
-  input->bounded =
-      bounded && (cli_value(args, "from") || cli_value(args, "to"));
-  choose_rows(input->settings.fleet, &options);
+  input->ranged = bounded && (cli_value(args, "from") || cli_value(args, "to"));
+  choose_rows(input->settings.fleet, input->choice.fine_rows, &options);
   int status = fst_source_open(input->path, &options, &input->source, error);
   if (status == 0)
     status = fst_config_resolve(input->settings.config,
@@ -228,16 +247,23 @@ static int open_source(cli_input *input, const cli_args *args, bool bounded,
 
 int cli_input_open(const cli_args *args, bool bounded, cli_input **input,
                    fst_error *error) {
+  return cli_input_open_as(args, &(cli_input_choice){.bounded = bounded}, input,
+                           error);
+}
+
+int cli_input_open_as(const cli_args *args, const cli_input_choice *choice,
+                      cli_input **input, fst_error *error) {
   cli_input *opened = calloc(1, sizeof *opened);
   if (!opened)
     return fst_fail_memory(error);
-  opened->path = cli_operand(args, 0);
+  opened->choice = *choice;
+  opened->path = choice->path ? choice->path : cli_operand(args, 0);
   opened->metrics = fst_names_new();
   int status = opened->metrics
-                   ? cli_settings_read(&opened->settings, args, error)
+                   ? cli_settings_read(&opened->settings, args, choice, error)
                    : fst_fail_memory(error);
   if (status == 0)
-    status = open_source(opened, args, bounded, error);
+    status = open_source(opened, args, error);
   if (status < 0)
     cli_input_free(opened);
   else
@@ -277,7 +303,7 @@ int cli_input_empty(const cli_input *input, fst_error *error) {
   bool filtered = fleet->hosts.count || fleet->exclude.count;
   return fst_fail(error, -ENODATA, "%s: no values%s%s", input->path,
                   filtered ? " of the chosen hosts and metrics" : "",
-                  input->bounded ? " between --from and --to" : "");
+                  input->ranged ? " between --from and --to" : "");
 }
 
 int cli_input_lacks(const cli_input *input, const char *wanted,
@@ -294,7 +320,7 @@ static int check_metrics(const cli_input *input, fst_error *error) {
   if (!fst_names_count(input->metrics))
     return cli_input_empty(input, error);
   const fst_slo_config *slo = input->settings.fleet->slos;
-  if (!input->settings.fleet->slo_count)
+  if (!input->settings.fleet->slo_count || input->choice.all_slos)
     return 0;
   const fst_patterns *parts[] = {&slo->metrics, &slo->bad, &slo->good,
                                  &slo->total};

@@ -16,6 +16,8 @@ typedef struct cli_input cli_input;
  * flags. With `bounded`, --from and --to limit what is read. */
 int cli_input_open(const cli_args *args, bool bounded, cli_input **input,
                    fst_error *error);
+int cli_input_open_as(const cli_args *args, const cli_input_choice *choice,
+                      cli_input **input, fst_error *error);
 void cli_input_free(cli_input *input);
 
 /* The samples themselves, for a command that wants no frames. */

@@ -78,8 +78,8 @@ static fst_slo_config *find_slo(fst_fleet_config *fleet, const char *name) {
 }
 
 static int choose_fleet(cli_settings *settings, const cli_args *args,
-                        fst_error *error) {
-  const char *name = cli_value(args, "fleet");
+                        const char *name, fst_error *error) {
+  name = name ? name : cli_value(args, "fleet");
   fst_nearest nearest = {.wanted = name ? name : ""};
   for (size_t i = 0; i < settings->config->fleet_count; i++) {
     settings->fleet = &settings->config->fleets[i];
@@ -141,12 +141,14 @@ static int configure_slo(fst_fleet_config *fleet, const cli_args *args,
 }
 
 int cli_settings_read(cli_settings *settings, const cli_args *args,
-                      fst_error *error) {
+                      const cli_input_choice *choice, fst_error *error) {
   if (!(settings->config = fst_config_new()))
     return fst_fail_memory(error);
-  const char *file = cli_value(args, "config");
+  const char *file =
+      choice->config ? choice->config : cli_value(args, "config");
   int status = file ? fst_config_read(settings->config, file, error) : 0;
-  if (status < 0 || (status = choose_fleet(settings, args, error)) < 0)
+  if (status < 0 ||
+      (status = choose_fleet(settings, args, choice->fleet, error)) < 0)
     return status;
   fst_fleet_config *fleet = settings->fleet;
   fleet->max_hosts = FST_MAX(fleet->max_hosts, MOST_HOSTS);
@@ -164,7 +166,8 @@ int cli_settings_read(cli_settings *settings, const cli_args *args,
     status = configure_slo(fleet, args, slo, error);
   /* SLOs that the command does not ask about must not change what is read. */
   settings->slo_count = fleet->slo_count;
-  if (status == 0 && (slo || !cli_takes(args, cli_slo_flags)))
+  if (status == 0 && !choice->all_slos &&
+      (slo || !cli_takes(args, cli_slo_flags)))
     fleet->slo_count = slo != NULL;
   return status;
 }

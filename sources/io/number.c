@@ -152,27 +152,10 @@ static const scale *find_scale(const char *unit) {
       {"P", 15, 1},      {"Mil", 6, 1},     {"Bil", 9, 1},
       {"Tri", 12, 1},    {"Ki", 0, 0x1p10}, {"Mi", 0, 0x1p20},
       {"Gi", 0, 0x1p30}, {"Ti", 0, 0x1p40}, {"Pi", 0, 0x1p50}};
-  static const char *const plain[] = {"",
-                                      "%",
-                                      "b",
-                                      "bit",
-                                      "bits",
-                                      "byte",
-                                      "bytes",
-                                      "bps",
-                                      "hz",
-                                      "w",
-                                      "wh",
-                                      "ops",
-                                      "iops",
-                                      "rps",
-                                      "pps",
-                                      "rpm",
-                                      "\xc2\xb0"
-                                      "C",
-                                      "\xc2\xb0"
-                                      "F",
-                                      NULL};
+  static const char *const plain[] = {
+      "",    "%",   "b",         "bit",       "bits", "byte", "bytes",
+      "bps", "hz",  "w",         "wh",        "ops",  "iops", "rps",
+      "pps", "rpm", "\302\260C", "\302\260F", NULL};
   for (const scale *time = times; time < times + FST_COUNT(times); time++) {
     size_t length = strlen(time->text);
     if (strncmp(unit, time->text, length) == 0 &&

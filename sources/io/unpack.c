@@ -20,7 +20,7 @@ typedef struct {
 static const packing packings[] = {
     {"gzip", "\x1f\x8b", NULL},
     {"xz", "\3757zXZ", archive_read_support_filter_xz},
-    {"bzip2", "BZh9", archive_read_support_filter_bzip2},
+    {"bzip2", "BZh", archive_read_support_filter_bzip2},
     {"zstd", "\x28\xb5\x2f\xfd", archive_read_support_filter_zstd},
     {NULL, "", NULL}};
 
