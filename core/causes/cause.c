@@ -44,3 +44,16 @@ void fst_cause_append(const fst_cause *cause, char *buffer, size_t size) {
     fst_text_append(buffer, size, " (and %zu more host%s)", cause->alike,
                     cause->alike > 1 ? "s" : "");
 }
+
+void fst_cause_describe(const fst_cause *cause, fst_json *json) {
+  char words[FST_CAUSE_TEXT_SIZE] = "";
+  fst_cause_append(cause, words, sizeof words);
+  fst_json_string(json, "host", cause->host);
+  fst_json_string(json, "metric", cause->metric);
+  fst_json_string(json, "instance", cause->instance);
+  fst_json_rounded(json, "score", cause->score, 4);
+  fst_json_rounded(json, "usual", cause->usual, 6);
+  fst_json_rounded(json, "now", cause->now, 6);
+  fst_json_number(json, "echo_of", cause->echo ? (double)cause->echo_of : NAN);
+  fst_json_string(json, "text", words);
+}

@@ -27,3 +27,6 @@ void fst_cause_append(const fst_cause *cause, char *buffer, size_t size);
 
 /* Appends only the last of them, such as "12x usual" or "silent". */
 void fst_cause_append_change(const fst_cause *cause, char *buffer, size_t size);
+
+/* Adds its members to the open object. */
+void fst_cause_describe(const fst_cause *cause, fst_json *json);

@@ -25,9 +25,8 @@ static void report(const fst_ranking *ranking, const fst_frame *frame,
   }
 }
 
-int fst_causes_diagnose_fully(const fst_causes *causes, const fst_frame *frame,
-                              const char *host, fst_diagnosis *diagnosis,
-                              fst_signature *signature) {
+int fst_causes_diagnose(const fst_causes *causes, const fst_frame *frame,
+                        const char *host, fst_diagnosis *diagnosis) {
   fst_ranked series[FST_MOST_CAUSES];
   fst_ranked hosts[FST_MOST_CAUSES];
   fst_ranking ranking = {.capacity = FST_MOST_CAUSES,
@@ -38,14 +37,8 @@ int fst_causes_diagnose_fully(const fst_causes *causes, const fst_frame *frame,
   int status = host && index < 0 ? 0 : fst_rank(causes, frame, index, &ranking);
   *diagnosis = (fst_diagnosis){0};
   report(&ranking, frame, diagnosis);
-  *signature = ranking.signature;
+  diagnosis->signature = ranking.signature;
   return status;
-}
-
-int fst_causes_diagnose(const fst_causes *causes, const fst_frame *frame,
-                        const char *host, fst_diagnosis *diagnosis) {
-  return fst_causes_diagnose_fully(causes, frame, host, diagnosis,
-                                   &(fst_signature){0});
 }
 
 void fst_diagnosis_append(const fst_diagnosis *diagnosis, char *buffer,
@@ -95,18 +88,8 @@ void fst_diagnosis_describe(const fst_diagnosis *diagnosis, fst_json *json) {
   fst_json_array(json, "causes");
   for (size_t i = 0; i < diagnosis->cause_count; i++) {
     const fst_cause *cause = &diagnosis->causes[i];
-    char words[FST_CAUSE_TEXT_SIZE] = "";
-    fst_cause_append(cause, words, sizeof words);
     fst_json_object(json, NULL);
-    fst_json_string(json, "host", cause->host);
-    fst_json_string(json, "metric", cause->metric);
-    fst_json_string(json, "instance", cause->instance);
-    fst_json_rounded(json, "score", cause->score, 4);
-    fst_json_rounded(json, "usual", cause->usual, 6);
-    fst_json_rounded(json, "now", cause->now, 6);
-    fst_json_number(json, "echo_of",
-                    cause->echo ? (double)cause->echo_of : NAN);
-    fst_json_string(json, "text", words);
+    fst_cause_describe(cause, json);
     fst_json_end_object(json);
   }
   fst_json_end_array(json);

@@ -20,17 +20,13 @@ typedef struct {
   size_t cause_count;
   fst_suspect hosts[FST_MOST_CAUSES];
   size_t host_count;
+  fst_signature signature; /* not stored or described with the rest */
 } fst_diagnosis;
 
 /* Ranks the causes as of `frame`, the last that the baseline was given: those
  * of one host and what it calls, or of all if `host` is NULL. */
 int fst_causes_diagnose(const fst_causes *causes, const fst_frame *frame,
                         const char *host, fst_diagnosis *diagnosis);
-
-/* The same, and the signature too. */
-int fst_causes_diagnose_fully(const fst_causes *causes, const fst_frame *frame,
-                              const char *host, fst_diagnosis *diagnosis,
-                              fst_signature *signature);
 
 /* Appends "; " and the first two causes that are no echoes, or as many of them
  * as fit whole. */

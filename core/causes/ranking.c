@@ -41,7 +41,8 @@ typedef struct {
   bool has_peers;             /* `role` is filled in */
   size_t (*notable)[CHANGES]; /* by metric, over the ranked hosts */
   size_t silent_hosts;
-  double noise; /* the score that noise reaches among so many series */
+  double role_noise; /* how much further noise goes among the role's hosts */
+  double noise;      /* the score that noise reaches among so many series */
   fst_evidence *evidence; /* of one host */
   fst_ranked *series;     /* the same, judged */
 } ranker;
@@ -213,11 +214,11 @@ static void offer_cause(ranker *r, const fst_ranked *item) {
     ++*(item->host_silent
             ? &r->silent_hosts
             : &r->notable[item->metric][change_of(&item->verdict)]);
-  fst_signature_add(
-      &ranking->signature, fst_causes_role(r->causes, item->host),
-      item->host_silent ? "" : r->frame->metrics[item->metric].name,
-      change_of(&item->verdict) == ROSE ? item->verdict.strength
-                                        : -item->verdict.strength);
+  double strength = item->verdict.strength / r->role_noise;
+  fst_signature_add(&ranking->signature, fst_causes_role(r->causes, item->host),
+                    item->host_silent ? ""
+                                      : r->frame->metrics[item->metric].name,
+                    change_of(&item->verdict) == ROSE ? strength : -strength);
   for (size_t i = 0; ranking->brief && i < ranking->cause_count; i++) {
     fst_ranked *old = &ranking->causes[i];
     if (!are_alike(old, item))
@@ -273,6 +274,7 @@ static void rank_roles(ranker *r) {
     if (r->symptom.host >= 0 && !r->calls && roles.of_host &&
         roles.of_host[r->symptom.host] != i)
       continue;
+    r->role_noise = sqrt(1 + 2 * log(FST_MAX(role->host_count, 1)));
     if ((r->has_peers = role->host_count >= LEAST_PEERS))
       sample_peers(r, role, r->role);
     for (size_t j = 0; j < role->host_count; j++)
