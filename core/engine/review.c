@@ -203,9 +203,10 @@ void fst_review_notice(fst_review *review, const fst_notice *notice) {
   if (notice->kind != FST_NOTICE_SLO || !notice->diagnosis)
     return;
   alert *each;
-  for (size_t n = review->alert_count - 1;
-       (each = alert_at(review, n)) && each->raised == notice->time; n--)
-    if (!each->cause_count && (!notice->host || is_of(each, notice->host)))
+  for (size_t n = review->alert_count - 1; (each = alert_at(review, n)); n--)
+    if (each->open && !each->cause_count &&
+        (notice->host ? is_of(each, notice->host)
+                      : !*each->host || each->raised == notice->time))
       blame(each, notice->diagnosis);
 }
 

@@ -16,7 +16,8 @@ void fst_review_free(fst_review *review);
 int fst_review_step(fst_review *review, const fst_frame *frame,
                     const fst_slo_results *results, bool maintenance);
 
-/* Gives the causes of one of the SLO's notices to the alerts that it raised. */
+/* Gives the causes of one of the SLO's notices to its open alerts that have
+ * none. */
 void fst_review_notice(fst_review *review, const fst_notice *notice);
 
 /* Adds "review" to the open object: the scores and the last few steps and

@@ -3,12 +3,14 @@
 import csv
 import io
 import json
+import lzma
 import random
 import re
 from collections import defaultdict
 
 import pytest
 from browser import chromium
+from daemons import SOURCE
 from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.support.select import Select
 
@@ -96,7 +98,9 @@ def forecasts_and_outcomes(rows, horizon):
 @pytest.mark.parametrize(("scope", "horizon"), [("fleet", 6), ("host", 3), ("fleet", 0)])
 def test_its_figures_are_those_of_a_replay(fleetstate, fleet, tmp_path, scope, horizon):
     arguments = (fleet, *SLO, "--scope", scope, "--horizon", horizon * STEP)
-    review = data_of(fleetstate("report", *arguments, "-o", "-").stdout)["fleets"][0]["reviews"][0]
+    review = data_of(fleetstate("report", *arguments, "-o", "-").stdout)["fleets"][0]["present"]["slos"][0][
+        "review"
+    ]
     replay = fleetstate("replay", *arguments, "--json", "--csv", tmp_path / "steps")
     score = json.loads(replay.stdout)["slos"][0]
     assert all(review[key] == score[key] for key in ("violations", "warning", "threshold"))
@@ -129,7 +133,9 @@ def test_its_figures_are_those_of_a_replay(fleetstate, fleet, tmp_path, scope, h
 
 
 def test_the_timeline_is_that_of_the_states_command(fleetstate, fleet):
-    runs = data_of(fleetstate("report", fleet, "-o", "-").stdout)["fleets"][0]["states"]["timeline"]
+    runs = data_of(fleetstate("report", fleet, "-o", "-").stdout)["fleets"][0]["present"]["states"][
+        "timeline"
+    ]
     labels = csv.DictReader(io.StringIO(fleetstate("states", fleet, "--labels", "-").stdout))
     shown = {time: run["state"] for run in runs for time in range(run["from"], run["to"], STEP)}
     assert len(shown) == STEPS and shown == {int(row["time"]): int(row["state"]) for row in labels}
@@ -206,13 +212,15 @@ def test_the_time_controls_work(show, fleet):
     ActionChains(page, duration=0).move_to_element(page.one(".outcome svg")).perform()
     assert "missed" in page.one("#tip").text
 
+    rows = len(page.texts(".alerts tr"))
     Select(page.one("#zone")).select_by_value("local")
-    assert "15:30 local time" in page.texts(".verdict")[0]
+    assert len(page.texts(".alerts tr")) == rows and period("#slo-1") > ("13:30",)
+    assert "15:30 Asia/" in page.texts(".verdict")[0]
 
 
 def test_the_timeline_shows_true_shares_at_any_zoom(show, fleet, tmp_path):
     page = show(fleet, width=360)
-    states = data_of((tmp_path / "report.html").read_text())["fleets"][0]["states"]["states"]
+    states = data_of((tmp_path / "report.html").read_text())["fleets"][0]["present"]["states"]["states"]
     for state, lane in zip(states, page.find_elements("css selector", "path.lane"), strict=False):
         bars = re.findall(r"v-([\d.]+)h(\d+)", lane.get_attribute("d"))
         track = page.box("#timeline .track")
@@ -222,7 +230,7 @@ def test_the_timeline_shows_true_shares_at_any_zoom(show, fleet, tmp_path):
 
 def test_the_machine_the_cloud_and_the_tree_respond(show, fleet):
     page = show(fleet)
-    assert page.texts(".verdict h2")[0].startswith("The fleet is in state")
+    assert page.texts(".present .chip") == page.texts(".card:has(.pinned) h3 .chip")
     press(page, ".machine", "State 2")
     assert set(page.texts("#machine td:first-child .chip")) == {"2"}
 
@@ -260,7 +268,7 @@ def test_names_stay_text(show, tmp_path):
 @pytest.mark.parametrize(
     ("values", "slo", "words"),
     [
-        ([1, 2], (), "a model needs 10 steps"),
+        ([1, 2], (), "waiting for 10 steps"),
         ([0] * 30, ("--max", 0), "Waiting for"),
         ([1e30, -1e30, 1e-30, ""] * 10, ("--max", 1), "has no value"),
         ([99.99] * 30 + [99.949], ("--min", 99.95), "99.949, below its limit of 99.95"),
@@ -272,6 +280,90 @@ def test_thin_input_gives_a_page(show, tmp_path, values, slo, words):
     (tmp_path / "thin.csv").write_text("time,host,x,y\n" + rows)
     page = show(tmp_path / "thin.csv", *(slo and ("--slo", "x", *slo)))
     assert words in page.texts("#now")[0]
+
+
+def write_rows(path, hosts, steps, value):
+    """Metric x is `value(host, step)`, and y is always there."""
+    rows = (f"{START + STEP * i},h{host},{value(host, i)},1\n" for i in range(steps) for host in range(hosts))
+    path.write_text("time,host,x,y\n" + "".join(rows))
+    return path
+
+
+@pytest.mark.parametrize(
+    ("steps", "value", "slo", "words"),
+    [
+        (300, lambda _, i: 5 if i < 21 else "", ("--max", 9), "In the 21 min of 5 h that could be judged"),
+        (5, lambda _, i: i, ("--percentile", 99), "No step has been judged yet."),
+        (3, lambda _, i: i, ("--max", 9), "There has been no forecast to warn by."),
+        (300, lambda _, i: i % 3, ("--max", 9), "nothing shows that one would be foreseen"),
+    ],
+)
+def test_it_claims_nothing_for_time_that_was_not_judged(show, tmp_path, steps, value, slo, words):
+    page = show(write_rows(tmp_path / "x.csv", 1, steps, value), "--slo", "x", *slo)
+    assert words in page.texts("main")[0] and "Brier" not in page.texts("main")[0]
+
+
+def test_the_bad_host_comes_first_without_a_forecast(show, tmp_path):
+    path = write_rows(tmp_path / "x.csv", 10, 3, lambda host, i: 900 if (host, i) == (8, 2) else 100)
+    page = show(path, "--slo", "x", "--max", 200, "--scope", "host")
+    assert page.texts(".verdict h2") == ["The x SLO has just passed its limit on h8"]
+    assert "x on h8 is 900" in page.texts(".verdict")[0] and page.texts(".by-risk td")[0] == "h8"
+
+
+def test_a_host_without_a_value_shows_its_last_and_silent_hosts_are_never_green(show, tmp_path):
+    path = write_rows(tmp_path / "x.csv", 3, 40, lambda host, i: 100 if host else 900 if i < 30 else "")
+    page = show(path, "--slo", "x", "--max", 200, "--scope", "host")
+    assert re.search(r"Its last, \d+ min earlier, was 900", page.texts(".verdict")[0])
+    lines = write_rows(path, 6, 40, lambda *_: 100).read_text().splitlines(keepends=True)
+    path.write_text("".join(line for i, line in enumerate(lines) if i <= 6 * 30 or ",h0," in line))
+    page = show(path, "--slo", "x", "--max", 200)
+    assert page.texts(".verdict.warning h2") == ["5 of 6 hosts are silent: h1, h2, h3 and 2 more"]
+
+
+def test_a_ramp_has_a_band_a_time_left_and_a_basis(show, tmp_path):
+    path = write_rows(tmp_path / "x.csv", 1, 400, lambda _, i: 50 + i / 10 + i % 3 / 10)
+    page = show(path, "--slo", "x", "--max", 95, "--horizon", "2h")
+    minutes = re.search(r"passes the limit in about (\d+) min", page.texts(".verdict")[0])[1]
+    assert int(minutes) == pytest.approx(50, abs=8) and "rests on" in page.texts(".basis")[0]
+    assert page.box(".outcome .band")["y"] < page.box(".outcome .forecast .limit")["y"]
+
+
+def test_of_many_slos_the_worst_come_first_and_the_healthy_in_one_line(show, tmp_path):
+    names = ",".join(f"m{n}" for n in range(100))
+    values = ",".join({42: "900", 77: ""}.get(n, "1") for n in range(100))
+    rows = [
+        f"{START},a,{values.replace(',,', ',1,')}\n",
+        *(f"{START + STEP * i},a,{values}\n" for i in range(1, 9)),
+    ]
+    (tmp_path / "x.csv").write_text(f"time,host,{names}\n" + "".join(rows))
+    (tmp_path / "x.conf").write_text('<SLO "s$1">\nMetric "/^m([0-9]+)$/"\nMax 200\n</SLO>')
+    page = show(tmp_path / "x.csv", "--config", tmp_path / "x.conf")
+    assert page.texts(".slo-list td:first-child") == ["s42", "s77"]
+    assert page.texts(".healthy .badge") == ["98 SLOs met"] and len(page.texts("nav a")) < 9
+
+
+def test_the_keyboard_reaches_everything(show, fleet):
+    page = show(fleet, *SLO, width=360, height=600)
+    assert all(
+        link.rect["x"] + link.rect["width"] <= 360 for link in page.find_elements("css selector", "nav a")
+    )
+    page.one(".alerts .more button").send_keys(Keys.ENTER)
+    assert page.switch_to.active_element == page.one(".alerts tbody tr:nth-child(7)")
+    page.switch_to.active_element.send_keys(Keys.TAB)
+    raised = page.switch_to.active_element.text
+    page.switch_to.active_element.send_keys(Keys.ENTER)
+    assert page.switch_to.active_element == page.one(".outcome svg")
+    assert 0 <= page.execute_script("return document.activeElement.getBoundingClientRect().top") < 300
+    page.switch_to.active_element.send_keys(Keys.HOME)
+    for _ in range(90):
+        if "Alert" in page.one("#tip").text:
+            break
+        page.switch_to.active_element.send_keys(Keys.ARROW_RIGHT)
+    assert page.texts("#tip b") == [raised]
+    cut_short = (
+        "return [...document.querySelectorAll('.leaf .name')].some(n => n.scrollWidth > n.clientWidth)"
+    )
+    assert not page.execute_script(cut_short) and not re.search(r"\d\.\d{6}|e-\d", page.texts("main")[0])
 
 
 def test_the_daemon_s_report(show, collectd, tmp_path):
@@ -300,11 +392,10 @@ def test_the_daemon_s_report(show, collectd, tmp_path):
 
     daemon.wait_for(caught_up, "the last steps")
     page = show("--data-dir", daemon.data)
-    assert page.texts("h1") == ["Fleet web"]
+    assert page.texts("h1") == ["All fleets"]
     assert page.texts(".verdict h2") == ["2 SLOs are being missed: checkout, each"]
     assert "web0" in page.texts(".verdict .causes")[0]
-    Select(page.one("#fleet")).select_by_index(0)
-    assert page.texts(".verdict h2") == ["No host is reporting"]
+    assert page.texts(".summary .headline")[1] == "No host is reporting"
 
     daemon.stop()
     page = show("--data-dir", daemon.data, "--fleet", "web")
@@ -313,16 +404,24 @@ def test_the_daemon_s_report(show, collectd, tmp_path):
     assert "missed 4 times" in page.texts(".record")[0]
     assert "web0" in page.texts("#slo-1 .alerts tbody tr")[0]
 
-    # The charts' file is older than the present, and the clocks were set back in it.
-    past = json.loads((daemon.data / "report.json").read_text())
-    track = past["fleets"][1]["slos"][0]["track"]
-    for name in track:
-        track[name] = track[name][:200] + track[name][100:180]
-    (daemon.data / "report.json").write_text(json.dumps(past))
-    page = show("--data-dir", daemon.data, "--fleet", "web")
-    assert "The charts end at 03:00" in page.texts(".slo")[0]
-    assert "In 1 h 20 min: missed 2 times" in page.texts(".record")[0]
-    assert "no record" in page.texts("#timeline svg")[0]
+    # The hosts count one by one, as in a replay.
+    each = json.loads((daemon.data / "report.json").read_text())["fleets"][1]["slos"][1]["review"]
+    assert each["violations"] == 4 * 5 and "missed 20 times" in page.texts(".record")[1]
+
+
+def test_the_files_of_an_older_daemon(show, tmp_path):
+    stored = SOURCE / "tests/reference/stored/version-1/status.json.xz"
+    status = json.loads(lzma.decompress(stored.read_bytes()))
+    (tmp_path / "status.json").write_text(json.dumps(status))
+    fleet = status["fleets"][0]
+    fields = {"value": 7, "limit": 5, "probability": 0.5, "violated": 1, "condition": 2}
+    times = [fleet["time"] - i * fleet["step"] for i in range(20, 0, -1)]
+    fleet["slos"][0]["track"] = {"time": times, **{name: [value] * 20 for name, value in fields.items()}}
+    (tmp_path / "report.json").write_text(json.dumps(status))
+    page = show("--data-dir", tmp_path)
+    page.open(f"{page.current_url}#slo={fleet['slos'][0]['name']}")
+    page.one(".outcome svg").send_keys(Keys.END)
+    assert "7, missed" in page.one("#tip").text
 
 
 @pytest.mark.slow
@@ -331,8 +430,9 @@ def test_more_steps_than_are_kept_whole(show, tmp_path):
     rows = (f"{START + 300 * i},a,{500 if i == 777 else 1 + i // 144 % 2}\n" for i in range(steps))
     (tmp_path / "long.csv").write_text("time,host,latency\n" + "".join(rows))
     page = show(tmp_path / "long.csv", *SLO)
-    fleet = data_of((tmp_path / "report.html").read_text())["fleets"][0]
-    runs, series = fleet["states"]["timeline"], fleet["reviews"][0]["series"]
+    fleet = data_of((tmp_path / "report.html").read_text())["fleets"][0]["present"]
+    runs, series = fleet["states"]["timeline"], fleet["slos"][0]["review"]["series"]
     assert (runs[0]["from"], runs[-1]["to"]) == (START, START + 300 * steps)
-    assert (len(series["value"]), series["value"][777 // 2], sum(series["violated"])) == (steps // 2, 500, 1)
+    values = [x for run in series["value"] for x in ([run[0]] * run[1] if isinstance(run, list) else [run])]
+    assert (len(values), values[777 // 2], series["verdict"].count(2)) == (steps // 2, 500, 1)
     assert "Each point is the worst of 10 min" in page.texts("#slo-1")[0]

@@ -89,7 +89,8 @@ function lastAlertAside(fleet) {
 }
 
 export function standingBadge(fleet, slo, subject) {
-  const { look, badge: text } = standing(slo, subject);
+  const { look, badge: word } = standing(slo, subject);
+  const text = subject && isAlerting(subject) && !known(subject.value) ? `${word}, now no value` : word;
   return fleet.stale ? badge("unsure", `Was: ${text.toLowerCase()}`) : badge(look, text);
 }
 

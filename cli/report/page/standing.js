@@ -83,7 +83,7 @@ export function ago(fleet, time) {
 // The value, or else the last one and its age.
 export function valueOf(fleet, { value, limit, idle, last_value: last, last_time: time }) {
   if (idle) return "no traffic";
-  return known(value) || !known(last) ? valueText(value, limit) : `none; ${valueText(last, limit)} ${ago(fleet, time)}`;
+  return known(value) || !known(last) ? valueText(value, limit) : `last ${valueText(last, limit)}, ${ago(fleet, time)}`;
 }
 
 function valueSentence(fleet, slo, subject) {
@@ -103,6 +103,9 @@ function valueSentence(fleet, slo, subject) {
   const last = known(subject.last_value)
     ? ` Its last, ${ago(fleet, subject.last_time)}, was ${judge(subject.last_value)}.`
     : "";
+  const pending = last && subject.condition === "FAILURE" && !isPast({ ...subject, value: subject.last_value }, slo);
+  if (pending)
+    return `${what} has no value in the last step.${last} It takes ${count(slo.hits, "good step")} to end the alert.`;
   return `${what} has no value in the last step${open}.${last || (subject.unknown ? ` ${sentence(subject.unknown)}` : "")}`;
 }
 
