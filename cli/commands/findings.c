@@ -85,7 +85,7 @@ static int print_text(yajl_val findings, yajl_val fleet, bool all) {
   cli_finding_lines lines;
   if (cli_finding_lines_make(findings, &lines) < 0)
     return -ENOMEM;
-  fst_time watched = cli_json_time(fleet, "findings_watched");
+  fst_time watched = fst_json_get_time(fleet, "findings_watched");
   if (isnan(fst_json_get_number(fleet, "findings_watched")))
     puts("Findings are not enabled.");
   else if (!lines.open)

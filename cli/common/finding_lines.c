@@ -1,6 +1,5 @@
 #include "cli/common/finding_lines.h"
 
-#include "cli/common/daemon.h"
 #include "core/base/array.h"
 #include "core/findings/finding.h"
 
@@ -20,7 +19,7 @@ typedef struct {
 static row row_of(yajl_val json) {
   return (row){.json = json,
                .kind = fst_finding_type_find(fst_json_get_string(json, "kind")),
-               .closed = cli_json_time(json, "to") != 0,
+               .closed = fst_json_get_time(json, "to") != 0,
                .group = fmax(fst_json_get_number(json, "group"), 0),
                .id = fmax(fst_json_get_number(json, "id"), 0),
                .eta = fmin(fst_json_get_number(json, "eta"), INFINITY)};
@@ -54,9 +53,9 @@ static int by_urgency(const void *left, const void *right) {
 
 static void append_times(const row *first, cli_finding_line *line) {
   enum { DATE = sizeof "2026-03-01" };
-  fst_word since = fst_time_text(cli_json_time(
+  fst_word since = fst_time_text(fst_json_get_time(
       first->json, first->kind == FST_FINDING_FILLING ? "from" : "since"));
-  fst_word until = fst_time_text(cli_json_time(first->json, "until"));
+  fst_word until = fst_time_text(fst_json_get_time(first->json, "until"));
   bool one_day = strncmp(since.text, until.text, DATE) == 0;
   fst_text_append(line->text, sizeof line->text,
                   "%.16s to %.*s UTC: ", since.text, one_day ? 5 : 16,

@@ -66,5 +66,5 @@ fst_word fst_ratio_text(double ratio);
  * then the date. */
 fst_word fst_moment_text(fst_time time, fst_time now);
 
-/* "4d", "1d19h", "5h", "40m": no finer than a guess deserves. */
-fst_word fst_rough_duration_text(fst_time duration);
+/* "web hosts" */
+fst_word fst_peers_text(const fst_role *role);

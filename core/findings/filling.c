@@ -4,6 +4,7 @@
 
 #include "core/base/array.h"
 #include "core/base/stats.h"
+#include "core/forecast/time_left.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -17,6 +18,13 @@ enum { MOST_FORECASTERS = 1000, MOST_ON_A_HOST = 256 };
 
 /* What has moved by less than this, and is under half full, needs none. */
 #define LEAST_URGENCY 0.02F
+
+/* What is emptied each day, such as a log, looks like filling until it is. So
+ * for a day after a drop, a finding opens only if the time left is short, or
+ * half of what the rise has lasted. */
+#define LEAST_DROP 0.005F
+#define SHORT_NOTICE (6 * FST_HOUR)
+#define LONGEST_CYCLE (26 * FST_HOUR)
 
 /* The kernel kills well before the last byte of memory is gone. */
 static double full_at(const fst_resource *resource) {
@@ -74,7 +82,7 @@ static int find_resource(fst_host_tracks *host, const fst_resource *wanted,
   *found = &items[host->resource_count++];
   **found = *wanted;
   (*found)->instance = instance;
-  (*found)->lowest = wanted->share;
+  (*found)->lowest = (*found)->highest = wanted->share;
   (*found)->levels = fst_levels_new(wanted->share);
   return 0;
 }
@@ -87,27 +95,39 @@ static void describe(const fst_resource *resource, const fst_gauge *gauge,
   double scale = given ? gauge->capacity : 100;
   fst_resource_append_name(resource, claim->metric, text, size);
   fst_text_append(text, size, " is full");
-  if (claim->eta > 0)
-    fst_text_append(text, size, " in about %s",
-                    fst_rough_duration_text(claim->eta).text);
-  else if (claim->eta < 0)
-    fst_text_append(text, size, " soon");
-  double daily = forecast->rise * 86400;
-  if (claim->eta != 0 && daily > 0) {
-    double rise = scale * (daily > 1 ? daily / 24 : daily);
-    rise = rise >= 3 ? round(rise) : round(rise * 10) / 10;
-    fst_text_append(text, size, ", rising %s%s %s", fst_number_text(rise).text,
-                    given       ? ""
-                    : rise == 1 ? " point"
-                                : " points",
-                    daily > 1 ? "an hour" : "a day");
-  }
+  double eta = forecast->eta.expected;
+  if (eta != 0)
+    fst_text_append(text, size, " %s%s", eta > 0 ? "in about " : "soon",
+                    eta > 0 ? fst_rough_duration(eta).text : "");
+  /* A day is the natural unit for all but a runaway. */
+  if (eta > 0 && forecast->rise > 0)
+    fst_text_append(
+        text, size, ", %s",
+        fst_pace_text(scale * forecast->rise, 1 / forecast->rise, !given).text);
   if (given)
     fst_text_append(text, size, "; now %s of %s",
                     fst_number_text(resource->share * scale).text,
                     fst_number_text(scale).text);
   else if (claim->eta != 0)
     fst_text_append(text, size, "; now %.0f%%", floor(100 * resource->share));
+}
+
+static bool is_trusted(const fst_view *view, const fst_resource *resource,
+                       double eta) {
+  fst_time rising = view->now - resource->dropped;
+  if (!(eta > fst_seconds(SHORT_NOTICE)))
+    return true;
+  return (rising >= LONGEST_CYCLE || eta <= fst_seconds(rising) / 2) &&
+         !fst_levels_are_slowing(&resource->levels);
+}
+
+/* Room that was made ends it soon. A pause takes longer to. */
+static bool is_over(const fst_view *view, const fst_resource *resource,
+                    const fst_finding *open) {
+  fst_time calm = view->now - open->until;
+  return calm >= FST_MAX(FST_HOUR, view->config->horizon / 8) ||
+         (calm >= 3 * FST_RESOURCE_STEP &&
+          resource->share < open->origin - 0.05);
 }
 
 static int judge(const fst_view *view, const char *host, fst_resource *resource,
@@ -125,13 +145,19 @@ static int judge(const fst_view *view, const char *host, fst_resource *resource,
   snprintf(subject, sizeof subject, "%d %s %s", resource->kind,
            resource->instance,
            resource->kind == FST_RESOURCE_GIVEN ? metric : "");
-  resource->filling =
-      forecast.probability >= LIKELY ||
+  const fst_finding *open =
       fst_ledger_find(view->ledger, FST_FINDING_FILLING, host, subject);
+  resource->filling =
+      open || (forecast.probability >= LIKELY &&
+               is_trusted(view, resource, forecast.eta.expected));
+  if (open && !(forecast.probability >= POSSIBLE) &&
+      is_over(view, resource, open))
+    fst_ledger_close(view->ledger, open);
   if (!resource->filling || !(forecast.probability >= POSSIBLE))
     return 0;
   fst_claim claim = fst_claim_new(FST_FINDING_FILLING, host, metric, view->now);
   claim.subject = subject;
+  claim.origin = resource->share;
   claim.instance = resource->instance;
   if (forecast.eta.expected >= 0)
     claim.eta = (fst_time)fmin(ceil(forecast.eta.expected), 1e9) * FST_SECOND;
@@ -148,6 +174,12 @@ static int update(const fst_view *view, fst_gauges *gauges,
   resource->lowest =
       fminf(resource->share,
             resource->lowest + days / 3 * (resource->share - resource->lowest));
+  if (resource->highest - resource->share >
+      fmaxf(LEAST_DROP, (resource->highest - resource->lowest) / 3)) {
+    resource->dropped = view->now;
+    resource->highest = resource->share;
+  }
+  resource->highest = fmaxf(resource->highest, resource->share);
   if (!resource->forecaster && gauges->forecasters < MOST_FORECASTERS &&
       urgency(resource) >= fmaxf(gauges->bar, LEAST_URGENCY)) {
     resource->forecaster =
@@ -192,7 +224,8 @@ static int read_cells(const fst_view *view, fst_gauges *gauges, size_t host,
         .share = fst_gauge_read(gauge, frame, cell, cells, count),
         .metric = fst_names_find(view->tracks->names,
                                  frame->metrics[cell->metric].name),
-        .kind = gauge->kind};
+        .kind = gauge->kind,
+        .dropped = view->now};
     fst_resource *resource = NULL;
     if (!isnan(read.share))
       status = find_resource(view->tracks->in_frame[host], &read, &resource);

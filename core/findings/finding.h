@@ -30,7 +30,7 @@ typedef struct {
   fst_time until; /* when it was last seen to hold */
   fst_time to;    /* when it was closed; 0 while it is open */
   fst_time eta;   /* how long until it is full, as last judged; or -1 */
-  double origin;  /* the level that a growing one began at */
+  double origin;  /* the level that a growing or filling one began at */
   fst_told told;
 } fst_finding;
 

@@ -3,12 +3,13 @@
 #include "core/findings/detectors.h"
 
 #include "core/base/array.h"
+#include "core/forecast/time_left.h"
 
 #include <math.h>
 
 /* Amounts that are held rise for a reason. Work comes and goes in long waves,
  * and an unknown metric may be either. */
-static const fst_rise_rule rules[] = {[FST_NATURE_USE] = {0.06, 7, 4},
+static const fst_rise_rule rules[] = {[FST_NATURE_USE] = {0.1, 7, 3},
                                       [FST_NATURE_UNKNOWN] = {0.25, 8, 7},
                                       [FST_NATURE_WORK] = {1, 0, 7}};
 
@@ -23,18 +24,27 @@ typedef struct {
   const fst_levels *levels; /* NULL if there is none */
   const fst_resource *resource;
   uint32_t metric;
-  double now;
+  double now, jitter;
   fst_rise rise;
 } level;
 
 static level level_at(const fst_host_tracks *host, size_t index) {
   if (index < host->resource_count) {
     const fst_resource *resource = &host->resources[index];
-    return (level){
-        &resource->levels, resource, resource->metric, resource->share, {0}};
+    return (level){&resource->levels, resource, resource->metric,
+                   resource->share,   0,        {0}};
   }
   const fst_track *track = &host->items[index - host->resource_count];
-  return (level){&track->levels, NULL, track->metric, track->recent, {0}};
+  /* The smoothed level lags, and the recent one is noisy. */
+  float lag = fmaxf(fst_levels_daily_rise(&track->levels), 0) *
+              FST_LEVEL_SMOOTHING / FST_DAY;
+  return (level){
+      &track->levels,
+      NULL,
+      track->metric,
+      fminf(track->levels.now + lag, fmaxf(track->recent, track->levels.now)),
+      track->jitter,
+      {0}};
 }
 
 static level find_level(const fst_host_tracks *host, uint32_t metric,
@@ -80,7 +90,7 @@ static fst_rise rise_of(const fst_view *view, const level *one) {
     return rise;
   double grown = one->levels->now - rise.from;
   double daily = grown * FST_DAY / (double)rise.length;
-  bool matters = !resource ? grown > metric->floor &&
+  bool matters = !resource ? grown > fmax(metric->floor, 2 * one->jitter) &&
                                  (metric->familiar.nature || !is_clock(one))
                  : resource->kind == FST_RESOURCE_MEMORY
                      ? grown > 0.01
@@ -125,8 +135,8 @@ static void append_peers(const fst_view *view, size_t host, const level *own,
   }
   if (others >= 2)
     fst_text_append(claim->text, sizeof claim->text,
-                    ", unlike the other %zu %s hosts", role->host_count - 1,
-                    role->name);
+                    ", unlike the other %zu %s", role->host_count - 1,
+                    fst_peers_text(role).text);
 }
 
 static int claim_growth(const fst_view *view, size_t host, const level *one) {
@@ -149,7 +159,7 @@ static int claim_growth(const fst_view *view, size_t host, const level *one) {
   }
   fst_text_append(claim.text, sizeof claim.text,
                   " has grown for %s, from %s to %s",
-                  fst_rough_duration_text(one->rise.length).text,
+                  fst_rough_duration(fst_seconds(one->rise.length)).text,
                   fst_unit_text(unit, scale * one->rise.from).text,
                   fst_unit_text(unit, scale * one->now).text);
   append_peers(view, host, one, &claim);
@@ -172,8 +182,9 @@ static int follow_finding(const fst_view *view, size_t host,
       (fst_rise){FST_MAX(view->now - open->since, FST_HOUR), open->origin};
   double pace =
       (one.levels->now - open->origin) * FST_DAY / (double)one.rise.length;
-  return pace > 0 && one.now > open->origin &&
-                 fst_levels_daily_rise(one.levels) >= pace / 4
+  return one.now - open->origin >
+                     rules[FST_NATURE_USE].share / 2 * fabs(open->origin) &&
+                 pace > 0 && fst_levels_daily_rise(one.levels) >= pace / 4
              ? claim_growth(view, host, &one)
              : 0;
 }

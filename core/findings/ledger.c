@@ -11,8 +11,8 @@ enum { MOST_OPEN = 2000, MOST_CLOSED = 200, KEY_SIZE = 800 };
 static const struct {
   const char *name;
   fst_time linger; /* unclaimed for so long, it closes */
-  bool sudden;     /* only those raised together are the same thing */
-} kinds[] = {[FST_FINDING_FILLING] = {"filling", FST_HOUR, false},
+  bool sudden;     /* it begins at a moment, and not slowly */
+} kinds[] = {[FST_FINDING_FILLING] = {"filling", 6 * FST_HOUR, false},
              [FST_FINDING_SILENT] = {"silent", 15 * FST_MINUTE, true},
              [FST_FINDING_GROWING] = {"growing", FST_DAY, false},
              [FST_FINDING_ODD] = {"odd", 12 * FST_HOUR, false},
@@ -157,11 +157,11 @@ static uint64_t group_for(const fst_ledger *ledger, const entry *item) {
     if (earlier->kind != kind || earlier->to ||
         !(other->likeness & item->likeness))
       continue;
-    if (kinds[kind].sudden
-            ? earlier->id == earlier->group &&
-                  ledger->now - earlier->from <= TOGETHER
-            : strcmp(earlier->metric, item->finding.metric) == 0 &&
-                  strcmp(other->subject, item->subject) == 0)
+    bool sudden = kinds[kind].sudden;
+    if (earlier->id == earlier->group &&
+        ledger->now - earlier->from <= (sudden ? TOGETHER : FST_DAY) &&
+        (sudden || (strcmp(earlier->metric, item->finding.metric) == 0 &&
+                    strcmp(earlier->instance, item->finding.instance) == 0)))
       return earlier->group;
   }
   return item->finding.id;

@@ -29,6 +29,13 @@ static const rule stays = {1.25, 1.5, 0.4, 1};
 /* It has become odd if its ratio to the median has moved this much. */
 #define CHANGE 1.35
 
+/* The least ratio of the last day's means. */
+#define ALL_DAY 1.35
+
+/* If more of a role's series stay apart, its hosts are not alike to begin with.
+ */
+#define MOST_APART (1 / 3.0)
+
 /* What shows a host's oddness best. */
 typedef struct {
   const fst_track *track; /* NULL if nothing does */
@@ -49,9 +56,11 @@ typedef struct {
   peer *peers;
   size_t peer_count;
   double *scratch;
+  size_t series, apart; /* of the role, so far, that are above their floors */
   const fst_tracked_metric *metric;
-  size_t count;           /* of the peers that have it */
-  double median, past;    /* of the levels, now and some days ago */
+  size_t count; /* of the peers that have it */
+  double median, day,
+      past;               /* of the levels: now, in the last day, and earlier */
   double spread, bulk[2]; /* logarithms; the bulk's lower and upper reach */
 } comparison;
 
@@ -63,6 +72,9 @@ static double distance(const comparison *all, double level, double from) {
 
 static float recent_of(const fst_track *track) { return track->recent; }
 static float level_of(const fst_track *track) { return track->levels.now; }
+static float day_of(const fst_track *track) {
+  return fst_levels_last_day(&track->levels);
+}
 static float past_of(const fst_track *track) {
   return fst_levels_past(&track->levels);
 }
@@ -78,7 +90,7 @@ static double median_of(const comparison *all,
 }
 
 /* Returns whether any host has been apart for long enough. */
-static bool count_hours(const comparison *all) {
+static bool count_hours(comparison *all) {
   double least = all->metric->floor;
   double median = median_of(all, recent_of) + least;
   bool any = false;
@@ -93,12 +105,15 @@ static bool count_hours(const comparison *all) {
                 : hours * 3 / 4;
     track->odd_hours = hours;
     any |= hours >= HOURS_APART;
+    all->series += level > 2 * least;
+    all->apart += level > 2 * least && hours >= HOURS_APART;
   }
   return any && median >= 0;
 }
 
 static void measure_role(comparison *all) {
   all->past = median_of(all, past_of);
+  all->day = median_of(all, day_of);
   all->median = median_of(all, level_of);
   size_t count = all->count;
   double *levels = all->scratch;
@@ -127,9 +142,15 @@ static void judge(const comparison *all, peer *host) {
   const fst_track *track = host->track;
   const char *name = fst_names_get(all->view->tracks->names, track->metric);
   double away = distance(all, track->levels.now, all->median);
+  /* Not if it is only busy at other hours, or is catching up. */
+  double day = distance(all, day_of(track), all->day);
+  double all_day = copysign(1, away) * day;
   double past = past_of(track);
-  double change = isnan(past) ? 0 : away - distance(all, past, all->past);
+  double change = isnan(past) ? 0 : day - distance(all, past, all->past);
   bool raised_it = host->open && strcmp(host->open->metric, name) == 0;
+  if (!raised_it && (isnan(day_of(track)) || all_day < log(ALL_DAY) ||
+                     fabs(away) < 0.85 * all_day))
+    return;
   /* Hosts differ in what they hold: only a change for the worse is news. */
   bool held = all->metric->familiar.nature == FST_NATURE_USE;
   if (!(raised_it && passes(all, away, &stays)) &&
@@ -190,6 +211,7 @@ static int claim_odd(const fst_view *view, const fst_role *role, size_t host,
   fst_claim claim = fst_claim_new(
       FST_FINDING_ODD, name, metric,
       one->open ? one->open->since : view->now - track->odd_hours * FST_HOUR);
+  claim.likeness = fst_likeness_of(role->name);
   claim.instance = fst_view_instance(view, host, metric);
   fst_unit unit = view->tracks->metrics[track->metric].familiar.unit;
   double level = track->levels.now, ratio = level / one->best.median;
@@ -199,13 +221,13 @@ static int claim_odd(const fst_view *view, const fst_role *role, size_t host,
     fst_text_append(claim.text, sizeof claim.text, " (%.30s)", claim.instance);
   if (ratio > 0.1 && ratio < 100)
     fst_text_append(claim.text, sizeof claim.text,
-                    " is %s that of the other %.40s hosts",
-                    fst_ratio_text(ratio).text, role->name);
+                    " is %s that of the other %s", fst_ratio_text(ratio).text,
+                    fst_peers_text(role).text);
   else
-    fst_text_append(claim.text, sizeof claim.text,
-                    " is %s, against %s on the other %.40s hosts",
-                    fst_unit_text(unit, level).text,
-                    fst_unit_text(unit, one->best.median).text, role->name);
+    fst_text_append(
+        claim.text, sizeof claim.text, " is %s, against %s on the other %s",
+        fst_unit_text(unit, level).text,
+        fst_unit_text(unit, one->best.median).text, fst_peers_text(role).text);
   fst_text_append(claim.text, sizeof claim.text, ", since %s",
                   fst_moment_text(claim.since, view->now).text);
   return fst_ledger_claim(view->ledger, &claim);
@@ -214,6 +236,7 @@ static int claim_odd(const fst_view *view, const fst_role *role, size_t host,
 static int compare_role(comparison *all, const fst_role *role) {
   const fst_view *view = all->view;
   all->peer_count = role->host_count;
+  all->series = all->apart = 0;
   for (size_t i = 0; i < role->host_count; i++)
     all->peers[i] = (peer){
         .open = fst_ledger_find(view->ledger, FST_FINDING_ODD,
@@ -226,9 +249,10 @@ static int compare_role(comparison *all, const fst_role *role) {
       if (all->peers[i].track && all->peers[i].track->odd_hours >= HOURS_APART)
         judge(all, &all->peers[i]);
   }
+  bool alike = (double)all->apart <= MOST_APART * (double)all->series;
   int status = 0;
   for (size_t i = 0; i < role->host_count && status >= 0; i++)
-    if (all->peers[i].best.track)
+    if (all->peers[i].best.track && (alike || all->peers[i].open))
       status = claim_odd(view, role, role->hosts[i], &all->peers[i]);
   return status;
 }

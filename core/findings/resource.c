@@ -193,6 +193,8 @@ void fst_resource_codec(fst_resource *resource, fst_time horizon,
   fst_levels_codec(&resource->levels, codec);
   FST_CODEC(codec, resource->share);
   FST_CODEC(codec, resource->lowest);
+  FST_CODEC(codec, resource->highest);
+  fst_codec_time(codec, &resource->dropped);
   fst_codec_bool(codec, &resource->filling);
   bool forecast = resource->forecaster;
   fst_codec_bool(codec, &forecast);

@@ -49,8 +49,11 @@ typedef struct {
   char *instance;
   fst_forecaster *forecaster; /* only for those that may need one */
   fst_time heard;
+  fst_time dropped;  /* when it was first seen, or last fell */
   fst_levels levels; /* of the share */
-  float share, lowest;
+  float share;
+  float lowest;    /* in the last days */
+  float highest;   /* since it dropped */
   uint32_t metric; /* a number among the tracks' names */
   uint8_t kind;
   bool filling;

@@ -27,11 +27,18 @@ void fst_levels_end_block(fst_levels *levels, fst_time time, bool known);
 /* Whether no block of the last two days had values. */
 bool fst_levels_are_empty(const fst_levels *levels);
 
+/* The mean of the day before the last block's end; NaN if that block is the
+ * first. */
+float fst_levels_last_day(const fst_levels *levels);
+
 /* The mean of the earliest day that is remembered, or NaN. */
 float fst_levels_past(const fst_levels *levels);
 
 /* How much the level rose in the day before the last block's end, or NaN. */
 float fst_levels_daily_rise(const fst_levels *levels);
+
+/* Whether it rose clearly less in the last half day than in the one before. */
+bool fst_levels_are_slowing(const fst_levels *levels);
 
 typedef struct {
   double share;  /* the least rise, as a share of the level */

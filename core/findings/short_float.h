@@ -2,6 +2,7 @@
  * at most 0.4%. The findings keep dozens of levels for each series. */
 #pragma once
 
+#include <math.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -14,6 +15,11 @@ static inline float fst_widen(fst_short_float value) {
   float wide;
   memcpy(&wide, &bits, sizeof wide);
   return wide;
+}
+
+/* A mean of zeros never gets there by itself, and subnormal floats are slow. */
+static inline float fst_flush_tiny(float value) {
+  return fabsf(value) < 1e-20F ? 0 : value;
 }
 
 static inline fst_short_float fst_shorten(float value) {

@@ -191,7 +191,8 @@ void fst_tracks_end_tick(fst_host_tracks *host, fst_time now, fst_time tick) {
     /* A short burst, however high, says little of the level. */
     float most = 3 * track->jitter + fabsf(track->levels.now);
     float change = track->value - track->levels.now;
-    track->levels.now += weight * (change > most ? most : change);
+    track->levels.now = fst_flush_tiny(
+        track->levels.now + weight * (change > most ? most : change));
   }
 }
 
@@ -330,8 +331,8 @@ static void code_host_tracks(void *item, fst_codec *codec, void *context) {
   FST_CODEC(codec, host->score);
   FST_CODEC(codec, host->hour_peak);
   FST_CODEC(codec, host->unrest);
-  FST_CODEC(codec, host->slot_peak);
-  FST_CODEC_ARRAY(codec, host->week_peaks, FST_WEEK_SLOTS);
+  FST_CODEC_ARRAY(codec, host->event_minutes, FST_EVENTS);
+  FST_CODEC_ARRAY(codec, host->event_scores, FST_EVENTS);
   FST_CODEC(codec, host->finding_peak);
   FST_CODEC(codec, host->finding_metric);
   code_resources(tracks, host, codec);

@@ -10,7 +10,7 @@
 
 /* The day is cut into slots, for each of which a series' range is known. */
 #define FST_SLOT (2 * FST_HOUR)
-enum { FST_DAY_SLOTS = 12, FST_WEEK_SLOTS = 7 * FST_DAY_SLOTS };
+enum { FST_DAY_SLOTS = 12, FST_EVENTS = 16 };
 
 /* NaN if it is unknown. */
 typedef struct {
@@ -41,8 +41,9 @@ typedef struct {
   /* How unusual it is, and has been. */
   float score;
   float hour_peak, unrest; /* this hour's highest, and the last hours' */
-  float slot_peak;
-  uint8_t week_peaks[FST_WEEK_SLOTS]; /* what stood out in each slot */
+  /* When it last stood out, latest first, and its scores then. */
+  uint32_t event_minutes[FST_EVENTS];
+  uint8_t event_scores[FST_EVENTS];
   float finding_peak;
   uint32_t finding_metric; /* of the open finding */
 

@@ -6,6 +6,7 @@
 #include "core/base/array.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 /* Every slot has been seen by then. */
 #define WARM_UP (FST_DAY + FST_SLOT)
@@ -31,8 +32,8 @@
 /* The share of its score that a host keeps into the next tick. */
 #define CARRIED 0.3F
 
-/* Week peaks are kept in these units. */
-#define PEAK_UNIT 0.5F
+/* One series alone must be past its usual range by so many margins. */
+#define ALONE 5.0F
 
 enum { NAMED = 2 };
 
@@ -45,21 +46,21 @@ typedef struct {
 typedef struct {
   const fst_tracks *tracks;
   size_t slot, near_slot;
-  float margin; /* around a usual range, in its widths */
-  float surprise;
+  float margin;             /* around a usual range, in its widths */
+  float surprise, greatest; /* the sum, and its greatest part */
+  bool far_out;             /* some series could raise a finding alone */
   size_t series, surprised;
   suspect suspects[NAMED];
 } judgement;
 
-static size_t slot_of(fst_time time, size_t slots) {
-  return (time + FST_WEEK) / FST_SLOT % slots;
+static size_t slot_of(fst_time time) {
+  return (time + FST_DAY) / FST_SLOT % FST_DAY_SLOTS;
 }
 
 /* The slot beside that of `time` if it is within the leeway, or else its own.
  */
-static size_t near_slot_of(fst_time time, size_t slots) {
-  return slot_of(time + (time % FST_SLOT < FST_SLOT / 2 ? -LEEWAY : LEEWAY),
-                 slots);
+static size_t near_slot_of(fst_time time) {
+  return slot_of(time + (time % FST_SLOT < FST_SLOT / 2 ? -LEEWAY : LEEWAY));
 }
 
 /* A range widens at once, and narrows by half each day. */
@@ -73,17 +74,22 @@ static void end_slot(fst_track *track, size_t slot) {
   track->today = (fst_range){FST_SHORT_NAN, FST_SHORT_NAN};
 }
 
-/* How far the value is past the usual range and its margin, on one side. NaN
- * if this time of day is new. */
-static float excess(const fst_track *track, const judgement *all, bool above,
-                    float *usual) {
+typedef struct {
+  float low, high; /* with the slot beside it */
+  float middle;    /* NaN if this time of day is new */
+} range;
+
+static range usual_range(const fst_track *track, const judgement *all) {
   fst_range own = track->usual[all->slot], near = track->usual[all->near_slot];
-  float low = fminf(fst_widen(own.low), fst_widen(near.low));
-  float high = fmaxf(fst_widen(own.high), fst_widen(near.high));
-  *usual = (fst_widen(own.low) + fst_widen(own.high)) / 2;
-  return isnan(*usual) ? NAN
-                       : (above ? track->value - high : low - track->value) -
-                             all->margin * (high - low);
+  return (range){fminf(fst_widen(own.low), fst_widen(near.low)),
+                 fmaxf(fst_widen(own.high), fst_widen(near.high)),
+                 (fst_widen(own.low) + fst_widen(own.high)) / 2};
+}
+
+/* How far a value is past the range and its margin, on one side. */
+static float excess(float value, range usual, float margin, bool above) {
+  return (above ? value - usual.high : usual.low - value) -
+         margin * (usual.high - usual.low);
 }
 
 static void add_suspect(judgement *all, suspect added) {
@@ -103,21 +109,27 @@ static void add_suspect(judgement *all, suspect added) {
 
 static void judge_jump(judgement *all, const fst_track *track, float least) {
   const fst_tracked_metric *metric = &all->tracks->metrics[track->metric];
-  float jump = track->value - track->recent, size = fabsf(jump), usual;
+  float jump = track->value - track->recent, size = fabsf(jump);
   /* Memory or space that is given back is no trouble. */
   if (size < metric->floor ||
       (jump < 0 && metric->familiar.nature == FST_NATURE_USE))
     return;
+  range usual = usual_range(track, all);
   /* Falling short of the margin by a quarter of the jump counts for nothing. */
-  float novelty = 1 + 4 * excess(track, all, jump > 0, &usual) / size;
-  if (!(novelty > 0))
+  float novelty =
+      1 + 4 * excess(track->value, usual, all->margin, jump > 0) / size;
+  if (isnan(usual.middle) || !(novelty > 0))
     return;
+
   float surprise = fminf(novelty, 1) * fminf(logf(size / least), MOST_SURPRISE);
   all->surprise += surprise;
+  all->greatest = fmaxf(all->greatest, surprise);
+  all->far_out |=
+      excess(track->value, usual, ALONE * all->margin, jump > 0) > 0;
   all->surprised++;
   float known =
       metric->familiar.words ? 2 - (float)metric->familiar.rank / 50 : 1;
-  add_suspect(all, (suspect){track, surprise * known, usual});
+  add_suspect(all, (suspect){track, surprise * known, usual.middle});
 }
 
 static void learn_and_judge(const fst_view *view, fst_host_tracks *host,
@@ -138,8 +150,10 @@ static void learn_and_judge(const fst_view *view, fst_host_tracks *host,
     if (distance > least)
       judge_jump(all, track, least);
     all->series++;
-    track->jitter += weight * (distance - track->jitter);
-    track->recent += RECENT_WEIGHT * (value - track->recent);
+    track->jitter =
+        fst_flush_tiny(track->jitter + weight * (distance - track->jitter));
+    track->recent =
+        fst_flush_tiny(track->recent + RECENT_WEIGHT * (value - track->recent));
     if (!(value >= fst_widen(track->today.low)))
       track->today.low = fst_shorten(value);
     if (!(value <= fst_widen(track->today.high)))
@@ -155,11 +169,28 @@ static void end_periods(fst_host_tracks *host, fst_time before, fst_time now) {
   if (!fst_period_ended(before, now, FST_SLOT))
     return;
   for (size_t i = 0; i < host->count; i++)
-    end_slot(&host->items[i], slot_of(before, FST_DAY_SLOTS));
-  uint8_t *peak = &host->week_peaks[slot_of(before, FST_WEEK_SLOTS)];
-  *peak =
-      fminf(fmaxf(host->slot_peak / PEAK_UNIT, (float)*peak / 2), UINT8_MAX);
-  host->slot_peak = 0;
+    end_slot(&host->items[i], slot_of(before));
+}
+
+static void note_event(fst_host_tracks *host, fst_time now) {
+  uint32_t *minutes = host->event_minutes;
+  uint8_t *scores = host->event_scores;
+  if (llabs(now - *minutes * FST_MINUTE) > LEEWAY) {
+    memmove(minutes + 1, minutes, (FST_EVENTS - 1) * sizeof *minutes);
+    memmove(scores + 1, scores, FST_EVENTS - 1);
+    *minutes = now / FST_MINUTE;
+    *scores = 0;
+  }
+  *scores = fminf(fmaxf(ceilf(host->score), *scores), UINT8_MAX);
+}
+
+/* A weekly job is unusual only once. */
+static float score_a_week_ago(const fst_host_tracks *host, fst_time now) {
+  float score = 0;
+  for (size_t i = 0; i < FST_EVENTS; i++)
+    if (llabs(now - FST_WEEK - host->event_minutes[i] * FST_MINUTE) <= LEEWAY)
+      score = fmaxf(score, host->event_scores[i]);
+  return score;
 }
 
 static void append_suspect(const fst_tracks *tracks, const suspect *one,
@@ -208,10 +239,11 @@ static int raise_finding(const fst_view *view, size_t host,
 static bool stays_out_of_range(const fst_host_tracks *host,
                                const judgement *all) {
   const fst_track *track = fst_track_find(host, host->finding_metric);
-  float usual;
-  return track && track->count &&
-         (excess(track, all, true, &usual) > 0 ||
-          excess(track, all, false, &usual) > 0);
+  if (!track || !track->count)
+    return false;
+  range usual = usual_range(track, all);
+  return excess(track->value, usual, all->margin, track->value > usual.middle) >
+         0;
 }
 
 int fst_detect_unusual(const fst_view *view, size_t index, double strictness) {
@@ -221,30 +253,29 @@ int fst_detect_unusual(const fst_view *view, size_t index, double strictness) {
     end_periods(host, host->heard - 1, time);
   /* A range that rests on few days gets a wider margin. */
   judgement all = {.tracks = view->tracks,
-                   .slot = slot_of(time, FST_DAY_SLOTS),
-                   .near_slot = near_slot_of(time, FST_DAY_SLOTS),
-                   .margin =
-                       1 + (float)FST_DAY / (float)FST_MAX(host->age, FST_DAY)};
+                   .slot = slot_of(time),
+                   .near_slot = near_slot_of(time),
+                   .margin = 1 + 2 * (float)FST_DAY /
+                                     (float)FST_MAX(host->age, FST_DAY)};
   learn_and_judge(view, host, &all);
   if (host->age < WARM_UP)
     return 0;
   float size = sqrtf(fmaxf((float)all.series / BAR_SERIES, 0.5F));
   host->score = CARRIED * host->score + (1 - CARRIED / 2) * all.surprise / size;
   host->hour_peak = fmaxf(host->hour_peak, host->score);
-  if (host->score > BAR)
-    host->slot_peak = fmaxf(host->slot_peak, host->score);
-  /* A weekly job is unusual only once. */
-  float last_week =
-      FST_MAX(host->week_peaks[slot_of(time, FST_WEEK_SLOTS)],
-              host->week_peaks[near_slot_of(time, FST_WEEK_SLOTS)]);
-  float bar = BAR + host->unrest + last_week * PEAK_UNIT;
+  float bar = BAR + host->unrest;
+  if (host->score > BAR) {
+    bar += score_a_week_ago(host, time);
+    note_event(host, time);
+  }
 
   const char *name = view->frame->hosts[index].name;
   bool open = host->finding_peak > 0 &&
               fst_ledger_find(view->ledger, FST_FINDING_UNUSUAL, name, "");
   if (!open)
     host->finding_peak = 0;
-  if (all.surprised &&
+  bool convincing = all.far_out || all.surprise - all.greatest >= 1;
+  if (convincing &&
       host->score > (open ? host->finding_peak : bar * strictness)) {
     host->finding_peak = host->score;
     host->finding_metric = all.suspects->track->metric;

@@ -43,10 +43,11 @@ fst_word fst_moment_text(fst_time time, fst_time now) {
   return word;
 }
 
-fst_word fst_rough_duration_text(fst_time duration) {
-  fst_time unit = duration >= 3 * FST_DAY    ? FST_DAY
-                  : duration >= 3 * FST_HOUR ? FST_HOUR
-                                             : 5 * FST_MINUTE;
-  duration = fst_time_floor(duration + unit / 2, unit);
-  return fst_duration_text(duration ? duration : unit);
+fst_word fst_peers_text(const fst_role *role) {
+  fst_word word = {""};
+  if (strcmp(role->name, "other") == 0 || strlen(role->name) > 30)
+    fst_text_append(word.text, sizeof word.text, "hosts of its role");
+  else
+    fst_text_append(word.text, sizeof word.text, "%s hosts", role->name);
+  return word;
 }
