@@ -35,7 +35,8 @@ struct fst_forecaster {
   fst_trend trend;
 };
 
-static const fst_forecast nowhere = {
+static const fst_usual unknown = {0, NAN, NAN, NAN, NAN, NAN, NAN};
+const fst_forecast fst_no_forecast = {
     .eta = {NAN, NAN, NAN}, .rise = NAN, .peak = {NAN, NAN, NAN}};
 
 /* The median of the days' peaks, and a deviation that one odd day leaves be. */
@@ -65,7 +66,7 @@ static void find_usual(fst_forecaster *forecaster) {
   fst_precedent days[FST_RHYTHM_DAYS];
   size_t count = recall(forecaster, INFINITY, forecaster->horizon, 0, days);
   fst_usual *usual = &forecaster->usual;
-  *usual = (fst_usual){0, NAN, NAN, NAN, NAN, NAN, NAN};
+  *usual = unknown;
   if (!count)
     return;
   double spread;
@@ -161,14 +162,14 @@ static fst_forecast follow_rise(const fst_forecaster *forecaster,
   double steps = fmax(room / rise->slope, 0.5);
   double ages = steps / rise->steps;
   if (!(ages <= REACH))
-    return nowhere;
+    return fst_no_forecast;
   double ceiling = ceiling_of(forecaster, rise, fmax(steps, horizon));
   double doubt = hypot(rise->slope_error / rise->slope, 0.05 + 0.1 * ages);
   double climb = fmin(rise->slope * horizon, fmax(ceiling - rise->level, 0));
   double deviation = hypot(doubt * climb, rise->scatter);
   double lasts = 1 / (1 + ages * ages / (STAYING_POWER * STAYING_POWER));
   double reach = fst_trend_reach(&forecaster->trend, rise, limit);
-  fst_forecast found = nowhere;
+  fst_forecast found = fst_no_forecast;
   found.peak = around(rise->level + climb, deviation);
   found.probability =
       lasts * reach * chance_above(limit, rise->level + climb, deviation, 0.5);
@@ -189,7 +190,7 @@ static fst_forecast follow_days(const fst_forecaster *forecaster,
   const fst_usual *usual = &forecaster->usual;
   double rise = usual->expected - forecaster->value;
   double deviation = hypot(usual->spread, 0.02 * rise);
-  fst_forecast found = nowhere;
+  fst_forecast found = fst_no_forecast;
   if (usual->days < 2 || usual->spread > AGREEMENT * rise || !(rise > 0) ||
       usual->expected + 5 * deviation < limit ||
       forecaster->onward < ONWARD * forecaster->movement)
@@ -246,7 +247,7 @@ fst_forecast fst_forecaster_look(const fst_forecaster *forecaster,
 }
 
 const fst_usual *fst_forecaster_usual(const fst_forecaster *forecaster) {
-  return &forecaster->usual;
+  return forecaster ? &forecaster->usual : &unknown;
 }
 
 void fst_forecaster_codec(fst_forecaster *forecaster, fst_codec *codec) {

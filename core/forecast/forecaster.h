@@ -16,6 +16,9 @@ typedef struct {
   fst_estimate peak; /* within the horizon, on that way */
 } fst_forecast;
 
+/* That of a series that is heading nowhere. */
+extern const fst_forecast fst_no_forecast;
+
 /* What followed this time of day within the horizon, on the last 7 days. */
 typedef struct {
   size_t days;     /* that are known; without any, the rest is NaN */
@@ -40,6 +43,7 @@ int fst_forecaster_add(fst_forecaster *forecaster, fst_time time, double value);
 fst_forecast fst_forecaster_look(const fst_forecaster *forecaster,
                                  double limit);
 
+/* Accepts NULL, which knows no day. */
 const fst_usual *fst_forecaster_usual(const fst_forecaster *forecaster);
 
 /* Loading needs a new forecaster of the same step; the horizon may differ. */

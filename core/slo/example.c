@@ -20,6 +20,15 @@ fst_example *fst_example_copy(const fst_example *example) {
   return copy ? memcpy(copy, example, size_for(example->width)) : NULL;
 }
 
+bool fst_example_excuse(fst_example *example, const uint32_t *subject,
+                        fst_time from, fst_time to, bool excused) {
+  bool changes = example->excused != excused && example->time >= from &&
+                 example->time < to &&
+                 (!subject || *subject == example->subject);
+  example->excused ^= changes;
+  return changes;
+}
+
 void fst_example_codec(fst_example **example, fst_codec *codec) {
   size_t width = codec->loading ? 0 : (*example)->width;
   fst_codec_size(codec, &width, FST_MOST_INPUTS);
@@ -35,7 +44,16 @@ void fst_example_codec(fst_example **example, fst_codec *codec) {
   FST_CODEC(codec, it->value);
   FST_CODEC(codec, it->outcome);
   FST_CODEC(codec, it->probability);
-  FST_CODEC_ARRAY(codec, it->votes.log_odds, FST_CANDIDATES);
+  FST_CODEC_ARRAY(codec, it->votes.log_odds, FST_FORECAST);
+  if (codec->version >= 2) {
+    FST_CODEC(codec, it->votes.log_odds[FST_FORECAST]);
+    FST_CODEC(codec, it->announced);
+    FST_CODEC(codec, it->subject);
+    fst_codec_bool(codec, &it->excused);
+    fst_peak_codec(&it->peak, codec);
+  } else {
+    it->votes.log_odds[FST_FORECAST] = NAN;
+  }
   FST_CODEC_ARRAY(codec, it->inputs, width);
   fst_codec_require(codec, isfinite(it->wear) && it->weight >= 1 &&
                                it->weight < 1e30F &&

@@ -6,7 +6,7 @@
 static const struct {
   const char *name, *text;
 } bases[] = {[FST_BASIS_NONE] = {NULL, "nothing yet"},
-             [FST_BASIS_GUESS] = {"guess", "a guess from little history"},
+             [FST_BASIS_GUESS] = {"guess", "a guess from little set"},
              [FST_BASIS_FORECAST] = {"forecast", "the metric's forecast alone"},
              [FST_BASIS_TREND] = {"trend", "a steady trend toward the limit"},
              [FST_BASIS_VIOLATIONS] = {"violations",
@@ -18,7 +18,6 @@ const char *fst_basis_text(fst_basis basis) { return bases[basis].text; }
 
 static void say_what_lacks(const fst_slo *slo, char *text, size_t size) {
   const fst_learner *learner = &slo->learner;
-  const fst_training_set *history = &learner->history;
   double limit = fst_slo_limit(slo);
   if (!slo->has_reported)
     fst_text_append(text, size, "a first value of %s",
@@ -30,28 +29,17 @@ static void say_what_lacks(const fst_slo *slo, char *text, size_t size) {
   else if (!fst_learner_width(learner))
     fst_text_append(text, size,
                     "a metric other than the SLO's own, which Horizon 0 needs");
-  else if (history->count < FST_LEAST_EXAMPLES)
-    fst_text_append(text, size, "%d examples to learn from; has %zu",
-                    FST_LEAST_EXAMPLES, history->count);
-  else if (history->worst <= learner->limit)
-    fst_text_append(text, size,
-                    "a violation to learn from; the worst value so far is %s, "
-                    "and the limit %s",
-                    fst_number_text(slo->sign * history->worst).text,
-                    fst_number_text(limit).text);
-  else if (history->best > learner->limit)
-    fst_text_append(text, size,
-                    "a time without violations to learn from; the limit is %s",
-                    fst_number_text(limit).text);
   else
-    fst_text_append(text, size, "the first training to end");
+    fst_text_append(text, size,
+                    "%.0f steps with a value to learn from; has %.0f",
+                    fst_learner_least_watched(learner), learner->watched);
 }
 
 fst_slo_health fst_slo_get_health(const fst_slo *slo) {
   const fst_learner *learner = &slo->learner;
-  fst_slo_health health = {.ready = learner->model != NULL,
+  fst_slo_health health = {.ready = fst_learner_is_ready(learner),
                            .trained = learner->trained,
-                           .examples = learner->history.count,
+                           .examples = learner->examples.count,
                            .brier = learner->recent_weight > 0
                                         ? learner->recent_errors /
                                               learner->recent_weight

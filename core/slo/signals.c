@@ -2,16 +2,10 @@
 
 #include "core/base/array.h"
 #include "core/base/random.h"
-#include "core/slo/average.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-
-/* How far a value moves each average. */
-#define FAST_PULL 0.3F
-#define SLOW_PULL 0.04F
-#define SPREAD_PULL 0.1F
 
 enum { WANTED = -1, UNWANTED = -2 };
 
@@ -31,7 +25,7 @@ static void empty_slot(fst_signals *signals, fst_signal *slot, int64_t tick) {
 
 static bool is_wanted(const fst_signals *signals, const char *metric) {
   const fst_slo_config *slo = signals->slo;
-  /* A host's own SLO metric is an input already, through its course. */
+  /* A host's own SLO metric is an input already, among its own features. */
   if (fst_slo_config_judges(slo, metric))
     return slo->horizon && slo->scope == FST_SCOPE_FLEET;
   return !fst_patterns_match(&slo->exclude, metric);
@@ -61,8 +55,7 @@ static int map_metrics(fst_signals *signals, const fst_frame *frame,
   return 0;
 }
 
-/* The first slot from `from` on that may be filled; FST_MOST_SIGNALS if none.
- */
+/* The first slot from `from` on that may be filled; `room` or more if none. */
 static size_t next_vacancy(const fst_signals *signals, size_t from,
                            int64_t read_since) {
   while (from < signals->count && (signals->slots[from].metric ||
@@ -115,7 +108,7 @@ static int admit(fst_signals *signals, const fst_frame *frame, int64_t tick,
     if (!is_waiting(signals, frame, signal))
       continue;
     place = next_vacancy(signals, place, read_since);
-    if (place == FST_MOST_SIGNALS)
+    if (place >= signals->room)
       signals->waiting++;
     else if (fill_slot(signals, place, frame, signal, tick))
       return -ENOMEM;
@@ -157,80 +150,34 @@ void fst_signals_rotate(fst_signals *signals, const bool *used,
   }
 }
 
-/* Starts afresh the traces of slots that were filled since the last reading. */
-static int prepare_traces(const fst_signals *signals, fst_traces *traces) {
-  size_t known = traces->count;
-  if (known < signals->count) {
-    fst_trace *items = realloc(traces->items, signals->count * sizeof *items);
-    if (!items)
-      return -ENOMEM;
-    traces->items = items;
-    traces->count = signals->count;
-  }
-  for (size_t i = 0; i < signals->count; i++)
-    if (i >= known || signals->slots[i].since > traces->tick)
-      traces->items[i] = (fst_trace){NAN, NAN, 0};
-  return 0;
-}
-
-static inline void follow(fst_trace *kept, float value, float *inputs) {
-  fst_trace trace = *kept;
-  if (isnan(trace.fast))
-    trace.fast = trace.slow = value;
-  float change = value - trace.fast;
-  trace.fast = fst_approach(trace.fast, value, FAST_PULL);
-  trace.slow = fst_approach(trace.slow, value, SLOW_PULL);
-  trace.spread = fst_approach(trace.spread, fabsf(change), SPREAD_PULL);
-  *kept = trace;
-  inputs[0] = value;
-  inputs[1] = trace.fast;
-  inputs[2] = change;
-  inputs[3] = trace.fast - trace.slow;
-  inputs[4] = trace.spread;
-}
-
-static int read_host(const fst_signals *signals, const fst_host *host,
-                     fst_trace *traces, float *inputs) {
-  int known = 0;
-  for (size_t i = 0; i < host->cell_count; i++) {
-    int slot = signals->slot_of[2 * host->cells[i].metric];
-    if (slot < 0)
-      continue;
-    follow(&traces[slot], host->cells[i].value,
-           inputs + slot * FST_SIGNAL_INPUTS);
-    known++;
-  }
-  return known;
-}
-
-static int read_fleet(const fst_signals *signals, const fst_frame *frame,
-                      fst_trace *traces, float *inputs) {
-  int known = 0;
-  for (size_t slot = 0; slot < signals->count; slot++) {
-    const fst_signal *signal = &signals->slots[slot];
-    if (signal->index < 0)
-      continue;
-    const fst_metric *metric = &frame->metrics[signal->index];
-    double value = signal->deviation ? metric->deviation : metric->mean;
-    if (isnan(value))
-      continue;
-    follow(&traces[slot], value, inputs + slot * FST_SIGNAL_INPUTS);
-    known++;
-  }
-  return known;
-}
-
-int fst_signals_read(const fst_signals *signals, const fst_frame *frame,
-                     const fst_host *host, int64_t tick, fst_traces *traces,
-                     float *inputs) {
-  if ((traces->count < signals->count || signals->changed > traces->tick) &&
-      prepare_traces(signals, traces))
-    return -ENOMEM;
-  traces->tick = tick;
+size_t fst_signals_read(const fst_signals *signals, const fst_traces *traces,
+                        float *inputs) {
   /* All bits set is a NaN. */
   memset(inputs, 0xff, signals->count * FST_SIGNAL_INPUTS * sizeof *inputs);
-  return host ? read_host(signals, host, traces->items, inputs)
-              : read_fleet(signals, frame, traces->items, inputs);
+  size_t known = 0;
+  for (size_t i = 0; i < traces->count; i++) {
+    const fst_trace *trace = &traces->items[i];
+    int slot = signals->slot_of[trace->signal];
+    if (slot < 0 || isnan(trace->value))
+      continue;
+    float *own = inputs + (size_t)slot * FST_SIGNAL_INPUTS;
+    own[FST_INPUT_VALUE] = trace->value;
+    own[FST_INPUT_LEVEL] = trace->fast;
+    own[FST_INPUT_CHANGE] = trace->change;
+    own[FST_INPUT_TREND] = trace->fast - trace->slow;
+    own[FST_INPUT_SPREAD] = trace->spread;
+    known++;
+  }
+  return known;
+}
+
+void fst_signals_blank_former(const fst_signals *signals, int64_t tick,
+                              float *inputs) {
+  for (size_t slot = 0; signals->changed >= tick && slot < signals->count;
+       slot++)
+    if (signals->slots[slot].since > tick || !signals->slots[slot].metric)
+      for (size_t i = 0; i < FST_SIGNAL_INPUTS; i++)
+        inputs[slot * FST_SIGNAL_INPUTS + i] = NAN;
 }
 
 void fst_signals_codec(fst_signals *signals, fst_codec *codec) {
@@ -254,12 +201,4 @@ void fst_signals_codec(fst_signals *signals, fst_codec *codec) {
   }
   fst_codec_time(codec, &signals->changed);
   fst_codec_size(codec, &signals->waiting, SIZE_MAX);
-}
-
-void fst_traces_codec(fst_traces *traces, fst_codec *codec) {
-  fst_codec_size(codec, &traces->count, FST_MOST_SIGNALS);
-  fst_codec_new_numbers(codec, &traces->items,
-                        traces->count * (sizeof(fst_trace) / sizeof(float)),
-                        sizeof(float));
-  fst_codec_time(codec, &traces->tick);
 }

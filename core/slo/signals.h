@@ -1,15 +1,22 @@
-/* The other metrics as inputs: which of them are followed, and where in a row
- * each one's recent level, trend and spread stand.
- *
- * A signal is a host's metric, or a metric's mean or deviation over the fleet.
- * It keeps its slot while it is followed, so rows only ever grow longer. */
+/* Which of the fleet's signals an SLO follows, and where in a row each one's
+ * inputs stand. A signal is known by its metric's name, and keeps its slot
+ * while it is followed, so rows only ever grow longer. */
 #pragma once
 
 #include "core/codec/codec.h"
 #include "core/config/config.h"
-#include "core/frame/frame.h"
+#include "core/slo/inputs.h"
 
-enum { FST_MOST_SIGNALS = 768, FST_SIGNAL_INPUTS = 5 };
+enum { FST_MOST_SIGNALS = 768 };
+
+enum {
+  FST_INPUT_VALUE,
+  FST_INPUT_LEVEL,
+  FST_INPUT_CHANGE,
+  FST_INPUT_TREND,
+  FST_INPUT_SPREAD,
+  FST_SIGNAL_INPUTS
+};
 
 typedef struct {
   char *metric; /* NULL: the slot is empty */
@@ -19,10 +26,11 @@ typedef struct {
   int index;     /* in the current frame, or -1 */
 } fst_signal;
 
-/* Set the two configurations, and the rest to zero. */
+/* Set the first three, and the rest to zero. */
 typedef struct {
   const fst_fleet_config *fleet;
   const fst_slo_config *slo;
+  size_t room; /* for slots: FST_MOST_SIGNALS or fewer */
   fst_signal *slots;
   size_t count, capacity;
   int64_t changed; /* the latest `since` */
@@ -33,17 +41,6 @@ typedef struct {
       *slot_of; /* by a frame's metric and then `deviation`; below 0: none */
   size_t slot_of_capacity;
 } fst_signals;
-
-typedef struct {
-  float fast, slow, spread;
-} fst_trace;
-
-/* What one host, or the fleet, remembers of the signals. Start it at zero. */
-typedef struct {
-  fst_trace *items;
-  size_t count;
-  int64_t tick; /* of the last reading */
-} fst_traces;
 
 void fst_signals_release(fst_signals *signals);
 
@@ -57,12 +54,13 @@ int fst_signals_sync(fst_signals *signals, const fst_frame *frame, int64_t tick,
 void fst_signals_rotate(fst_signals *signals, const bool *used,
                         int64_t tried_before, int64_t tick);
 
-/* Takes in the values of `host`, or the fleet's if it is NULL, and writes
- * FST_SIGNAL_INPUTS inputs for each slot. Returns how many signals had a
- * value, or -ENOMEM. */
-int fst_signals_read(const fst_signals *signals, const fst_frame *frame,
-                     const fst_host *host, int64_t tick, fst_traces *traces,
-                     float *inputs);
+/* Writes FST_SIGNAL_INPUTS inputs for each slot, and returns how many signals
+ * had a value. */
+size_t fst_signals_read(const fst_signals *signals, const fst_traces *traces,
+                        float *inputs);
+
+/* Sets to NaN what a row of `tick` holds of the slots' earlier signals. */
+void fst_signals_blank_former(const fst_signals *signals, int64_t tick,
+                              float *inputs);
 
 void fst_signals_codec(fst_signals *signals, fst_codec *codec);
-void fst_traces_codec(fst_traces *traces, fst_codec *codec);

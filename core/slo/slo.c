@@ -14,12 +14,19 @@ enum { WAITING_IN_ALL = 1024, WAITING_EACH = 32 };
 /* The age at which a value counts half in a Percentile. */
 #define PERCENTILE_HALF_LIFE (2 * FST_WEEK)
 
-typedef struct {
-  const fst_frame *frame;
-  int64_t tick;
-  int64_t stride; /* a subject gives an example every so many steps */
-  double limit;
-} step_facts;
+fst_subject *fst_slo_subject_in(void *item, const char *name) {
+  fst_subject **subject = item;
+  if (!*subject && (*subject = malloc(sizeof **subject)))
+    **subject = fst_subject_start(name);
+  return *subject;
+}
+
+static void free_subject(void *item) {
+  fst_subject *subject = *(fst_subject **)item;
+  if (subject)
+    fst_subject_release(subject);
+  free(subject);
+}
 
 fst_slo *fst_slo_new(const fst_fleet_config *fleet,
                      const fst_slo_config *config) {
@@ -31,6 +38,12 @@ fst_slo *fst_slo_new(const fst_fleet_config *fleet,
   slo->horizon = config->horizon / fleet->step;
   slo->sign = fst_slo_config_is_minimum(config) ? -1 : 1;
   slo->percentile.share = config->percentile / 100;
+  slo->hosts =
+      (fst_host_table){.size = sizeof(fst_subject *), .release = free_subject};
+  slo->instances = (fst_host_table){.size = sizeof(fst_instances),
+                                    .release = fst_instances_release,
+                                    .context = slo};
+  slo->inputs = &slo->own_inputs;
   fst_learner_start(&slo->learner, fleet, config);
   slo->example = fst_example_new(FST_MOST_INPUTS);
   slo->labeller = fst_labeller_new(fleet, config);
@@ -45,7 +58,9 @@ void fst_slo_free(fst_slo *slo) {
     return;
   fst_learner_release(&slo->learner);
   fst_subject_release(&slo->whole);
-  fst_roll_release(&slo->roll);
+  fst_host_table_release(&slo->hosts);
+  fst_host_table_release(&slo->instances);
+  fst_inputs_release(&slo->own_inputs);
   free(slo->example);
   free(slo->outlooks);
   fst_labeller_free(slo->labeller);
@@ -62,6 +77,10 @@ void fst_slo_use_roles(fst_slo *slo, const fst_role_list *roles) {
   fst_labeller_use_roles(slo->labeller, roles);
 }
 
+void fst_slo_use_inputs(fst_slo *slo, fst_inputs *inputs) {
+  slo->inputs = inputs;
+}
+
 /* Examples hold floats, and rounding must not undo a violation. */
 static float outcome_of(const fst_slo *slo, const fst_label *label) {
   float outcome = slo->sign * label->level;
@@ -72,12 +91,13 @@ static float outcome_of(const fst_slo *slo, const fst_label *label) {
              : fmaxf(outcome, nextafterf(slo->learner.limit, INFINITY));
 }
 
-static int learn(fst_slo *slo, const fst_example *example) {
+static int learn(fst_slo *slo, fst_subject *subject,
+                 const fst_example *example) {
   if (isnan(example->outcome))
     return 0;
   if (slo->watcher.watch)
     slo->watcher.watch(slo->watcher.context, example);
-  return fst_learner_learn(&slo->learner, example);
+  return fst_learner_learn(&slo->learner, subject, example);
 }
 
 /* Gives this step's outcome to the examples whose horizon holds it, and learns
@@ -96,7 +116,7 @@ static int settle(fst_slo *slo, fst_subject *subject, int64_t tick,
       continue;
     }
     *link = example->next;
-    if (learn(slo, example))
+    if (learn(slo, subject, example))
       status = -ENOMEM;
     free(example);
   }
@@ -111,38 +131,8 @@ static int await_outcome(fst_subject *subject, const fst_example *example) {
   return *link ? 0 : -ENOMEM;
 }
 
-/* Fills slo->example. Returns how many metrics had a value, or -ENOMEM. */
-static int read_inputs(fst_slo *slo, fst_subject *subject, const fst_host *host,
-                       const step_facts *step, const fst_label *label) {
-  const fst_frame *frame = step->frame;
-  fst_example *example = slo->example;
-  *example = (fst_example){.time = frame->start,
-                           .tick = step->tick,
-                           .weight = step->stride,
-                           .value = slo->sign * label->level,
-                           .outcome = NAN,
-                           .width = fst_learner_width(&slo->learner)};
-  /* What maintenance does to the SLO metric says nothing of what follows. */
-  fst_target_features_point point = {
-      .time = frame->start,
-      .step = frame->step,
-      .horizon = slo->horizon,
-      .value = label->notes.maintenance ? NAN : example->value,
-      .limit = slo->learner.limit,
-      .judged = !label->notes.maintenance && label->verdict != FST_UNJUDGED,
-      .violated = label->verdict == FST_VIOLATED};
-  if (slo->horizon)
-    fst_target_features_step(&subject->course, &point, example->inputs);
-  int known = fst_signals_read(
-      &slo->learner.signals, frame, host, step->tick, &subject->traces,
-      example->inputs + fst_learner_own_inputs(&slo->learner));
-  return known < 0 ? known : known + (slo->horizon && !isnan(label->level));
-}
-
-/* `turn` spreads the subjects' examples over the steps. */
 static int step_subject(fst_slo *slo, fst_subject *subject, int index,
-                        uint32_t turn, const step_facts *step,
-                        fst_outlook *outlook) {
+                        const fst_slo_step_facts *step, fst_outlook *outlook) {
   const fst_host *host = index < 0 ? NULL : &step->frame->hosts[index];
   fst_label label;
   int status = fst_labeller_label(slo->labeller, &subject->label, index,
@@ -167,33 +157,30 @@ static int step_subject(fst_slo *slo, fst_subject *subject, int index,
 
   if (settle(slo, subject, step->tick, maintenance, outcome_of(slo, &label)))
     status = -ENOMEM;
-  int known = read_inputs(slo, subject, host, step, &label);
+  int known = fst_slo_predict(slo, subject, index, step, &label, outlook);
   if (known <= 0)
     return known ? known : status;
-  fst_learner_predict(&slo->learner, slo->example);
-  outlook->probability = slo->example->probability;
-  if (!isnan(outlook->probability))
-    outlook->basis = FST_BASIS_VIOLATIONS;
-  if (maintenance || (step->tick + turn) % step->stride)
+  /* The hash spreads the subjects' examples over the steps. */
+  if (maintenance || (step->tick + subject->hash) % step->stride)
     return status;
   if (slo->horizon)
     return await_outcome(subject, slo->example) ? -ENOMEM : status;
   slo->example->outcome = outcome_of(slo, &label);
-  return learn(slo, slo->example);
+  return learn(slo, subject, slo->example);
 }
 
 /* Makes room for the step, and returns the number of its subjects. */
 static int prepare(fst_slo *slo, const fst_frame *frame) {
   if (slo->config->scope == FST_SCOPE_FLEET)
     return 1;
-  if (fst_roll_sync(&slo->roll, frame))
+  if (fst_host_table_follow(&slo->hosts, frame))
     return -ENOMEM;
   int count = 0;
   for (size_t i = 0; i < frame->host_count; i++) {
-    fst_roll_entry *entry = &slo->roll.entries[i];
     if (!fst_labeller_covers(slo->labeller, i))
       continue;
-    if (!entry->subject && !(entry->subject = FST_ARRAY(fst_subject, 1)))
+    if (!fst_slo_subject_in(fst_host_table_at(&slo->hosts, i),
+                            frame->hosts[i].name))
       return -ENOMEM;
     count++;
   }
@@ -211,9 +198,14 @@ static int64_t next_tick(const fst_slo *slo, const fst_frame *frame) {
 }
 
 static int64_t stride_for(const fst_slo *slo, size_t subjects) {
-  int64_t each = WAITING_IN_ALL / FST_MAX(subjects, 1);
+  int64_t each = WAITING_IN_ALL / fst_slo_crowding(slo->fleet, slo->config) /
+                 FST_MAX(subjects, 1);
   each = FST_MAX(1, FST_MIN(each, WAITING_EACH));
   return FST_MAX(1, (slo->horizon + each - 1) / each);
+}
+
+static fst_subject *subject_at(const fst_slo *slo, size_t host) {
+  return *(fst_subject **)fst_host_table_at(&slo->hosts, host);
 }
 
 static void prefetch(const void *bytes, size_t size) {
@@ -227,14 +219,14 @@ static void prefetch_after(const fst_slo *slo, const fst_frame *frame,
                            size_t host) {
   if (host + 2 >= frame->host_count)
     return;
-  const fst_subject *next = slo->roll.entries[host + 1].subject;
-  const fst_subject *later = slo->roll.entries[host + 2].subject;
+  const fst_subject *next = subject_at(slo, host + 1);
+  const fst_subject *later = subject_at(slo, host + 2);
   if (!next || !later)
     return;
-  prefetch(later, offsetof(fst_subject, course.seasons));
-  __builtin_prefetch(&later->traces);
+  prefetch(later, offsetof(fst_subject, features.seasons));
   __builtin_prefetch(next->waiting);
-  prefetch(next->traces.items, next->traces.count * sizeof(fst_trace));
+  if (next->forecaster)
+    prefetch(next->forecaster, 512);
   prefetch(frame->hosts[host + 1].cells,
            frame->hosts[host + 1].cell_count * sizeof(fst_cell));
 }
@@ -247,11 +239,10 @@ int fst_slo_step(fst_slo *slo, const fst_frame *frame, bool maintenance,
   if (subjects < 0 ||
       FST_RESERVE(slo->outlooks, slo->outlook_capacity, subjects))
     return -ENOMEM;
-  step_facts step = {.frame = frame,
-
-                     .tick = next_tick(slo, frame),
-                     .stride = stride_for(slo, subjects),
-                     .limit = fst_slo_limit(slo)};
+  fst_slo_step_facts step = {.frame = frame,
+                             .tick = next_tick(slo, frame),
+                             .stride = stride_for(slo, subjects),
+                             .limit = fst_slo_limit(slo)};
   if (!isnan(slo->config->percentile))
     fst_percentile_fade(&slo->percentile,
                         exp2(-(double)frame->step / PERCENTILE_HALF_LIFE));
@@ -261,15 +252,15 @@ int fst_slo_step(fst_slo *slo, const fst_frame *frame, bool maintenance,
     return status;
   fst_outlook *outlook = slo->outlooks;
   if (slo->config->scope == FST_SCOPE_FLEET)
-    status = step_subject(slo, &slo->whole, -1, 0, &step, outlook++);
+    status = step_subject(slo, &slo->whole, -1, &step, outlook++);
   for (size_t i = 0; outlook - slo->outlooks < subjects; i++) {
-    const fst_roll_entry *entry = &slo->roll.entries[i];
     prefetch_after(slo, frame, i);
     if (fst_labeller_covers(slo->labeller, i) &&
-        step_subject(slo, entry->subject, (int)i, entry->hash, &step,
-                     outlook++))
+        step_subject(slo, subject_at(slo, i), (int)i, &step, outlook++))
       status = -ENOMEM;
   }
+  slo->learner.watched += slo->saw_value;
+  slo->saw_value = false;
   if (!status)
     *outlooks = (fst_outlooks){.items = slo->outlooks, .count = subjects};
   return status;

@@ -8,6 +8,7 @@
 #include "core/forecast/forecaster.h"
 #include "core/frame/frame.h"
 #include "core/slo/example.h"
+#include "core/slo/inputs.h"
 #include "core/slo/label.h"
 
 /* What a probability rests on. */
@@ -57,9 +58,10 @@ typedef struct {
 typedef struct {
   bool ready;        /* probabilities are being given */
   char waiting[200]; /* if not: what is lacking, in plain words */
-  fst_time trained;  /* the fleet's time at the last training, or 0 */
-  size_t examples;   /* that it has to learn from */
-  double brier;      /* of recent probabilities, or NaN */
+  fst_time
+      trained; /* the fleet's time at the last training of classifiers, or 0 */
+  size_t examples; /* that it has to learn from */
+  double brier;    /* of recent probabilities, or NaN */
 } fst_slo_health;
 
 typedef struct fst_slo fst_slo;
@@ -71,8 +73,11 @@ void fst_slo_free(fst_slo *slo);
 /* For the SLO's Role. The list must be that of each frame that follows. */
 void fst_slo_use_roles(fst_slo *slo, const fst_role_list *roles);
 
-/* Takes [from, to) out of the error budget, or puts it back: that of one host,
- * or all of them if `host` is NULL. */
+/* For the signals that the fleet's SLOs share. Call it before loading. */
+void fst_slo_use_inputs(fst_slo *slo, fst_inputs *inputs);
+
+/* Takes [from, to) out of the error budget and of the classifiers' examples, or
+ * puts it back: for one host, or for all of them if `host` is NULL. */
 int fst_slo_excuse(fst_slo *slo, const char *host, fst_time from, fst_time to,
                    bool excused);
 

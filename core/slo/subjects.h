@@ -1,40 +1,33 @@
-/* What an SLO judges: the fleet, or each of its hosts. */
+/* What an SLO judges: the fleet, or one of its hosts. */
 #pragma once
 
 #include "core/slo/example.h"
 #include "core/slo/label.h"
-#include "core/slo/signals.h"
 #include "core/slo/target_features.h"
 
-/* Start it at zero. */
 typedef struct {
+  uint32_t hash;              /* of the host's name; 0 for the fleet */
+  fst_example *waiting;       /* for their outcomes; oldest first */
+  fst_forecaster *forecaster; /* NULL until its first value */
+  fst_peak_record record;
+  /* Of the violations that its trends alone announced: how many were to be
+   * expected, and how many came. */
+  float announced, came;
   fst_label_state label;
-  fst_target_features course;
-  fst_traces traces;
-  fst_example *waiting; /* for their outcomes; oldest first */
+  fst_target_features features;
 } fst_subject;
+
+/* A NULL name is the fleet's. */
+fst_subject fst_subject_start(const char *name);
+void fst_subject_release(fst_subject *subject);
 
 /* Drops the waiting examples from before `time`. */
 void fst_subject_forget_before(fst_subject *subject, fst_time time);
-void fst_subject_release(fst_subject *subject);
-void fst_subject_codec(fst_subject *subject, const fst_stored_clock *clock,
-                       fst_codec *codec);
 
-typedef struct {
-  char *name;
-  uint32_t hash;
-  fst_subject *subject; /* the roll's to free; NULL until someone makes it */
-} fst_roll_entry;
+/* How far to believe its trends, from 0 to 1. */
+double fst_subject_trust(const fst_subject *subject);
 
-/* The hosts of the last frame, in its order. Start it at zero. */
-typedef struct {
-  fst_roll_entry *entries;
-  size_t count;
-  uint64_t layout;
-} fst_roll;
-
-/* Enters the frame's new hosts, and forgets those that it no longer lists. */
-int fst_roll_sync(fst_roll *roll, const fst_frame *frame);
-void fst_roll_release(fst_roll *roll);
-void fst_roll_codec(fst_roll *roll, const fst_stored_clock *clock,
-                    fst_codec *codec);
+/* Learns from an example whose outcome is known. `weight` is the share of an
+ * independent outcome that it is worth. */
+void fst_subject_learn(fst_subject *subject, const fst_example *example,
+                       bool violated, double weight);

@@ -1,17 +1,18 @@
 /* The SLO metric's own present and past, as inputs of a forecast. */
 #pragma once
 
-#include "core/codec/codec.h"
+#include "core/forecast/peak_model.h"
 #include "core/slo/seasons.h"
 
-enum { FST_COURSE_SPANS = 4, FST_COURSE_INPUTS = 27 };
+enum { FST_TARGET_SPANS = 4, FST_TARGET_INPUTS = 27 };
 
-/* Floats alone. Start it at zero. */
+/* Start it at zero. */
 typedef struct {
   float count; /* of values so far; stops rising at 2^24 */
   float last, previous;
-  float levels[FST_COURSE_SPANS];
-  float rates[FST_COURSE_SPANS]; /* of violations */
+  /* In a float, the slowest would stall under a horizon of weeks. */
+  double levels[FST_TARGET_SPANS];
+  double rates[FST_TARGET_SPANS]; /* of violations */
   float spread, peak, slow_peak, trough;
   float since_violation, since_met, since_value; /* in steps */
   fst_seasons seasons;
@@ -26,9 +27,16 @@ typedef struct {
   bool judged, violated;
 } fst_target_features_point;
 
-/* Takes the step in, and writes FST_COURSE_INPUTS inputs. */
-void fst_target_features_step(fst_target_features *course,
+/* Takes the step in, and writes FST_TARGET_INPUTS inputs. */
+void fst_target_features_step(fst_target_features *features,
                               const fst_target_features_point *point,
                               float *inputs);
 
-void fst_target_features_codec(fst_target_features *course, fst_codec *codec);
+/* What the forecast takes from those inputs. */
+fst_peak_facts fst_target_features_facts(const float *inputs);
+
+/* The same under Horizon 0, which may use only the metric's long-run level. */
+fst_peak_facts
+fst_target_features_background(const fst_target_features *features);
+
+void fst_target_features_codec(fst_target_features *features, fst_codec *codec);

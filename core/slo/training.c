@@ -1,7 +1,6 @@
 #include "core/slo/training.h"
 
 #include "core/base/array.h"
-#include "core/slo/near_miss.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -17,16 +16,12 @@ enum { LEAST_STEPS = 4, MOST_STEPS = 2000 };
 /* Steps for which a signal is followed before it may lose its slot. */
 enum { TRIAL_STEPS = 300 };
 
-/* Steps without a violation, before near misses are learned from. */
-enum { NEAR_MISS_STEPS = 120 };
-
 typedef struct {
   fst_job job;
   fst_learner *learner;
   fst_time time;
   fst_classifier_choice choice;
   fst_training training;
-  fst_near_miss target; /* with a share of 1, the SLO's own limit */
   size_t rows, columns, own_columns;
   float *values, *weights;
   uint8_t *labels;
@@ -36,16 +31,12 @@ typedef struct {
 /* A training is due when the steps, or the errors on them, have grown by a
  * share: often at first and after a surprise, and seldom in quiet times. */
 static bool is_due(const fst_learner *learner) {
-  const fst_training_set *history = &learner->history;
-  if (learner->job_out || history->count < FST_LEAST_EXAMPLES ||
-      !(history->best <= learner->limit) || !fst_learner_width(learner))
+  const fst_training_set *set = &learner->examples;
+  if (learner->job_out || set->count < FST_LEAST_EXAMPLES ||
+      !(set->best <= learner->limit && learner->limit < set->worst) ||
+      !fst_learner_width(learner))
     return false;
-  bool has_violation = history->worst > learner->limit;
-  if (!has_violation && (learner->steps < NEAR_MISS_STEPS ||
-                         (learner->model && !learner->near_miss)))
-    return false;
-  if (learner->requested ||
-      (has_violation && (!learner->model || learner->near_miss)))
+  if (learner->requested || !learner->model)
     return true;
   double usual = fmin(learner->steps * STEP_GROWTH, MOST_STEPS);
   if (learner->fresh_steps < fmax(LEAST_STEPS, fmin(usual / 20, 30)))
@@ -56,38 +47,34 @@ static bool is_due(const fst_learner *learner) {
          learner->fresh_errors >= fmax(surprise, 2);
 }
 
-/* Leaves out what an example holds of a slot's earlier signal. */
 static void copy_inputs(const fst_learner *learner, const fst_example *example,
                         size_t columns, float *row) {
   size_t width = FST_MIN(example->width, columns);
   memcpy(row, example->inputs, width * sizeof *row);
   for (size_t i = width; i < columns; i++)
     row[i] = NAN;
-  const fst_signals *signals = &learner->signals;
-  if (signals->changed < example->tick)
-    return;
-  float *inputs = row + fst_learner_own_inputs(learner);
-  for (size_t slot = 0; slot < signals->count; slot++)
-    if (signals->slots[slot].since > example->tick ||
-        !signals->slots[slot].metric)
-      for (size_t i = 0; i < FST_SIGNAL_INPUTS; i++)
-        inputs[slot * FST_SIGNAL_INPUTS + i] = NAN;
+  fst_signals_blank_former(&learner->signals, example->tick,
+                           row + fst_learner_own_inputs(learner));
 }
 
 /* The learners' penalties count examples, so the weights are scaled to make
  * one of the rarer class weigh 1 on average. */
 static void copy_examples(const fst_learner *learner, training_job *job) {
-  const fst_training_set *history = &learner->history;
+  const fst_training_set *set = &learner->examples;
   double weights[2] = {0};
   double counts[2] = {0};
-  for (size_t i = 0; i < job->rows; i++) {
-    const fst_example *example = history->items[i];
-    bool label = example->outcome > job->target.limit;
-    copy_inputs(learner, example, job->columns, job->values + i * job->columns);
-    job->labels[i] = label;
-    job->weights[i] =
-        example->weight * fst_training_set_freshness(history, example);
-    weights[label] += job->weights[i];
+  for (size_t i = 0; i < set->count; i++) {
+    const fst_example *example = set->items[i];
+    if (example->excused)
+      continue;
+    size_t row = job->rows++;
+    bool label = example->outcome > learner->limit;
+    copy_inputs(learner, example, job->columns,
+                job->values + row * job->columns);
+    job->labels[row] = label;
+    job->weights[row] =
+        example->weight * fst_training_set_freshness(set, example);
+    weights[label] += job->weights[row];
     counts[label]++;
   }
   bool rare = weights[1] < weights[0];
@@ -138,8 +125,6 @@ static void finish(fst_job *base, int status) {
     learner->model = job->model;
     learner->model_tick = learner->job_tick;
     learner->trained = job->time;
-    learner->near_miss = job->target.share < 1;
-    learner->near_miss_share = job->target.share;
     job->model = NULL;
     rotate_signals(learner);
   }
@@ -147,11 +132,11 @@ static void finish(fst_job *base, int status) {
   free_job(job);
 }
 
-static training_job *new_job(fst_learner *learner, fst_near_miss target) {
+static training_job *new_job(fst_learner *learner) {
   training_job *job = FST_ARRAY(training_job, 1);
   if (!job)
     return NULL;
-  size_t rows = learner->history.count;
+  size_t rows = learner->examples.count;
   size_t columns = fst_learner_width(learner);
   *job =
       (training_job){.job = {.run = run, .finish = finish},
@@ -160,8 +145,6 @@ static training_job *new_job(fst_learner *learner, fst_near_miss target) {
                      .choice = learner->config->classifier,
                      .training = {.bins = learner->fleet->tuning.bins,
                                   .seed = learner->fleet->seed + learner->tick},
-                     .target = target,
-                     .rows = rows,
                      .columns = columns,
                      .own_columns = fst_learner_own_inputs(learner),
                      .values = malloc(rows * columns * sizeof(float)),
@@ -176,18 +159,11 @@ static training_job *new_job(fst_learner *learner, fst_near_miss target) {
 }
 
 fst_job *fst_training_take(fst_learner *learner) {
-  fst_near_miss target = {.limit = learner->limit, .share = 1};
-  if (!is_due(learner) ||
-      (learner->history.worst <= learner->limit &&
-       fst_near_miss_find(&learner->history, learner->limit, &target)))
-    return NULL;
-  training_job *job = isnan(target.limit) ? NULL : new_job(learner, target);
-  if (!job && !isnan(target.limit))
+  training_job *job = is_due(learner) ? new_job(learner) : NULL;
+  if (!job)
     return NULL;
   learner->requested = false;
   learner->fresh_steps = learner->fresh_errors = 0;
-  if (!job)
-    return NULL;
   learner->job_out = true;
   learner->job_tick = learner->tick;
   return &job->job;

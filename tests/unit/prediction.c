@@ -124,23 +124,25 @@ TEST(a_new_or_idle_host_has_a_probability_at_once) {
   stop(&r);
 }
 
-TEST(a_week_far_from_the_limit_gives_no_probability) {
+TEST(a_healthy_service_has_a_small_risk_after_an_hour) {
   rig r = start("Max 2");
-  for (int i = 0; i < 7 * 24 * 60; i++)
-    assert_true(isnan(step_with(&r, uniform(&r), uniform(&r)).probability));
-  fst_slo_health health = fst_slo_get_health(r.slo);
-  assert_false(health.ready);
-  assert_mentions(health.waiting, "a violation to learn from");
-  assert_int_equal(step_with(&r, 0, 3).verdict, FST_VIOLATED);
+  for (int i = 0; i < 24 * 60; i++) {
+    fst_outlook outlook = step_with(&r, uniform(&r), uniform(&r));
+    assert_int_equal(fst_slo_get_health(r.slo).ready, i >= 59);
+    assert_true(i < 60 ? isnan(outlook.probability)
+                       : outlook.probability < 0.01);
+  }
+  assert_int_equal(r.outlooks[0].basis, FST_BASIS_FORECAST);
+  assert_true(isnan(r.outlooks[0].eta.expected));
   stop(&r);
 }
 
-TEST(near_misses_give_a_small_probability_until_a_violation_comes) {
+TEST(an_estimate_needs_no_violation) {
   rig r = start("Max 1.1\nHorizon 0");
   follow_load(&r, 300, false);
-  double high = step_with(&r, 0.99, 0.99).probability;
+  double high = step_with(&r, 1.2, 0.99).probability;
   double low = step_with(&r, 0.2, 0.2).probability;
-  assert_true(low > 0 && low < high / 5 && high < 0.02);
+  assert_true(low > 0 && low < 0.02 && low < high / 5);
   for (int i = 0; i < 30; i++)
     step_with(&r, 1.5, 1.5);
   assert_true(r.outlooks[0].probability > 0.5);
@@ -176,10 +178,10 @@ TEST(the_blend_follows_whoever_is_right_lately) {
   for (size_t right = 0; right < FST_CANDIDATES; right++) {
     fst_votes votes = {{0}};
     votes.log_odds[right] = 3;
-    for (int i = 0; i < 60; i++)
+    for (int i = 0; i < 200; i++)
       fst_blend_learn(&blend, &votes, true, 1);
-    assert_true(blend.weights[right] > 0.99);
-    assert_near(fst_blend_probability(&blend, &votes), 0.95, 0.01);
+    assert_true(blend.weights[right] > 0.89);
+    assert_near(fst_blend_probability(&blend, &votes), 0.94, 0.02);
   }
 }
 
@@ -227,9 +229,8 @@ int main(void) {
       cmocka_unit_test(a_forecast_covers_exactly_its_horizon),
       cmocka_unit_test(a_metric_that_appears_late_is_used),
       cmocka_unit_test(a_new_or_idle_host_has_a_probability_at_once),
-      cmocka_unit_test(a_week_far_from_the_limit_gives_no_probability),
-      cmocka_unit_test(
-          near_misses_give_a_small_probability_until_a_violation_comes),
+      cmocka_unit_test(a_healthy_service_has_a_small_risk_after_an_hour),
+      cmocka_unit_test(an_estimate_needs_no_violation),
       cmocka_unit_test(a_load_held_at_the_limit_pages_once),
       cmocka_unit_test(the_blend_follows_whoever_is_right_lately),
       cmocka_unit_test(the_telling_inputs_are_found_among_hundreds),

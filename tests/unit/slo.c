@@ -172,7 +172,7 @@ TEST(changed_settings_keep_the_examples_that_still_apply) {
     rig r = start("Max 0.9");
     run(&r, 50);
     restart(&r, cases[i].options);
-    assert_int_equal(fst_slo_get_health(r.slo).ready, cases[i].model);
+    assert_int_equal(fst_slo_get_health(r.slo).trained > 0, cases[i].model);
     assert_near(described(&r, "examples"), cases[i].examples ? 44 : 0, 0);
     run(&r, 2);
     assert_int_equal(fst_slo_get_health(r.slo).ready, cases[i].examples);

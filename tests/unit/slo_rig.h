@@ -12,6 +12,7 @@ enum { LOAD, SLO, SWAP, METRICS, MOST_HOSTS = 4 };
 typedef struct {
   fst_config *config;
   fst_slo *slo;
+  fst_inputs *inputs;
   fst_random random;
   fst_time now;
   size_t hosts;
@@ -27,7 +28,9 @@ static inline void configure(rig *r, const char *options) {
                   options);
   r->config = config_of(text, FST_MINUTE);
   r->slo = fst_slo_new(r->config->fleets, r->config->fleets->slos);
-  require(r->slo);
+  r->inputs = calloc(1, sizeof *r->inputs);
+  require(r->slo && r->inputs);
+  fst_slo_use_inputs(r->slo, r->inputs);
 }
 
 static inline rig start(const char *options) {
@@ -40,17 +43,21 @@ static inline rig start(const char *options) {
 
 static inline void stop(rig *r) {
   fst_slo_free(r->slo);
+  fst_inputs_release(r->inputs);
+  free(r->inputs);
   fst_config_free(r->config);
 }
 
 /* Saves the SLO, and loads it under `options`. */
 static inline void restart(rig *r, const char *options) {
   fst_codec saver = fst_codec_saver();
+  fst_inputs_codec(r->inputs, &saver);
   fst_slo_codec(r->slo, &saver);
   assert_int_equal(saver.status, 0);
   stop(r);
   configure(r, options);
   fst_codec loader = fst_codec_loader(saver.output, saver.position);
+  fst_inputs_codec(r->inputs, &loader);
   fst_slo_codec(r->slo, &loader);
   assert_int_equal(loader.status, 0);
   free(saver.output);

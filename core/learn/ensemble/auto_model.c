@@ -37,24 +37,24 @@ typedef struct {
   fst_grid grid;
   fst_logistic persistence, logistic;
   fst_tree_ensemble forest, boost;
-} panel_model;
+} classifiers;
 
 const char *fst_candidate_name(fst_candidate candidate) {
   static const char *const names[] = {"persistence", "logistic", "forest",
-                                      "boost"};
+                                      "boost", "forecast"};
   return names[candidate];
 }
 
-static void panel_free(void *model) {
-  panel_model *panel = model;
-  if (!panel)
+static void auto_free(void *model) {
+  classifiers *all = model;
+  if (!all)
     return;
-  fst_grid_release(&panel->grid);
-  fst_logistic_release(&panel->persistence);
-  fst_logistic_release(&panel->logistic);
-  fst_tree_ensemble_release(&panel->forest);
-  fst_tree_ensemble_release(&panel->boost);
-  free(panel);
+  fst_grid_release(&all->grid);
+  fst_logistic_release(&all->persistence);
+  fst_logistic_release(&all->logistic);
+  fst_tree_ensemble_release(&all->forest);
+  fst_tree_ensemble_release(&all->boost);
+  free(all);
 }
 
 /* The grid keeps the columns' order, so the own ones still come first. */
@@ -81,20 +81,20 @@ static int mark_telling(const fst_table *table, const float *residuals,
 }
 
 /* Narrows the grid, and fits the two logistic models. */
-static int fit_linear(panel_model *panel, fst_table *table,
+static int fit_linear(classifiers *all, fst_table *table,
                       const fst_hints *hints, const fst_cancel *cancel,
                       bool *marks, float *residuals) {
-  fst_grid *grid = &panel->grid;
+  fst_grid *grid = &all->grid;
   mark_own(grid, hints, marks);
   int status = fst_logistic_fit(grid, table, marks, OWN_RIDGE, cancel,
-                                &panel->persistence);
+                                &all->persistence);
   if (status)
     return status;
   for (size_t row = 0; row < table->rows; row++)
     residuals[row] =
         table->targets[row] -
         fst_probability(fst_logistic_log_odds(
-            &panel->persistence, table->cells + row * table->columns));
+            &all->persistence, table->cells + row * table->columns));
   if ((status = mark_telling(table, residuals, TREE_COLUMNS, marks)))
     return status;
   /* The own columns do not move, so persistence still holds. */
@@ -102,61 +102,60 @@ static int fit_linear(panel_model *panel, fst_table *table,
   mark_own(grid, hints, marks);
   if ((status = mark_telling(table, residuals, LINEAR_COLUMNS, marks)))
     return status;
-  return fst_logistic_fit(grid, table, marks, RIDGE, cancel, &panel->logistic);
+  return fst_logistic_fit(grid, table, marks, RIDGE, cancel, &all->logistic);
 }
 
-static int fit_candidates(panel_model *panel, fst_table *table,
+static int fit_candidates(classifiers *all, fst_table *table,
                           const fst_hints *hints,
                           const fst_training *training) {
   bool *marks = FST_ARRAY(bool, table->columns);
   float *residuals = FST_ARRAY(float, table->rows);
   int status = marks && residuals ? 0 : -ENOMEM;
   if (!status)
-    status =
-        fit_linear(panel, table, hints, training->cancel, marks, residuals);
+    status = fit_linear(all, table, hints, training->cancel, marks, residuals);
   free(marks);
   free(residuals);
   if (!status)
-    status = fst_forest_fit(table, &forest_plan, training, &panel->forest);
+    status = fst_forest_fit(table, &forest_plan, training, &all->forest);
   return status ? status
-                : fst_boost_fit(table, &boost_plan, training, &panel->boost);
+                : fst_boost_fit(table, &boost_plan, training, &all->boost);
 }
 
 int fst_auto_model_train(const fst_dataset *data, const fst_hints *hints,
                          const fst_training *training, void **model) {
-  panel_model *panel = FST_ARRAY(panel_model, 1);
-  if (!panel)
+  classifiers *all = FST_ARRAY(classifiers, 1);
+  if (!all)
     return -ENOMEM;
   fst_table table = {0};
-  int status = fst_grid_fit(data, FST_USUAL_LEVELS, &panel->grid, &table);
+  int status = fst_grid_fit(data, FST_USUAL_LEVELS, &all->grid, &table);
   if (!status)
-    status = fit_candidates(panel, &table, hints, training);
+    status = fit_candidates(all, &table, hints, training);
   fst_table_release(&table);
   if (status)
-    panel_free(panel);
+    auto_free(all);
   else
-    *model = panel;
+    *model = all;
   return status;
 }
 
 fst_votes fst_auto_model_vote(const void *model, const float *row) {
-  const panel_model *panel = model;
+  const classifiers *all = model;
   uint8_t levels[FST_GRID_WIDTH];
-  fst_grid_levels(&panel->grid, row, levels);
+  fst_grid_levels(&all->grid, row, levels);
   return (fst_votes){{
-      [FST_PERSISTENCE] = fst_logistic_log_odds(&panel->persistence, levels),
-      [FST_LOGISTIC] = fst_logistic_log_odds(&panel->logistic, levels),
-      [FST_FOREST] =
-          fst_log_odds(fst_tree_ensemble_sum(&panel->forest, levels)),
+      [FST_PERSISTENCE] = fst_logistic_log_odds(&all->persistence, levels),
+      [FST_LOGISTIC] = fst_logistic_log_odds(&all->logistic, levels),
+      [FST_FOREST] = fst_log_odds(fst_tree_ensemble_sum(&all->forest, levels)),
       [FST_BOOST] =
-          fst_clamp_log_odds(fst_tree_ensemble_sum(&panel->boost, levels)),
+          fst_clamp_log_odds(fst_tree_ensemble_sum(&all->boost, levels)),
+      [FST_FORECAST] = NAN,
   }};
 }
 
 void fst_auto_model_mark_inputs(const void *model, bool *used) {
-  const panel_model *panel = model;
-  for (size_t i = 0; i < panel->grid.columns; i++)
-    used[panel->grid.sources[i]] = true;
+  const classifiers *all = model;
+  for (size_t i = 0; i < all->grid.columns; i++)
+    used[all->grid.sources[i]] = true;
 }
 
 static int auto_train(const fst_dataset *data, const fst_training *training,
@@ -170,21 +169,21 @@ static double auto_predict(const void *model, const float *row) {
   return fst_blend_probability(&blend, &votes);
 }
 
-static void panel_codec(fst_codec *codec, void **model, size_t columns) {
+static void auto_codec(fst_codec *codec, void **model, size_t columns) {
   if (codec->loading)
-    *model = FST_ARRAY(panel_model, 1);
-  panel_model *panel = *model;
-  if (!fst_codec_allocated(codec, panel))
+    *model = FST_ARRAY(classifiers, 1);
+  classifiers *all = *model;
+  if (!fst_codec_allocated(codec, all))
     return;
-  fst_grid_codec(codec, &panel->grid, columns);
-  fst_logistic_codec(codec, &panel->persistence, &panel->grid);
-  fst_logistic_codec(codec, &panel->logistic, &panel->grid);
-  fst_tree_ensemble_codec(codec, &panel->forest, panel->grid.columns);
-  fst_tree_ensemble_codec(codec, &panel->boost, panel->grid.columns);
+  fst_grid_codec(codec, &all->grid, columns);
+  fst_logistic_codec(codec, &all->persistence, &all->grid);
+  fst_logistic_codec(codec, &all->logistic, &all->grid);
+  fst_tree_ensemble_codec(codec, &all->forest, all->grid.columns);
+  fst_tree_ensemble_codec(codec, &all->boost, all->grid.columns);
 }
 
 const fst_classifier fst_auto = {.name = "auto",
                                  .train = auto_train,
                                  .predict = auto_predict,
-                                 .codec = panel_codec,
-                                 .free = panel_free};
+                                 .codec = auto_codec,
+                                 .free = auto_free};

@@ -1,4 +1,4 @@
-/* The candidates behind `auto`, trained side by side on one grid. */
+/* The classifiers behind `auto`, trained side by side on one grid. */
 #pragma once
 
 #include "core/learn/classifier.h"
@@ -8,12 +8,13 @@ typedef enum {
   FST_LOGISTIC,
   FST_FOREST,
   FST_BOOST,
+  FST_FORECAST, /* of the metric itself: the caller casts this vote */
   FST_CANDIDATES
 } fst_candidate;
 
 const char *fst_candidate_name(fst_candidate candidate);
 
-/* Each candidate's log odds of class 1. */
+/* Each candidate's log odds of class 1; NaN if it has no say. */
 typedef struct {
   float log_odds[FST_CANDIDATES];
 } fst_votes;
@@ -32,5 +33,6 @@ fst_votes fst_auto_model_vote(const void *model, const float *row);
 /* Marks the columns that the model reads. */
 void fst_auto_model_mark_inputs(const void *model, bool *used);
 
-/* The panel, blended with the weights that hold before any outcome is known. */
+/* The classifiers, blended with the weights that hold before any outcome is
+ * known. */
 extern const fst_classifier fst_auto;

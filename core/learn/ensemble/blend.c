@@ -1,5 +1,4 @@
-/* The log odds are averaged, with weights that fall exponentially with each
- * candidate's recent squared errors. */
+/* A candidate's weight falls exponentially with its recent squared errors. */
 #include "core/learn/ensemble/blend.h"
 
 #include "core/learn/ensemble/odds.h"
@@ -7,46 +6,101 @@
 /* A candidate's weight falls by the factor e for each 1 / KEENNESS of loss. */
 #define KEENNESS 2.5
 
-/* How far back the losses reach, in independent examples. */
-#define LOSS_MEMORY 30.0
+/* The losses fade by the factor e while the blend itself loses this much. So
+ * what rare violations have taught is not forgotten in the calm between them.
+ */
+#define LOSS_MEMORY 3.0
 
-static void reweigh(fst_blend *blend) {
-  size_t first = blend->persistence ? 0 : FST_PERSISTENCE + 1;
-  double total = 0;
-  double least = INFINITY;
-  for (size_t i = first; i < FST_CANDIDATES; i++)
-    least = fmin(least, blend->losses[i]);
-  for (size_t i = first; i < FST_CANDIDATES; i++)
-    total += blend->weights[i] = exp(KEENNESS * (least - blend->losses[i]));
-  for (size_t i = first; i < FST_CANDIDATES; i++)
-    blend->weights[i] /= total;
+/* The classifiers' weight together, but for their losses: they learn from the
+ * same few violations, and err alike. They earn half of it with so many. */
+#define CLASSIFIERS_SHARE 0.6
+#define HALF_LEARNED 0.7
+
+/* This much of the weight stays as it was at first. */
+#define FIXED_SHARE 0.1
+
+/* A mean of log odds is less sure than it may be. */
+#define SHARPNESS 1.2
+
+static double prior_of(const fst_blend *blend, size_t candidate) {
+  if (!blend->ahead)
+    return candidate == FST_PERSISTENCE || candidate == FST_FORECAST
+               ? 0
+               : 1.0 / (FST_CANDIDATES - 2);
+  double learned =
+      (blend->violations + 0.01) / (blend->violations + HALF_LEARNED);
+  double classifiers = CLASSIFIERS_SHARE * learned;
+  return candidate == FST_FORECAST ? 1 - classifiers
+                                   : classifiers / (FST_CANDIDATES - 1);
 }
 
-fst_blend fst_blend_start(bool persistence) {
-  fst_blend blend = {.persistence = persistence};
+static void reweigh(fst_blend *blend) {
+  double total = 0;
+  double least = INFINITY;
+  for (size_t i = 0; i < FST_CANDIDATES; i++)
+    if (prior_of(blend, i) > 0)
+      least = fmin(least, blend->losses[i]);
+  for (size_t i = 0; i < FST_CANDIDATES; i++)
+    total += blend->weights[i] =
+        prior_of(blend, i) * exp(KEENNESS * fmin(least - blend->losses[i], 0));
+  for (size_t i = 0; i < FST_CANDIDATES; i++)
+    blend->weights[i] = (1 - FIXED_SHARE) * blend->weights[i] / total +
+                        FIXED_SHARE * prior_of(blend, i);
+}
+
+fst_blend fst_blend_start(bool ahead) {
+  fst_blend blend = {.ahead = ahead};
   reweigh(&blend);
   return blend;
 }
 
+/* Half way between the mean of the log odds, which is sharper, and that of the
+ * probabilities, in which no candidate can silence the others. */
 double fst_blend_probability(const fst_blend *blend, const fst_votes *votes) {
-  double sum = 0;
-  for (size_t i = 0; i < FST_CANDIDATES; i++)
-    sum += blend->weights[i] * votes->log_odds[i];
-  return fst_probability(sum);
+  float log_odds = 0;
+  float probability = 0;
+  float total = 0;
+  for (size_t i = 0; i < FST_CANDIDATES; i++) {
+    float weight = blend->weights[i];
+    if (isnan(votes->log_odds[i]))
+      continue;
+    log_odds += weight * votes->log_odds[i];
+    probability += weight / (1 + expf(-votes->log_odds[i]));
+    total += weight;
+  }
+  if (!(total > 0))
+    return 0.5;
+  return (fst_probability(SHARPNESS * log_odds / total) +
+          fmin(probability / total, 1)) /
+         2;
 }
 
 void fst_blend_learn(fst_blend *blend, const fst_votes *votes, bool label,
                      double weight) {
   weight = fmin(weight, 1);
+  blend->violations += label * weight;
+  double own_miss = label - fst_blend_probability(blend, votes);
+  double fading = own_miss * own_miss / LOSS_MEMORY;
   for (size_t i = 0; i < FST_CANDIDATES; i++) {
-    double miss = label - fst_probability(votes->log_odds[i]);
-    blend->losses[i] += weight * (miss * miss - blend->losses[i] / LOSS_MEMORY);
+    double miss = isnan(votes->log_odds[i])
+                      ? own_miss
+                      : label - fst_probability(votes->log_odds[i]);
+    blend->losses[i] += weight * (miss * miss - blend->losses[i] * fading);
   }
   reweigh(blend);
 }
 
 void fst_blend_codec(fst_codec *codec, fst_blend *blend) {
-  FST_CODEC_ARRAY(codec, blend->losses, FST_CANDIDATES);
+  FST_CODEC_ARRAY(codec, blend->losses, FST_FORECAST);
+  if (codec->version >= 2) {
+    FST_CODEC(codec, blend->losses[FST_FORECAST]);
+    FST_CODEC(codec, blend->violations);
+  } else {
+    blend->losses[FST_FORECAST] = blend->losses[FST_BOOST];
+    blend->violations = 100;
+  }
+  fst_codec_require(codec,
+                    blend->violations >= 0 && isfinite(blend->violations));
   for (size_t i = 0; i < FST_CANDIDATES; i++)
     fst_codec_require(codec, isfinite(blend->losses[i]));
   reweigh(blend);
