@@ -1,6 +1,9 @@
 /* Finds our settings in a collectd.conf and the files that it includes. */
+#include "core/config/read.h"
+
 #include "core/base/file.h"
 #include "core/config/blocks.h"
+#include "core/config/chains.h"
 
 #include <fnmatch.h>
 #include <glob.h>
@@ -16,6 +19,7 @@ typedef struct {
   bool follow_includes;
   bool found; /* a block of ours, or the line that loads us */
   unsigned depth;
+  fst_item chains; /* its children are the items about them */
   fst_error *error;
 } reader;
 
@@ -64,7 +68,15 @@ static void read_interval(fst_config *config, const fst_item *item) {
     config->interval = interval;
 }
 
-static int read_daemon_item(reader *from, const fst_item *item) {
+static int read_daemon_item(reader *from, fst_item *item) {
+  if (fst_is_chain_item(item)) {
+    fst_item *kept = fst_item_add_child(&from->chains);
+    if (!kept)
+      return fst_fail_memory(from->error);
+    *kept = *item;
+    *item = (fst_item){0};
+    return 0;
+  }
   if (fst_item_is(item, "Plugin") && names_us(item)) {
     from->found = true;
     return fst_config_apply(from->config, item, from->error);
@@ -128,11 +140,29 @@ static int read_file(reader *from, const char *path) {
   return status;
 }
 
-int fst_config_read(fst_config *config, const char *path, fst_error *error) {
+int fst_config_review(fst_config *config, const char *path, fst_logger logger,
+                      fst_error *error) {
   reader from = {.config = config, .follow_includes = true, .error = error};
-  return read_file(&from, path);
+  int status = read_file(&from, path);
+  const char *chain = status == 0 ? fst_chain_that_blocks(&from.chains) : NULL;
+  if (chain)
+    fst_log(
+        &logger, FST_LOG_WARNING,
+        "the chain \"%s\" never writes to write_fleetstate, so none of "
+        "collectd's values can reach it; add Plugin \"write_fleetstate\" to "
+        "its <Target \"write\">",
+        chain);
+  fst_item_release(&from.chains);
+  return status;
+}
+
+int fst_config_read(fst_config *config, const char *path, fst_error *error) {
+  return fst_config_review(config, path, (fst_logger){0}, error);
 }
 
 int fst_config_parse(fst_config *config, const char *text, fst_error *error) {
-  return read_text(&(reader){.config = config, .error = error}, text);
+  reader from = {.config = config, .error = error};
+  int status = read_text(&from, text);
+  fst_item_release(&from.chains);
+  return status;
 }

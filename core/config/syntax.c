@@ -1,6 +1,7 @@
 #include "core/config/syntax.h"
 
 #include "core/base/array.h"
+#include "core/base/text.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -10,6 +11,9 @@ enum { DEEPEST = 16 };
 typedef struct {
   const char *at;
   unsigned line;
+  /* Where the last strings began that each ran over a line's end, or 0. After a
+   * forgotten quote all strings do. */
+  unsigned run_over;
   fst_error *error;
 } scanner;
 
@@ -80,14 +84,20 @@ static void unescape(char *word) {
 
 static int read_quoted(scanner *scan, fst_item *item) {
   const char *start = ++scan->at;
+  unsigned first_line = scan->line;
+  bool runs_over = false;
   while (*scan->at != '"') {
-    if (!*scan->at || *scan->at == '\n')
+    if (!*scan->at)
       return fst_fail(scan->error, -EINVAL,
-                      "line %u: the closing quote is missing", scan->line);
+                      "line %u: the closing quote is missing",
+                      scan->run_over ? scan->run_over : first_line);
     size_t hidden = continuation(scan->at);
-    scan->line += hidden > 0;
+    runs_over |= *scan->at == '\n';
+    scan->line += hidden || *scan->at == '\n';
     scan->at += hidden ? hidden : 1U + (*scan->at == '\\' && scan->at[1]);
   }
+  if (!runs_over || !scan->run_over)
+    scan->run_over = runs_over ? first_line : 0;
   if (fst_item_add_word(item, start, scan->at++ - start) < 0)
     return fst_fail_memory(scan->error);
   unescape(item->words[item->word_count - 1]);
@@ -179,5 +189,9 @@ int fst_syntax_parse(const char *text, fst_item *root, fst_error *error) {
     return fst_fail(error, -EINVAL,
                     "its lines end in a bare CR; collectd needs LF or CRLF");
   scanner scan = {.at = text, .line = 1, .error = error};
-  return read_block(&scan, root, 0);
+  int status = read_block(&scan, root, 0);
+  if (status == -EINVAL && scan.run_over && *scan.at)
+    fst_text_append(error->message, sizeof error->message,
+                    "; is a closing quote missing in line %u?", scan.run_over);
+  return status;
 }
