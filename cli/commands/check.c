@@ -54,6 +54,11 @@ static void find(void *context, cli_level level, const char *text) {
                     *result->text ? ". " : "", text);
 }
 
+/* With no host left, nothing is known, whoever is at fault. */
+static void find_unknown(void *context, cli_level level, const char *text) {
+  find(context, level == CLI_CRITICAL ? level : CLI_UNKNOWN, text);
+}
+
 static void measure(verdict *result, const char *name, const char *what,
                     double value, const char *rest) {
   char label[160] = "";
@@ -82,18 +87,15 @@ static void qualify(const verdict *result, yajl_val fleet, const char *name,
 
 static cli_level word_slo(yajl_val fleet, yajl_val slo, fst_error *words) {
   const char *name = TEXT(slo, "name");
-  const char *message = TEXT(cli_json_last_notice(fleet, slo), "message");
+  const char *message = TEXT(cli_last_notice(fleet, slo), "message");
   double risk = 100 * NUMBER(slo, "probability");
   cli_level level = cli_level_of(slo);
   /* Burn rates need no model, and a template's next SLO may come any time. */
   bool needs_model =
       !fst_json_get_bool(slo, "by_burn") && !*TEXT(slo, "template");
-  if (level > CLI_UNKNOWN && *message) {
-    fst_error_set(words, "%s", message);
-  } else if (level > CLI_UNKNOWN) {
-    fst_error_set(words, "%s%s%s: %s", name, *TEXT(slo, "host") ? " on " : "",
-                  TEXT(slo, "host"),
-                  level == CLI_CRITICAL ? "missed" : "at risk");
+  if (level > CLI_UNKNOWN) {
+    /* The notice has the causes, if it is still listed. */
+    fst_error_set(words, "%s", *message ? message : TEXT(slo, "message"));
   } else if (level == CLI_UNKNOWN) {
     fst_error_set(words, "%s: no values to judge by, %s", name,
                   TEXT(slo, "unknown"));
@@ -242,8 +244,10 @@ static void check_fleet(verdict *result, yajl_val fleet) {
     check_findings(result, fleet);
   if (result->wanted)
     return;
-  cli_fleet_concerns(fleet, &(cli_concerns){find, result});
   check_states(result, fleet);
+  bool deserted = NUMBER(fleet, "reporting") == 0;
+  cli_fleet_concerns(fleet,
+                     &(cli_concerns){deserted ? find_unknown : find, result});
 }
 
 static int run(const cli_args *args, fst_error *error) {

@@ -127,10 +127,13 @@ static void print_slo(yajl_val fleet, yajl_val slo, bool current) {
     printf("    the risk rests on %s\n", TEXT(slo, "basis_text"));
   if (*TEXT(slo, "waiting") && !strstr(TEXT(slo, "unknown"), " matches "))
     printf("    still learning: waiting for %s\n", TEXT(slo, "waiting"));
-  yajl_val causes = fst_json_get(cli_json_last_notice(fleet, slo), "causes");
-  for (size_t i = 0; i < FST_MIN(fst_json_length(causes), NAMES_SHOWN); i++)
-    printf("    %s %s\n",
-           i ? "        " : "look at:", TEXT(fst_json_at(causes, i), "text"));
+  yajl_val causes = fst_json_get(cli_last_notice(fleet, slo), "causes");
+  for (size_t i = 0, shown = 0; i < fst_json_length(causes); i++) {
+    yajl_val cause = fst_json_at(causes, i);
+    if (isnan(NUMBER(cause, "echo_of")) && shown < NAMES_SHOWN)
+      printf("    %s %s\n",
+             shown++ ? "        " : "look at:", TEXT(cause, "text"));
+  }
 }
 
 static bool needs_attention(yajl_val slo) {

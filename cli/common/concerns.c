@@ -120,6 +120,19 @@ cli_level cli_level_of(yajl_val subject) {
   return CLI_UNKNOWN;
 }
 
+yajl_val cli_last_notice(yajl_val fleet, yajl_val slo) {
+  yajl_val notices = fst_json_get(fleet, "notices");
+  for (size_t i = fst_json_length(notices); i-- > 0;) {
+    yajl_val notice = fst_json_at(notices, i);
+    const char *host = TEXT(notice, "host");
+    if (strcmp(TEXT(notice, "kind"), "slo") == 0 &&
+        strcmp(TEXT(notice, "slo"), TEXT(slo, "name")) == 0 &&
+        (!*host || strcmp(host, TEXT(slo, "host")) == 0))
+      return cli_level_of(notice) == cli_level_of(slo) ? notice : NULL;
+  }
+  return NULL;
+}
+
 static double gravity_of(yajl_val slo, int key) {
   switch (key) {
   case 0:

@@ -28,6 +28,9 @@ cli_level cli_level_of(yajl_val subject);
 /* "OKAY", "UNKNOWN", "WARNING" or "FAILURE" */
 const char *cli_level_name(cli_level level);
 
+/* The last notice of an SLO's present condition, or NULL. */
+yajl_val cli_last_notice(yajl_val fleet, yajl_val slo);
+
 /* A fleet's SLOs, the worst first. The caller frees the array; NULL if memory
  * runs out. */
 yajl_val *cli_slos_by_gravity(yajl_val fleet, size_t *count);

@@ -129,13 +129,11 @@ static fst_condition audible(const fst_alerts *alerts,
   return muted ? FST_OKAY : condition;
 }
 
-static fst_notice notice_of(const fst_alerts *alerts,
-                            const fst_circumstances *around,
+fst_notice fst_alert_notice(const fst_alerts *alerts,
                             const fst_alert *subject) {
   fst_notice notice =
       fst_notice_new(FST_NOTICE_SLO, alerts->fleet->name, alerts->now);
   notice.slo = alerts->slo->name;
-  notice.state = around->state;
   if (subject) {
     notice.host = subject->outlook.host;
     notice.condition = subject->alarm.condition;
@@ -159,6 +157,8 @@ static int deliver(const fst_alerts *alerts, const fst_circumstances *around,
   if (notice.send)
     notice.condition = heard;
   *told = heard;
+  if (notice.kind == FST_NOTICE_SLO)
+    notice.state = around->state;
   fst_diagnosis diagnosis;
   /* A warning without its causes is better than none. */
   if (notice.condition != FST_OKAY && notice.kind == FST_NOTICE_SLO &&
@@ -172,7 +172,7 @@ static int deliver(const fst_alerts *alerts, const fst_circumstances *around,
 
 static int announce_subject(fst_alerts *alerts, const fst_circumstances *around,
                             fst_alert *subject) {
-  fst_notice notice = notice_of(alerts, around, subject);
+  fst_notice notice = fst_alert_notice(alerts, subject);
   fst_word_change(&notice, alerts->slo, subject);
   subject->noticed = notice.condition;
   return deliver(alerts, around, notice, &subject->told);
@@ -200,7 +200,7 @@ static int announce_crowd(fst_alerts *alerts, const fst_circumstances *around,
         named < FST_COUNT(crowd.examples))
       crowd.examples[named++] = subject->outlook.host;
   }
-  fst_notice notice = notice_of(alerts, around, NULL);
+  fst_notice notice = fst_alert_notice(alerts, NULL);
   notice.condition = alerts->crowd_noticed = worst;
   fst_word_crowd(&notice, alerts->slo, &crowd);
   /* A second wave is news, even though the condition is the same. */
@@ -219,7 +219,7 @@ static int close_unwatched(fst_alerts *alerts, const fst_circumstances *around,
                                               : subject->noticed;
   if (*told == FST_OKAY && noticed == FST_OKAY)
     return 0;
-  fst_notice notice = notice_of(alerts, around, subject);
+  fst_notice notice = fst_alert_notice(alerts, subject);
   notice.condition = FST_OKAY;
   fst_word_closing(&notice, absent, absent >= alerts->fleet->forget);
   return deliver(alerts, around, notice, told);
@@ -243,9 +243,8 @@ static int announce_blindness(fst_alerts *alerts,
   if (condition == alerts->blind_noticed &&
       audible(alerts, condition) == alerts->blind_told)
     return 0;
-  fst_notice notice = notice_of(alerts, around, NULL);
+  fst_notice notice = fst_alert_notice(alerts, NULL);
   notice.kind = FST_NOTICE_NO_METRIC;
-  notice.state = -1;
   notice.condition = alerts->blind_noticed = condition;
   if (closing)
     fst_word_closing(&notice, 0, false);

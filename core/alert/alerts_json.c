@@ -122,6 +122,10 @@ static void describe_whole(const fst_alerts *alerts, const fst_alert *worst,
     fst_word_no_value(unknown, alerts->slo, worst,
                       alerts->now - subject->last_time);
   describe_text(json, "unknown", unknown);
+  fst_notice notice = fst_alert_notice(alerts, subject);
+  if (notice.condition != FST_OKAY)
+    fst_word_change(&notice, alerts->slo, subject);
+  describe_text(json, "message", notice.message);
   describe_text(json, "basis_text",
                 subject->outlook.basis ? fst_basis_text(subject->outlook.basis)
                                        : NULL);

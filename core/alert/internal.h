@@ -26,3 +26,6 @@ struct fst_alerts {
 
 /* Whether the last step showed how the subject is doing. */
 bool fst_alert_is_known(const fst_alerts *alerts, const fst_alert *subject);
+
+/* Not yet worded. No subject means many hosts, or none. */
+fst_notice fst_alert_notice(const fst_alerts *alerts, const fst_alert *subject);

@@ -34,6 +34,7 @@ struct fst_outages {
   fst_host_table sites; /* of outage_alert: those that are open */
   fst_time now;         /* the end of the last step */
   fst_time overdue;
+  fst_time reported;           /* the end of the last step that had a value */
   fst_time last_from, last_to; /* the last long time without a step */
   size_t lost, absent;
   listed_absence *listed;
@@ -88,17 +89,53 @@ fst_time fst_stall_patience(const fst_fleet_config *fleet) {
   return FST_MAX(LEAST_STALL, STALL_STEPS * fleet->step);
 }
 
-int fst_outages_stall(fst_outages *outages, const fst_stall *stall,
-                      const fst_circumstances *around) {
-  outages->overdue = stall->overdue;
-  if (outages->no_data.open || stall->maintenance)
+static int open_no_data(fst_outages *outages, fst_time time,
+                        const fst_circumstances *around) {
+  if (outages->no_data.open)
     return 0;
   char words[FST_MESSAGE_SIZE] = "";
   fst_text_append(words, sizeof words,
                   "no values have arrived%s%s, so nothing is being watched",
-                  outages->now ? " since " : "",
-                  outages->now ? fst_time_text(outages->now).text : "");
-  return tell(outages, around, stall->now, NULL, &outages->no_data, words);
+                  outages->reported ? " since " : "",
+                  outages->reported ? fst_time_text(outages->reported).text
+                                    : "");
+  return tell(outages, around, time, NULL, &outages->no_data, words);
+}
+
+int fst_outages_stall(fst_outages *outages, const fst_stall *stall,
+                      const fst_circumstances *around) {
+  outages->overdue = stall->overdue;
+  return stall->maintenance ? 0 : open_no_data(outages, stall->now, around);
+}
+
+static bool has_values(const fst_frame *frame) {
+  for (size_t i = 0; i < frame->host_count; i++)
+    if (!fst_frame_detail(frame, i)->silent)
+      return true;
+  return false;
+}
+
+/* Hosts outside the fleet may keep its steps coming after its own stopped. */
+static int follow_values(fst_outages *outages, bool maintenance,
+                         const fst_circumstances *around) {
+  const fst_frame *frame = around->frame;
+  fst_time gap = outages->reported ? frame->start - outages->reported : 0;
+  bool long_gap = gap > fst_stall_patience(outages->fleet);
+  if (!has_values(frame))
+    return long_gap && frame->lost && !maintenance
+               ? open_no_data(outages, outages->now, around)
+               : 0;
+  char words[FST_MESSAGE_SIZE] = "values are arriving again";
+  if (long_gap) {
+    outages->last_from = outages->reported;
+    outages->last_to = frame->start;
+    fst_text_append(words, sizeof words, ", after %s without any",
+                    fst_duration_text(gap).text);
+  }
+  outages->reported = outages->now;
+  return outages->no_data.open ? tell(outages, around, outages->now, NULL,
+                                      &outages->no_data, words)
+                               : 0;
 }
 
 static int list_absences(fst_outages *outages, const fst_frame *frame) {
@@ -167,23 +204,11 @@ static int close_sites(fst_outages *outages, const fst_circumstances *around) {
 int fst_outages_step(fst_outages *outages, bool maintenance,
                      const fst_circumstances *around) {
   const fst_frame *frame = around->frame;
-  fst_time gap = outages->now ? frame->start - outages->now : 0;
-  bool long_gap = gap > fst_stall_patience(outages->fleet);
-  if (long_gap) {
-    outages->last_from = outages->now;
-    outages->last_to = frame->start;
-  }
   outages->now = frame->start + frame->step;
   outages->overdue = 0;
   int status = list_absences(outages, frame);
-  if (status >= 0 && outages->no_data.open && frame->reporting) {
-    char words[FST_MESSAGE_SIZE] = "values are arriving again";
-    if (long_gap)
-      fst_text_append(words, sizeof words, ", after %s without any",
-                      fst_duration_text(gap).text);
-    status =
-        tell(outages, around, outages->now, NULL, &outages->no_data, words);
-  }
+  if (status >= 0)
+    status = follow_values(outages, maintenance, around);
   if (status >= 0)
     status = close_sites(outages, around);
   return status < 0 || maintenance ? status : open_sites(outages, around);
@@ -224,7 +249,7 @@ void fst_outages_codec(fst_outages *outages, fst_codec *codec) {
     return;
   fst_codec_bool(codec, &outages->no_data.open);
   fst_codec_bool(codec, &outages->no_data.told);
-  fst_codec_time(codec, &outages->now);
+  fst_codec_time(codec, &outages->reported);
   fst_codec_time(codec, &outages->last_from);
   fst_codec_time(codec, &outages->last_to);
   fst_host_table_codec(&outages->sites, codec, code_site);

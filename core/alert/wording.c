@@ -247,20 +247,14 @@ void fst_word_crowd(fst_notice *notice, const fst_slo_config *slo,
 }
 
 void fst_word_context(fst_notice *notice) {
-  enum { CAUSES_NAMED = 2 };
   char state[48] = "";
   if (notice->state > 0)
     fst_text_append(state, sizeof state, "; fleet in state %d", notice->state);
   else if (notice->state == 0)
     fst_text_append(state, sizeof state, "; fleet in no known state");
-  size_t causes = notice->diagnosis ? notice->diagnosis->cause_count : 0;
-  for (size_t i = 0; i < FST_MIN(causes, CAUSES_NAMED); i++) {
-    char words[FST_MESSAGE_SIZE] = "";
-    fst_cause_append(&notice->diagnosis->causes[i], words, sizeof words);
-    if (strlen(notice->message) + strlen(words) + strlen(state) + 2 <
-        sizeof notice->message)
-      SAY(notice, "%s%s", i ? ", " : "; ", words);
-  }
+  if (notice->diagnosis)
+    fst_diagnosis_append(notice->diagnosis, notice->message,
+                         sizeof notice->message - strlen(state));
   if (strlen(notice->message) + strlen(state) < sizeof notice->message)
     SAY(notice, "%s", state);
 }

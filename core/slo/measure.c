@@ -203,13 +203,15 @@ static ratio_sums sum_ratio(fst_measurer *measure, size_t first, size_t end,
     own.hosts = own.part.cells || own.total.cells;
     measure->paired |= own.part.cells && own.total.cells;
     bool usable =
-        own.total.cells && (own.part.cells || measure->config->bad.count);
+        own.total.cells &&
+        (own.part.cells || measure->config->bad.count || own.total.sum == 0);
     add_ratio(usable ? &complete : &partial, &own);
   }
   if (measure->paired)
     return complete;
   add_ratio(&complete, &partial);
-  return *reset || !complete.part.cells ? (ratio_sums){0} : complete;
+  bool lacking = !complete.part.cells && complete.total.sum != 0;
+  return *reset || lacking ? (ratio_sums){0} : complete;
 }
 
 static fst_measurement measure_ratio(fst_measurer *measure, size_t first,
@@ -218,7 +220,7 @@ static fst_measurement measure_ratio(fst_measurer *measure, size_t first,
   ratio_sums sums = sum_ratio(measure, first, end, &reset);
   fst_measurement found = {
       reset ? FST_RESET : FST_NO_VALUE, NAN, NAN, NAN, 0, -1};
-  if (!sums.total.cells || !measure->values.count)
+  if (!sums.total.cells || (!measure->values.count && sums.total.sum != 0))
     return found;
   found.hosts = sums.hosts;
   found.part = sums.part.sum;
