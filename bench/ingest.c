@@ -1,6 +1,6 @@
-/* ingest HOSTS STEPS: stands in for collectd, and hands simulated servers'
- * values to the real write plugin, with the engine's threads behind it. What
- * the same loop costs with a writer that does nothing is taken off. */
+/* ingest HOSTS STEPS FINDINGS: stands in for collectd, and hands simulated
+ * servers' values to the real write plugin, with the engine's threads behind
+ * it. What the same loop costs with a writer that does nothing is taken off. */
 #include "plugins/collectd/daemon.h"
 
 #include "bench/driver.h"
@@ -18,7 +18,8 @@ enum { INTERVAL = 10 * FST_SECOND, WARM_STEPS = 8, MOST_HOSTS = 100000 };
 /* MaxQueue makes the engine take in a second's values at a time, as it does
  * when they come at their own pace. */
 #define SETTINGS                                                               \
-  "DataDir \"%s\"\nSynchronous true\nMaxQueue %zu\n"                           \
+  "DataDir \"%s\"\nSynchronous true\nMaxQueue %zu\n<Findings>\nEnable "        \
+  "%s\n</Findings>\n"                                                          \
   "<SLO \"shop\">\nMetric \"curl-shop/response_time\"\nMax 0.2\n</SLO>\n"
 
 typedef struct {
@@ -134,12 +135,13 @@ static double memory_bytes(const char *field) {
   return 1024 * kilobytes;
 }
 
-static fst_runtime *start(fst_config *config, size_t series) {
+static fst_runtime *start(fst_config *config, size_t series,
+                          const char *findings) {
   char folder[] = "data-XXXXXX";
   char settings[512];
   bench_require(config && mkdtemp(folder), "cannot make a DataDir");
   snprintf(settings, sizeof settings, SETTINGS, folder,
-           FST_MAX(series * FST_SECOND / INTERVAL, 1000));
+           FST_MAX(series * FST_SECOND / INTERVAL, 1000), findings);
   fst_error error;
   fst_runtime *runtime = NULL;
   bench_require(
@@ -154,7 +156,7 @@ static fst_runtime *start(fst_config *config, size_t series) {
 
 int main(int count, char **arguments) {
   static fleet f;
-  bench_require(count == 3, "usage: ingest HOSTS STEPS");
+  bench_require(count == 4, "usage: ingest HOSTS STEPS true|false");
   f.hosts = strtoul(arguments[1], NULL, 10);
   size_t steps = strtoul(arguments[2], NULL, 10);
   bench_require(f.hosts && f.hosts <= MOST_HOSTS && steps > WARM_STEPS,
@@ -169,7 +171,7 @@ int main(int count, char **arguments) {
 
   double empty = memory_bytes("RssAnon:");
   fst_config *config = fst_config_new();
-  fst_runtime *runtime = start(config, f.hosts * SERVER_SERIES);
+  fst_runtime *runtime = start(config, f.hosts * SERVER_SERIES, arguments[3]);
   answers seen = {0};
   for (f.moment = (server_moment){0}; f.moment.step < steps;) {
     if (f.moment.step == WARM_STEPS) {

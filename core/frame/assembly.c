@@ -105,6 +105,8 @@ typedef struct {
 /* Start `at` at zero. False after the last. */
 static inline bool next_run(const fst_series_list *list,
                             const fst_catalog *catalog, run *at) {
+  if (!list->count)
+    return false;
   const fst_series *end = list->items + list->count;
   at->series = at->series ? at->series + at->count : list->items;
   int metric =
@@ -120,7 +122,8 @@ static inline bool next_run(const fst_series_list *list,
 }
 
 static inline fst_cell fold_run(const run *at, const fst_settling *settling) {
-  if (at->count == 1 && !settling->catalog->instances[at->series->meaning + 1])
+  if (at->count == 1 &&
+      !settling->catalog->meanings[at->series->meaning].folded)
     return (fst_cell){.value = fst_step_value(at->series, settling)};
   return fst_fold_instances(at->series, at->count, settling);
 }
@@ -160,32 +163,65 @@ static uint64_t reset_ratios(fst_series_list *list,
   return with_related(list, settling->catalog, ratios);
 }
 
+/* A cell whose value is NaN stands for nothing. */
+static fst_cell take_run(fst_assembly *assembly, const run *at,
+                         uint64_t left_out, const fst_settling *settling,
+                         bool *fresh) {
+  for (size_t i = 0; i < at->count; i++)
+    *fresh |= at->series[i].count;
+  fst_cell cell = fold_run(at, settling);
+  cell.metric = at->use->position;
+  if (isnan(cell.value) ? has_reset(at, settling)
+                        : at->use->ratios & left_out) {
+    assembly->resets[assembly->reset_count++] = cell.metric;
+    cell.value = NAN;
+  } else if (cell.instance &&
+             settling->catalog->meanings[cell.instance - 1].listed &&
+             !isnan(cell.value)) {
+    list_instances(assembly, at->series, at->count, cell.metric, settling);
+  }
+  return cell;
+}
+
 static void take_member_cells(fst_assembly *assembly, fst_sender *sender,
                               const fst_sender *next, fst_host *host,
                               const fst_settling *settling) {
   fst_series_list *list = &sender->series;
-  size_t first = host->cells - assembly->cells;
+  fst_cell *cells = assembly->cells + (host->cells - assembly->cells);
+  uint8_t *flags = assembly->flags + (host->cells - assembly->cells);
+  fst_moments *moments = host->member ? assembly->moments : NULL;
+  const fst_meaning *meanings = settling->catalog->meanings;
+  const fst_metric_use *uses = settling->catalog->uses;
   uint64_t left_out = list->reset ? reset_ratios(list, settling) : 0;
-  for (run at = {0}; next_run(list, settling->catalog, &at);) {
-    bool fresh = false;
-    for (size_t i = 0; i < at.count; i++) {
-      fst_series_prefetch(&next->series, at.series - list->items + i);
-      fresh |= at.series[i].count;
+  fst_series *items = list->items;
+  const fst_series *upcoming = next->series.items;
+  size_t count = 0;
+  for (size_t i = 0, end = list->count; i < end;) {
+    FST_PREFETCH(upcoming, i);
+    int metric = meanings[items[i].meaning].metric;
+    if (metric < 0)
+      break;
+    fst_cell cell = {uses[metric].position, 0, items[i].mean};
+    bool fresh = items[i].count;
+    /* Most metrics are one series, with a sample in the step. */
+    if (uses[metric].single && fresh && !left_out) {
+      i++;
+    } else {
+      run at = {.series = &items[i]};
+      next_run(list, settling->catalog, &at);
+      for (size_t j = 1; j < at.count; j++)
+        FST_PREFETCH(upcoming, i + j);
+      cell = take_run(assembly, &at, left_out, settling, &fresh);
+      i += at.count;
+      if (isnan(cell.value))
+        continue;
     }
-    fst_cell cell = fold_run(&at, settling);
-    cell.metric = at.use->position;
-    if (isnan(cell.value) || at.use->ratios & left_out) {
-      if (!isnan(cell.value) || has_reset(&at, settling))
-        assembly->resets[assembly->reset_count++] = cell.metric;
-      continue;
-    }
-    if (host->member)
-      fst_moments_add(&assembly->moments[cell.metric], cell.value);
-    assembly->flags[first + host->cell_count] = fresh ? 0 : FST_CELL_HELD;
-    assembly->cells[first + host->cell_count++] = cell;
-    if (cell.instance)
-      list_instances(assembly, at.series, at.count, cell.metric, settling);
+    if (moments)
+      fst_moments_add(&moments[cell.metric], cell.value);
+    flags[count] = fresh ? 0 : FST_CELL_HELD;
+    cells[count++] = cell;
   }
+  host->cell_count = count;
 }
 
 /* A site that does not know a ratio leaves a host out of the one metric that

@@ -7,7 +7,7 @@ static bool is_counted_elsewhere(const fst_series *series, size_t count,
   fst_device device = catalog->meanings[series[index].meaning].device;
   const char *name = catalog->instances[series[index].meaning + 1];
   /* Names are sorted, so a partition's disk is a little before it. */
-  for (size_t back = 1; device != FST_DEVICE_PLAIN && back < count; back++) {
+  for (size_t back = 1; back < count; back++) {
     const fst_series *other = &series[(index + count - back) % count];
     const char *disk = catalog->instances[other->meaning + 1];
     fst_device kind = catalog->meanings[other->meaning].device;
@@ -25,10 +25,11 @@ fst_cell fst_fold_instances(const fst_series *series, size_t count,
   const fst_catalog *catalog = settling->catalog;
   fst_fold_by by = catalog->meanings[series[count - 1].meaning].by;
   fst_cell extreme = {.value = NAN};
-  fst_moments moments = {0};
+  size_t known = 0;
   double sum = 0;
   for (size_t i = 0; i < count; i++) {
-    if (is_counted_elsewhere(series, count, i, settling))
+    if (catalog->meanings[series[i].meaning].device != FST_DEVICE_PLAIN &&
+        is_counted_elsewhere(series, count, i, settling))
       continue;
     double value = fst_step_value(&series[i], settling);
     /* A sum without a counter that was just reset would look like a drop. */
@@ -43,11 +44,11 @@ fst_cell fst_fold_instances(const fst_series *series, size_t count,
       extreme.instance = catalog->instances[instance] ? instance : 0;
     }
     sum += value;
-    fst_moments_add(&moments, value);
+    known++;
   }
-  if (moments.count > 0 && by == FST_MEAN)
-    extreme.value = moments.mean;
-  if (moments.count > 0 && by == FST_SUM)
+  if (known && by == FST_MEAN)
+    extreme.value = sum / known;
+  if (known && by == FST_SUM)
     extreme.value = fabs(sum) <= FST_LARGEST_VALUE ? sum : NAN;
   return extreme;
 }

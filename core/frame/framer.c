@@ -114,9 +114,11 @@ static void settle(fst_framer *framer, const fst_settling *settling,
       continue;
     const fst_sender *next = roster->senders[(i + 1) % fst_roster_end(roster)];
     next = next ? next : sender;
-    roster->queued -=
-        fst_series_settle(&sender->series, &sender->queue, settling, until,
-                          (fst_upcoming){&next->series, &next->queue});
+    roster->queued -= fst_series_settle(
+        &sender->series, &sender->queue, settling, until,
+        (fst_upcoming){next->series.items, next->queue.length
+                                               ? fst_queue_at(&next->queue, 0)
+                                               : NULL});
     if (sender->series.late && !sender->silent &&
         framer->hurried >= settling->start)
       framer->patient_until = framer->steps + PATIENT_STEPS;

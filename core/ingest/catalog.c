@@ -112,6 +112,7 @@ static int attach_metric(fst_catalog *catalog, size_t number,
     catalog->instances[number + 1] = strdup(folding->instance);
     if (!catalog->instances[number + 1])
       return -ENOMEM;
+    catalog->meanings[number].folded = true;
     catalog->meanings[number].listed =
         folding->by == FST_LEAST || folding->by == FST_MOST;
   }
@@ -122,6 +123,7 @@ static int attach_metric(fst_catalog *catalog, size_t number,
   if (metric < 0)
     return metric;
   fst_metric_use *use = &catalog->uses[metric];
+  use->single = !use->meanings && !*folding->instance;
   if (use->meanings++ == 0) {
     use->judged = fst_slo_patterns_take(&catalog->slos, folding->metric, NULL);
     use->ratios = fst_slo_patterns_ratios(&catalog->slos, folding->metric);
@@ -161,6 +163,8 @@ static int add_meaning(fst_catalog *catalog, const char *name,
     status = add_meaning(catalog, twin, type);
     catalog->meanings[number].twin = status;
   }
+  catalog->meanings[number].plain =
+      part == FST_PART_VALUE && catalog->meanings[number].twin < 0;
   if (status >= 0)
     return number;
   remove_meaning(catalog, number);

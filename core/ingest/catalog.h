@@ -25,6 +25,8 @@ typedef struct {
   fst_part part;
   fst_fold_by by;
   fst_device device;
+  bool plain;  /* a host's own measurement, without a twin */
+  bool folded; /* it has an instance */
   bool listed; /* frames list this instance's own value too */
   int metric;  /* in the catalog's metrics, or -1 */
   /* A series that an SLO names is folded like its peers, and kept apart too,
@@ -38,6 +40,7 @@ typedef struct {
   size_t meanings;
   size_t series;
   uint64_t ratios;   /* see fst_slo_patterns_ratios */
+  bool single;       /* it has only ever had one meaning, which is not folded */
   bool judged;       /* by an SLO */
   uint32_t position; /* in the frame's list, which sets it */
 } fst_metric_use;

@@ -33,11 +33,17 @@ static inline fst_queued *fst_queue_at(const fst_queue *queue, size_t index) {
                                                : place - queue->capacity];
 }
 
-/* Tells the processor that this place will be used soon. */
-static inline void fst_queue_prefetch(const fst_queue *queue, size_t index) {
-  if (index < queue->capacity)
-    __builtin_prefetch(fst_queue_at(queue, index));
+/* How many samples fit in one piece behind the last. */
+static inline size_t fst_queue_room(const fst_queue *queue) {
+  size_t end = queue->head + queue->length;
+  return end < queue->capacity ? queue->capacity - end
+                               : queue->capacity - queue->length;
 }
+
+/* Tells the processor that an item will be used soon. It need not exist. */
+#define FST_PREFETCH(items, index)                                             \
+  __builtin_prefetch(                                                          \
+      (void *)((uintptr_t)(items) + (index) * sizeof *(items))) /* NOLINT */
 
 int fst_queue_grow(fst_queue *queue);
 
@@ -51,7 +57,6 @@ static inline int fst_queue_push(fst_queue *queue, fst_time time,
                                  uint32_t interval) {
   if (queue->length == queue->capacity && fst_queue_grow(queue) < 0)
     return -ENOMEM;
-  fst_queue_prefetch(queue, queue->length + FST_QUEUE_PREFETCHED);
   *fst_queue_at(queue, queue->length++) =
       (fst_queued){time, meaning, value, interval};
   if (time >= queue->latest)

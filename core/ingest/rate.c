@@ -3,7 +3,7 @@
 /* A COUNTER that went down has wrapped or was reset. collectd always assumes
  * a wrap, which turns every reboot into a spike; we believe it only if the
  * rate that follows is like the last one. */
-static double counter_rate(const fst_counter_change *change) {
+double fst_counter_rate(const fst_counter_change *change) {
   uint64_t before = change->before.counter;
   uint64_t increase = change->now.counter - before;
   if (change->now.counter >= before)
@@ -15,16 +15,4 @@ static double counter_rate(const fst_counter_change *change) {
                        ? increase <= mask >> 8
                        : rate <= 4 * change->earlier_rate + 1000;
   return plausible ? rate : NAN;
-}
-
-double fst_rate(const fst_series_type *type, const fst_counter_change *change) {
-  double rate;
-  if (type->kind == FST_COUNTER)
-    rate = counter_rate(change);
-  else if (type->kind == FST_DERIVE)
-    rate = (int64_t)(change->now.counter - change->before.counter) /
-           change->seconds;
-  else
-    rate = change->now.counter / change->seconds;
-  return rate < type->min || rate > type->max ? NAN : rate;
 }

@@ -183,10 +183,10 @@ static inline bool is_timely(fst_roster *roster, const bounds *allowed,
 }
 
 static inline void push(fst_roster *roster, const bounds *allowed,
-                        fst_sender *sender, fst_time time, size_t meaning,
+                        fst_sender *sender, size_t meaning,
                         const fst_sample *sample) {
   if (roster->queued < allowed->most_queued &&
-      fst_queue_push(&sender->queue, time, meaning, sample->value,
+      fst_queue_push(&sender->queue, sample->time, meaning, sample->value,
                      sample->interval) == 0)
     roster->queued++;
   else
@@ -209,39 +209,73 @@ static void check_namesake(fst_roster *roster, fst_sender *sender,
           config->name, sender->name);
 }
 
+/* The way of any sample; see add_run for the usual ones. */
 static void enqueue(fst_roster *roster, const bounds *allowed,
-                    fst_sender *sender, size_t number,
-                    const fst_sample *sample) {
+                    fst_sender *sender, size_t number, fst_sample sample) {
   fst_meaning *meaning = &roster->catalog.meanings[number];
   bool published =
       meaning->part != FST_PART_VALUE && meaning->part != FST_PART_EXCLUDED;
   if (published != (sender->role == FST_SITE)) {
     if (published && allowed->live)
-      check_namesake(roster, sender, sample->time);
+      check_namesake(roster, sender, sample.time);
     return;
   }
   fst_time step = roster->config->step;
-  fst_time time = sample->time;
-  fst_sample stretched;
   if (published) {
     /* It carries the end of its step. MQTT carries no interval, so collectd
      * puts in its own, which may be shorter. */
-    time -= FST_MIN(sample->interval, step);
-    stretched = *sample;
-    stretched.interval = FST_MIN(FST_MAX(sample->interval, step), UINT32_MAX);
-    sample = &stretched;
+    sample.time -= FST_MIN(sample.interval, step);
+    sample.interval = FST_MIN(FST_MAX(sample.interval, step), UINT32_MAX);
   }
   fst_time before = sender->newest;
-  if (!is_timely(roster, allowed, sender, time, sample->interval))
+  if (!is_timely(roster, allowed, sender, sample.time, sample.interval))
     return;
-  meaning->newest = FST_MAX(meaning->newest, time);
+  meaning->newest = FST_MAX(meaning->newest, sample.time);
   bool wanted = sender->role != FST_OUTSIDER;
   if (wanted && meaning->part != FST_PART_EXCLUDED)
-    push(roster, allowed, sender, time, number, sample);
-  else if (sender->newest > before && time / step > before / step)
-    push(roster, allowed, sender, time, FST_NO_MEANING, sample);
+    push(roster, allowed, sender, number, &sample);
+  else if (sender->newest > before && sample.time / step > before / step)
+    push(roster, allowed, sender, FST_NO_MEANING, &sample);
   if (wanted && meaning->twin >= 0)
-    push(roster, allowed, sender, time, meaning->twin, sample);
+    push(roster, allowed, sender, meaning->twin, &sample);
+}
+
+/* Samples come in runs of one host and nearly one time. After a run's first,
+ * this takes those that need no decision. Returns the sample that ends it. */
+static const fst_sample *add_run(fst_roster *roster, const bounds *allowed,
+                                 fst_sender *sender, const fst_sample *first,
+                                 const fst_sample *end, const int *known) {
+  fst_queue *queue = &sender->queue;
+  const fst_sample *sample = first + 1;
+  if (sender->role == FST_SITE || sender->role == FST_OUTSIDER ||
+      !queue->length || first->time != sender->newest ||
+      queue->latest != first->time || first->time < allowed->oldest ||
+      roster->queued >= allowed->most_queued)
+    return sample;
+  size_t room = fst_queue_room(queue);
+  end = sample + FST_MIN(room, (size_t)(end - sample));
+  fst_meaning *meanings = roster->catalog.meanings;
+  fst_queued *to = fst_queue_at(queue, queue->length);
+  fst_time time = first->time, latest = time + sender->interval / 2;
+  uint32_t host = first->host;
+  for (; sample < end && sample->host == host && sample->time >= time &&
+         sample->time <= latest;
+       sample++) {
+    int number = known[sample->series];
+    if (number < 0 || !meanings[number].plain)
+      break;
+    FST_PREFETCH(sample, PREFETCHED);
+    FST_PREFETCH(to, FST_QUEUE_PREFETCHED);
+    time = sample->time;
+    meanings[number].newest = FST_MAX(meanings[number].newest, time);
+    *to++ = (fst_queued){time, number, sample->value, sample->interval};
+  }
+  queue->length += sample - first - 1;
+  roster->queued += sample - first - 1;
+  queue->latest = time;
+  if (time > sender->newest)
+    fst_clock_advance(&roster->clock, sender, time, sample[-1].interval);
+  return sample;
 }
 
 static void count_refusal(fst_roster *roster, int status) {
@@ -279,6 +313,8 @@ static int resolve_host(fst_roster *roster, const fst_batch *batch,
 }
 
 void fst_roster_add(fst_roster *roster, const fst_batch *batch) {
+  if (!batch->count)
+    return;
   size_t host_count = fst_names_end(batch->hosts);
   size_t name_count = host_count + fst_names_end(batch->series);
   if (FST_RESERVE(roster->known, roster->known_capacity, name_count + 1) < 0) {
@@ -293,33 +329,38 @@ void fst_roster_add(fst_roster *roster, const fst_batch *batch) {
                         FST_MAX(roster->clock.closed_until - tolerance, 0),
                     .most_queued = most_queued(roster)};
   fst_time stride = roster->clock.lateness;
-  size_t voted = 0;
+  const fst_sample *voted = batch->samples, *end = voted + batch->count;
+  int *meanings = roster->known + host_count;
 
-  for (size_t i = 0; i < batch->count; i++) {
-    const fst_sample *sample = &batch->samples[i];
+  for (const fst_sample *sample = batch->samples; sample < end;) {
     /* A backfill brings hours at once, and the clock must follow them as it
      * would have live. A vote asks every host, so not too often. */
-    if (allowed.live && sample->time - batch->samples[voted].time > stride &&
-        i - voted >= fst_roster_end(roster) / 8) {
-      voted = i;
+    if (allowed.live && sample->time - voted->time > stride &&
+        (size_t)(sample - voted) >= fst_roster_end(roster) / 8) {
+      voted = sample;
       roster->unvoted = true;
       fst_roster_vote(roster);
     }
-    __builtin_prefetch(&batch->samples[FST_MIN(i + PREFETCHED, batch->count)]);
-    int *meaning = &roster->known[host_count + sample->series];
+    int *meaning = &meanings[sample->series];
     int *host = &roster->known[sample->host];
     if (*meaning == UNRESOLVED)
       *meaning = resolve_series(roster, batch, sample->series);
     if (*meaning >= 0 && *host == UNRESOLVED)
       *host = resolve_host(roster, batch, sample->host);
-    if (*meaning < 0 || *host < 0)
+    if (*meaning < 0 || *host < 0) {
       count_refusal(roster, *meaning < 0 ? *meaning : *host);
-    else if (sample->time > FST_TIME_MAX - roster->config->step)
+      sample++;
+    } else if (sample->time >
+               FST_TIME_MAX - roster->config->step - sample->interval) {
       roster->drops.count[FST_DROP_AHEAD]++;
-    else
-      enqueue(roster, &allowed, roster->senders[*host], *meaning, sample);
+      sample++;
+    } else {
+      fst_sender *sender = roster->senders[*host];
+      enqueue(roster, &allowed, sender, *meaning, *sample);
+      sample = add_run(roster, &allowed, sender, sample, end, meanings);
+    }
   }
-  roster->unvoted |= allowed.live && batch->count;
+  roster->unvoted |= allowed.live;
 }
 
 static void drop_ahead(fst_roster *roster, fst_sender *sender) {

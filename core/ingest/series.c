@@ -9,7 +9,8 @@ static void index_series(const fst_series_list *list, uint32_t *slots) {
     slots[list->items[i].meaning] = i;
 }
 
-/* `slots` is never cleared, so it may hold another host's index. */
+/* `slots` is never cleared, so it may hold another host's index. Hosts with
+ * the same series share them. */
 static fst_series *find(const fst_series_list *list, const uint32_t *slots,
                         size_t meaning) {
   size_t slot = slots[meaning];
@@ -32,8 +33,9 @@ static fst_series *append(fst_series_list *list, const fst_settling *settling,
   return &list->items[list->count++];
 }
 
-static double rate_of(const fst_series *series, const fst_series_type *type,
-                      const fst_queued *sample) {
+static inline double rate_of(const fst_series *series,
+                             const fst_series_type *type,
+                             const fst_queued *sample) {
   fst_time elapsed = (fst_time)sample->time - (fst_time)series->time;
   bool follows = series->interval && elapsed <= FST_LONGEST_RATE_INTERVALS *
                                                     (fst_time)sample->interval;
@@ -58,8 +60,9 @@ static void add_to_step(fst_series *series, double value, uint32_t times) {
     series->mean += (value - series->mean) * times / series->count;
 }
 
-static void take(fst_series *series, const fst_queued *sample,
-                 const fst_settling *settling) {
+__attribute__((always_inline)) static inline void
+take(fst_series_list *list, fst_series *series, const fst_queued *sample,
+     const fst_settling *settling) {
   const fst_meaning *meaning = &settling->catalog->meanings[sample->meaning];
   const fst_series_type *type = &meaning->type;
   bool gauge = type->kind == FST_GAUGE;
@@ -72,14 +75,18 @@ static void take(fst_series *series, const fst_queued *sample,
     series->copies = 0;
   }
   series->time = sample->time;
-  series->reset = isnan(value) && !isnan(series->value);
+  series->reset = false;
+  if (isnan(value) && !isnan(series->value))
+    series->reset = list->reset = true;
   series->value = value;
   series->interval = sample->interval;
   /* A late sample misses its step, but is still the best value to hold. */
-  if ((fst_time)sample->time < settling->start)
+  if ((fst_time)sample->time < settling->start) {
     settling->drops->count[FST_DROP_LATE]++;
-  else if (!isnan(value))
+    list->late = true;
+  } else if (!isnan(value)) {
     add_to_step(series, value, 1);
+  }
 }
 
 /* Takes another sample of the series' last time. */
@@ -94,7 +101,7 @@ static void take_again(fst_series_list *list, fst_series *series,
         meaning->part != FST_PART_VALUE && fabs(value - series->value) > 0;
     ++*duplicates;
   } else if (isnan(series->value)) {
-    take(series, sample, settling);
+    take(list, series, sample, settling);
   } else if (!series->differs && value == series->value) {
     series->copies++;
     ++*duplicates;
@@ -110,38 +117,50 @@ static void take_again(fst_series_list *list, fst_series *series,
   }
 }
 
+/* For a sample that is not simply the next of a series in its usual slot. */
+static void take_other(fst_series_list *list, const fst_queued *sample,
+                       const fst_settling *settling, bool *indexed) {
+  if (sample->meaning == FST_NO_MEANING)
+    return;
+  fst_series *series = find(list, settling->slots, sample->meaning);
+  if (!series && !*indexed) {
+    index_series(list, settling->slots);
+    *indexed = true;
+    series = find(list, settling->slots, sample->meaning);
+  }
+  if (series && sample->time == series->time)
+    take_again(list, series, sample, settling);
+  else if (series && sample->time < series->time)
+    settling->drops->count[FST_DROP_LATE]++;
+  else if (series || (series = append(list, settling, sample->meaning)))
+    take(list, series, sample, settling);
+}
+
 size_t fst_series_settle(fst_series_list *list, fst_queue *queue,
-                         const fst_settling *settling, fst_time until,
+                         const fst_settling *shared, fst_time until,
                          fst_upcoming next) {
+  const fst_settling settling = *shared;
   fst_queue_sort(queue);
   size_t known = list->count;
+  bool indexed = false;
+  const fst_queued *sample = queue->length ? fst_queue_at(queue, 0) : NULL;
+  const fst_queued *items = queue->items;
   size_t at = 0;
-  for (; at < queue->length; at++) {
-    const fst_queued *sample = fst_queue_at(queue, at);
-    if ((fst_time)sample->time >= until)
-      break;
-    if (at == 0)
-      index_series(list, settling->slots);
-    fst_series_prefetch(next.list, at);
-    fst_queue_prefetch(next.queue, at);
-    if (sample->meaning == FST_NO_MEANING)
-      continue;
-    fst_series *series = find(list, settling->slots, sample->meaning);
-    if (series && sample->time == series->time) {
-      take_again(list, series, sample, settling);
-    } else if (series && sample->time < series->time) {
-      settling->drops->count[FST_DROP_LATE]++;
-    } else {
-      series = series ? series : append(list, settling, sample->meaning);
-      list->late |= (fst_time)sample->time < settling->start;
-      if (!series)
-        continue;
-      take(series, sample, settling);
-      list->reset |= series->reset;
-    }
+  for (size_t length = queue->length, wrap = queue->capacity - queue->head;
+       at < length && (fst_time)sample->time < until;
+       sample = ++at == wrap ? items : sample + 1) {
+    FST_PREFETCH(next.series, at);
+    FST_PREFETCH(next.samples, at);
+    fst_series *series = sample->meaning == FST_NO_MEANING
+                             ? NULL
+                             : find(list, settling.slots, sample->meaning);
+    if (series && sample->time > series->time)
+      take(list, series, sample, &settling);
+    else
+      take_other(list, sample, shared, &indexed);
   }
   if (list->count > known)
-    fst_series_sort(list, settling->catalog);
+    fst_series_sort(list, settling.catalog);
   fst_queue_pop(queue, at);
   return at;
 }

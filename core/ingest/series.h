@@ -60,17 +60,11 @@ static inline bool fst_series_is_live(const fst_series *series, fst_time start,
          fst_series_expiry(series) >= start + step;
 }
 
-/* Tells the processor that this series will be used soon. A large fleet's do
- * not fit its cache, so each host fetches the next one's while it works. */
-static inline void fst_series_prefetch(const fst_series_list *list,
-                                       size_t index) {
-  if (index < list->count)
-    __builtin_prefetch(&list->items[index]);
-}
-
+/* A large fleet's series and samples do not fit the processor's cache, so each
+ * host fetches the next one's while it works. */
 typedef struct {
-  const fst_series_list *list;
-  const fst_queue *queue;
+  const fst_series *series;
+  const fst_queued *samples;
 } fst_upcoming;
 
 /* Takes in the samples before `until`, and says how many they were. `next` is

@@ -1,36 +1,36 @@
-/* One lock serves all threads: it is held for nanoseconds, and collectd passes
- * every value through two locks of its own first. */
 #include "core/runtime/intake.h"
 
-#include <stdatomic.h>
 #include <stdlib.h>
-#include <time.h>
 
 /* Samples that are worth waking the engine for. */
 enum { PLENTY = 131072 };
 
-/* The engine was the last to touch a batch's memory, so it is fetched early. */
-enum { FETCHED_AHEAD = 16 };
-
-enum { SPINS = 1000, NAP_NS = 500000 };
+/* Further threads take the lock for each sample. */
+enum { MOST_LANES = 64 };
 
 struct fst_intake {
-  atomic_bool locked;
-  fst_batch *filling;
-  fst_batch *spare; /* the engine's */
   const fst_config *config;
+  pthread_key_t own_lane;
   fst_bell *engine;
   fst_bell room;
+  fst_batch *spare; /* the engine's */
   _Atomic uint64_t dropped;
-  fst_memo hosts, series; /* their numbers in `filling` */
+
+  pthread_mutex_t lock;
+  fst_batch *filling;
+  fst_lane *lanes[MOST_LANES];
+  size_t lane_count;
 };
 
 fst_intake *fst_intake_new(const fst_config *config, fst_bell *engine) {
   fst_intake *intake = calloc(1, sizeof *intake);
-  if (!intake)
+  if (!intake || pthread_key_create(&intake->own_lane, NULL) != 0) {
+    free(intake);
     return NULL;
+  }
   intake->config = config;
   intake->engine = engine;
+  pthread_mutex_init(&intake->lock, NULL);
   fst_bell_init(&intake->room);
   intake->filling = fst_batch_new();
   intake->spare = fst_batch_new();
@@ -43,86 +43,78 @@ fst_intake *fst_intake_new(const fst_config *config, fst_bell *engine) {
 void fst_intake_free(fst_intake *intake) {
   if (!intake)
     return;
+  for (size_t i = 0; i < intake->lane_count; i++)
+    fst_lane_free(intake->lanes[i]);
   fst_batch_free(intake->filling);
   fst_batch_free(intake->spare);
   fst_bell_release(&intake->room);
+  pthread_mutex_destroy(&intake->lock);
+  pthread_key_delete(intake->own_lane);
   free(intake);
 }
 
-/* If it is not free at once, its holder is off the processor. Yielding to it
- * would only hand the turn to another waiter. */
-static void wait_for_lock(const fst_intake *intake) {
-  for (int spin = 0; spin < SPINS; spin++)
-    if (!atomic_load_explicit(&intake->locked, memory_order_relaxed))
-      return;
-  nanosleep(&(struct timespec){.tv_nsec = NAP_NS}, NULL);
+fst_lane *fst_intake_lane(fst_intake *intake) {
+  return pthread_getspecific(intake->own_lane);
 }
 
-/* One atomic exchange, where a mutex takes two and costs as much as the rest of
- * the work. */
-static inline void lock(fst_intake *intake) {
-  while (atomic_exchange_explicit(&intake->locked, true, memory_order_acquire))
-    wait_for_lock(intake);
+/* These need the lock. */
+
+static fst_lane *open_lane(fst_intake *intake) {
+  fst_lane *lane = fst_intake_lane(intake);
+  if (lane || intake->lane_count == MOST_LANES)
+    return lane;
+  lane = fst_lane_new();
+  if (!lane || pthread_setspecific(intake->own_lane, lane) != 0) {
+    fst_lane_free(lane);
+    return NULL;
+  }
+  return intake->lanes[intake->lane_count++] = lane;
 }
 
-static void unlock(fst_intake *intake) {
-  atomic_store_explicit(&intake->locked, false, memory_order_release);
+static size_t most_samples(const fst_intake *intake) {
+  return intake->config->synchronous ? SIZE_MAX : intake->config->max_queue;
 }
 
-static bool is_full(const fst_intake *intake) {
-  return intake->filling->count >= intake->config->max_queue;
+static void empty_lane(fst_intake *intake, fst_lane *lane) {
+  size_t dropped = fst_lane_move(lane, intake->filling, most_samples(intake));
+  if (dropped)
+    intake->dropped += dropped;
 }
 
-/* Ends the lock. */
-static inline void append(fst_intake *intake, int host, int series,
-                          fst_time time, fst_time interval, fst_value value) {
+static bool add_directly(fst_intake *intake, const fst_arrival *arrival) {
   fst_batch *batch = intake->filling;
-  interval = FST_MAX(FST_MIN(interval, UINT32_MAX), 1);
-  bool added = host >= 0 && series >= 0 &&
-               fst_batch_add(batch, (fst_sample){time, value, host, series,
-                                                 interval}) == 0;
-  size_t count = batch->count;
-  if (count + FETCHED_AHEAD < batch->capacity)
-    __builtin_prefetch(&batch->samples[count + FETCHED_AHEAD], 1);
-  unlock(intake);
-  if (!added)
-    intake->dropped++;
-  else if (count == PLENTY)
-    fst_bell_ring(intake->engine);
+  if (batch->count >= most_samples(intake))
+    return false;
+  int host = fst_batch_host(batch, arrival->host);
+  int series = fst_batch_series(batch, arrival->series, &arrival->type);
+  return host >= 0 && series >= 0 &&
+         fst_batch_add(
+             batch, (fst_sample){arrival->time, arrival->value, host, series,
+                                 fst_intake_interval(arrival->interval)}) == 0;
 }
 
 void fst_intake_add(fst_intake *intake, const fst_arrival *arrival) {
-  for (lock(intake); is_full(intake); lock(intake)) {
-    unlock(intake);
-    if (!intake->config->synchronous) {
-      intake->dropped++;
-      return;
-    }
+  const fst_config *config = intake->config;
+  pthread_mutex_lock(&intake->lock);
+  while (config->synchronous && intake->filling->count >= config->max_queue) {
+    pthread_mutex_unlock(&intake->lock);
     fst_bell_ring(intake->engine);
     fst_bell_wait(&intake->room, FST_SECOND / 10);
+    pthread_mutex_lock(&intake->lock);
   }
-  int host = fst_batch_host(intake->filling, arrival->host);
-  int series =
-      fst_batch_series(intake->filling, arrival->series, &arrival->type);
-  if (arrival->keys && host >= 0 && series >= 0) {
-    fst_memo_keep(&intake->hosts, &arrival->keys->host, host);
-    fst_memo_keep(&intake->series, &arrival->keys->series, series);
+  size_t before = intake->filling->count;
+  fst_lane *lane = arrival->keys ? open_lane(intake) : NULL;
+  if (lane) {
+    empty_lane(intake, lane);
+    fst_lane_learn(lane, arrival->keys, arrival->host, arrival->series,
+                   &arrival->type);
   }
-  append(intake, host, series, arrival->time, arrival->interval,
-         arrival->value);
-}
-
-bool fst_intake_add_known(fst_intake *intake, const fst_keys *keys,
-                          fst_time time, fst_time interval, fst_value value) {
-  lock(intake);
-  int host = fst_memo_find(&intake->hosts, &keys->host);
-  int series = fst_memo_find(&intake->series, &keys->series);
-  if (host < 0 || series < 0 || is_full(intake)) {
-    unlock(intake);
-    return false;
-  }
-  append(intake, host, series, time, interval, value);
-  return true;
+  if (!add_directly(intake, arrival))
+    intake->dropped++;
+  bool plenty = before < PLENTY && intake->filling->count >= PLENTY;
+  pthread_mutex_unlock(&intake->lock);
+  if (plenty)
+    fst_bell_ring(intake->engine);
 }
 
 /* The memory that a burst needed is given back once it is over. */
@@ -139,12 +131,14 @@ static void recycle(fst_batch **batch) {
 void fst_intake_collect(fst_intake *intake,
                         void (*take)(void *context, const fst_batch *batch),
                         void *context) {
-  lock(intake);
+  pthread_mutex_lock(&intake->lock);
+  for (size_t i = 0; i < intake->lane_count; i++) {
+    empty_lane(intake, intake->lanes[i]);
+    fst_lane_end_batch(intake->lanes[i]);
+  }
   fst_batch *full = intake->filling;
   intake->filling = intake->spare;
-  fst_memo_clear(&intake->hosts);
-  fst_memo_clear(&intake->series);
-  unlock(intake);
+  pthread_mutex_unlock(&intake->lock);
   intake->spare = full;
   fst_bell_ring(&intake->room);
 

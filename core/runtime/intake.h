@@ -4,7 +4,7 @@
 
 #include "core/config/config.h"
 #include "core/ingest/batch.h"
-#include "core/runtime/memo.h"
+#include "core/runtime/lane.h"
 #include "core/runtime/thread.h"
 
 typedef struct fst_intake fst_intake;
@@ -12,11 +12,6 @@ typedef struct fst_intake fst_intake;
 /* `engine` is rung when much is waiting. */
 fst_intake *fst_intake_new(const fst_config *config, fst_bell *engine);
 void fst_intake_free(fst_intake *intake);
-
-/* Stand for a sample's names, and are quicker to make. */
-typedef struct {
-  fst_key host, series;
-} fst_keys;
 
 /* One sample, by name: see fst_batch_series. */
 typedef struct {
@@ -26,16 +21,22 @@ typedef struct {
   fst_time time;
   fst_time interval;
   fst_value value;
-  const fst_keys *keys; /* to know the names by for a while, or NULL */
+  const fst_key
+      *keys; /* for the thread's lane to know the series by, or NULL */
 } fst_arrival;
 
 /* Any thread. Past MaxQueue the sample is dropped and counted; only under
  * Synchronous does the caller wait instead. */
 void fst_intake_add(fst_intake *intake, const fst_arrival *arrival);
 
-/* The same by keys alone. If it returns false, use fst_intake_add. */
-bool fst_intake_add_known(fst_intake *intake, const fst_keys *keys,
-                          fst_time time, fst_time interval, fst_value value);
+/* The calling thread's lane, for samples whose names it knows; or NULL. If
+ * fst_lane_add returns false, use fst_intake_add with the key. */
+fst_lane *fst_intake_lane(fst_intake *intake);
+
+/* An interval as a sample holds it. */
+static inline uint32_t fst_intake_interval(fst_time interval) {
+  return FST_MAX(FST_MIN(interval, UINT32_MAX), 1);
+}
 
 /* The engine's thread. Gives `take` all that waits. */
 void fst_intake_collect(fst_intake *intake,

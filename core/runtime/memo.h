@@ -16,28 +16,34 @@ typedef struct {
   uint64_t words[FST_KEY_WORDS];
 } fst_key;
 
-static inline void fst_key_begin(fst_key *key) { key->count = key->hash = 0; }
-
-static inline void fst_key_add_word(fst_key *key, uint64_t word) {
-  key->hash = (key->hash << 7 | key->hash >> 57) + word;
-  key->words[key->count++] = word;
+/* Reads each field up to the end of the word that holds its final zero. */
+static inline void fst_key_of_fields(fst_key *key, const char *const *fields,
+                                     size_t count) {
+  const uint64_t ones = UINT64_MAX / 255;
+  uint64_t *next = key->words;
+  uint64_t hash = 0;
+#pragma GCC unroll 4
+  for (size_t i = 0; i < count; i++) {
+    const char *field = fields[i];
+    for (uint64_t word, zeros = 0; !zeros; field += sizeof word) {
+      memcpy(&word, field, sizeof word);
+      word = le64toh(word);
+      zeros = (word - ones) & ~word & ones << 7;
+      word &= zeros ^ (zeros - 1);
+      hash = (hash << 7 | hash >> 57) + word;
+      *next++ = word;
+    }
+  }
+  key->count = next - key->words;
+  key->hash = hash;
 }
 
-/* Reads `field` up to the end of the word that holds its final zero. */
-static inline void fst_key_add_field(fst_key *key, const char *field) {
-  const uint64_t ones = UINT64_MAX / 255;
-  for (;; field += sizeof(uint64_t)) {
-    uint64_t word;
-    memcpy(&word, field, sizeof word);
-    word = le64toh(word);
-    uint64_t zeros = (word - ones) & ~word & ones << 7;
-    if (zeros) {
-      fst_key_add_word(key,
-                       word & ((UINT64_C(1) << __builtin_ctzll(zeros)) - 1));
-      return;
-    }
-    fst_key_add_word(key, word);
-  }
+/* Makes the key stand for its source `number`, given that it stood for the one
+ * before. */
+static inline void fst_key_next_source(fst_key *key, size_t number) {
+  key->count += number == 1;
+  key->words[key->count - 1] = number;
+  key->hash += UINT64_C(1) << 32;
 }
 
 /* Start it at zero. An entry is a key's length and number, then its words. */
@@ -61,10 +67,10 @@ static inline int fst_memo_find(const fst_memo *memo, const fst_key *key) {
     const uint64_t *words = &memo->entries[begin];
     if (words[-1] >> 32 != key->count)
       continue;
-    uint64_t difference = 0;
-    for (size_t i = 0; i < key->count; i++)
-      difference |= words[i] ^ key->words[i];
-    if (!difference)
+    size_t left = key->count;
+    while (left && words[left - 1] == key->words[left - 1])
+      left--;
+    if (!left)
       return (int)(words[-1] & INT32_MAX);
   }
   return -1;

@@ -5,6 +5,7 @@
 
 _Static_assert(5 * DATA_MAX_NAME_LEN <= FST_NAME_SIZE, "a series' name fits");
 _Static_assert(DATA_MAX_NAME_LEN % 8 == 0 &&
+                   DATA_MAX_NAME_LEN / 8 >= FST_LANE_HOST_WORDS &&
                    4 * DATA_MAX_NAME_LEN / 8 < FST_KEY_WORDS,
                "its parts are whole words, and fit a key");
 
@@ -35,9 +36,10 @@ static fst_value value_of(const value_list_t *list, size_t source) {
   return (fst_value){.derive = list->values[source].derive};
 }
 
-static void add_by_name(fst_intake *intake, const data_set_t *set,
-                        const value_list_t *list, size_t source,
-                        const fst_keys *keys) {
+/* Apart, so that the usual way needs no room for the name. */
+__attribute__((noinline)) static void
+add_by_name(fst_intake *intake, const data_set_t *set, const value_list_t *list,
+            size_t source, const fst_key *key) {
   char series[FST_NAME_SIZE];
   char *end = stpcpy(series, list->plugin);
   end = append(end, '-', list->plugin_instance);
@@ -52,7 +54,7 @@ static void add_by_name(fst_intake *intake, const data_set_t *set,
                                 .time = CDTIME_T_TO_MS(list->time),
                                 .interval = CDTIME_T_TO_MS(list->interval),
                                 .value = value_of(list, source),
-                                .keys = keys});
+                                .keys = key});
 }
 
 static int take_values(const data_set_t *set, const value_list_t *list,
@@ -60,27 +62,21 @@ static int take_values(const data_set_t *set, const value_list_t *list,
   fst_intake *intake = fst_collectd_intake;
   if (!intake)
     return 0;
-  fst_keys keys;
-  fst_key_begin(&keys.host);
-  fst_key_add_field(&keys.host, list->host);
-  fst_key_begin(&keys.series);
-  fst_key_add_field(&keys.series, list->plugin);
-  fst_key_add_field(&keys.series, list->plugin_instance);
-  fst_key_add_field(&keys.series, list->type);
-  fst_key_add_field(&keys.series, list->type_instance);
-  size_t count = keys.series.count;
-  uint64_t hash = keys.series.hash;
+  fst_lane *lane = fst_intake_lane(intake);
+  fst_time time = CDTIME_T_TO_MS(list->time);
+  uint32_t interval =
+      fst_intake_interval((fst_time)CDTIME_T_TO_MS(list->interval));
+  const char *fields[] = {list->plugin, list->plugin_instance, list->type,
+                          list->type_instance};
+  fst_key key;
+  fst_key_of_fields(&key, fields, FST_COUNT(fields));
   for (size_t i = 0; i < set->ds_num && i < list->values_len; i++) {
-    if (i) {
-      keys.series.count = count;
-      keys.series.hash = hash;
-      fst_key_add_word(&keys.series, i);
-    }
-    if (!fst_intake_add_known(intake, &keys, CDTIME_T_TO_MS(list->time),
-                              CDTIME_T_TO_MS(list->interval),
-                              value_of(list, i)) &&
+    if (i)
+      fst_key_next_source(&key, i);
+    if (!(lane && fst_lane_add(lane, list->host, &key, time, interval,
+                               value_of(list, i))) &&
         !is_answer(list))
-      add_by_name(intake, set, list, i, &keys);
+      add_by_name(intake, set, list, i, &key);
   }
   return 0;
 }

@@ -8,7 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { FIELD = 128, HOSTS = 30000, SERIES = 300 };
+enum { FIELD = 128, HOSTS = 300000, SERIES = 300 };
 
 /* collectd leaves what it finds behind the final zero. */
 static void make_key(fst_key *key, char *field, size_t number,
@@ -16,8 +16,7 @@ static void make_key(fst_key *key, char *field, size_t number,
   for (size_t i = 0; i < FIELD; i++)
     field[i] = (char)fst_random_next(random);
   snprintf(field, FIELD, "%0*zu", (int)(number % FIELD), number);
-  fst_key_begin(key);
-  fst_key_add_field(key, field);
+  fst_key_of_fields(key, (const char *[]){field}, 1);
 }
 
 static void check_names(void *count, const fst_batch *batch) {
@@ -32,7 +31,7 @@ static void check_names(void *count, const fst_batch *batch) {
 }
 
 static void keys_lead_to_their_names(void **unused __attribute__((unused))) {
-  enum { SAMPLES = 60000, IN_BATCH = 25000 };
+  enum { SAMPLES = 80000, IN_BATCH = 25000 };
   fst_bell engine;
   fst_bell_init(&engine);
   fst_config config = {.max_queue = SAMPLES};
@@ -40,20 +39,22 @@ static void keys_lead_to_their_names(void **unused __attribute__((unused))) {
   fst_random random = {1};
   size_t known = 0, collected = 0;
   for (size_t i = 1; i <= SAMPLES; i++) {
-    /* Some hosts often, and more of them than the memo holds. */
+    /* Some hosts often, and more of them than a lane holds. */
     size_t host = fst_random_below(&random, i % 2 ? HOSTS : 20);
     size_t series = fst_random_below(&random, SERIES);
     char host_name[FIELD], series_name[FIELD];
-    fst_keys keys;
-    make_key(&keys.host, host_name, host, &random);
-    make_key(&keys.series, series_name, series, &random);
+    fst_key key;
+    make_key(&key, host_name, host, &random);
+    make_key(&key, series_name, series, &random);
     fst_value value = {.counter = series};
-    if (fst_intake_add_known(intake, &keys, (fst_time)host, 1, value))
+    fst_lane *lane = fst_intake_lane(intake);
+    if (lane &&
+        fst_lane_add(lane, host_name, &key, (fst_time)host, HOSTS, value))
       known++;
     else
       fst_intake_add(intake,
                      &(fst_arrival){host_name, series_name, FST_PLAIN_GAUGE,
-                                    (fst_time)host, 1, value, &keys});
+                                    (fst_time)host, HOSTS, value, &key});
     if (i % IN_BATCH == 0 || i == SAMPLES)
       fst_intake_collect(intake, check_names, &collected);
   }
@@ -61,6 +62,48 @@ static void keys_lead_to_their_names(void **unused __attribute__((unused))) {
   assert_in_range(known, SAMPLES * 45 / 100, SAMPLES * 60 / 100);
   fst_intake_free(intake);
   fst_bell_release(&engine);
+}
+
+enum { THREADS = 5, EACH = 20000 };
+
+static void *write_many(void *intake) {
+  fst_random random = {3};
+  for (size_t i = 0; i < EACH; i++) {
+    char host[FIELD], series[FIELD];
+    fst_key key;
+    fst_value value = {.counter = i % 7};
+    fst_time time = (fst_time)i / 700;
+    make_key(&key, host, time, &random);
+    make_key(&key, series, value.counter, &random);
+    fst_lane *lane = fst_intake_lane(intake);
+    if (!lane || !fst_lane_add(lane, host, &key, time, 2, value))
+      fst_intake_add(intake, &(fst_arrival){host, series, FST_PLAIN_GAUGE, time,
+                                            2, value, &key});
+  }
+  return NULL;
+}
+
+static void threads_lose_nothing_uncounted(void **unused
+                                           __attribute__((unused))) {
+  for (int synchronous = 0; synchronous < 2; synchronous++) {
+    fst_bell engine;
+    fst_bell_init(&engine);
+    fst_config config = {.max_queue = 1000, .synchronous = synchronous};
+    fst_intake *intake = fst_intake_new(&config, &engine);
+    pthread_t threads[THREADS];
+    for (size_t i = 0; i < THREADS; i++)
+      assert_int_equal(pthread_create(&threads[i], NULL, write_many, intake),
+                       0);
+    size_t collected = 0;
+    for (size_t joined = 0; joined < THREADS; fst_bell_wait(&engine, 1)) {
+      joined += pthread_tryjoin_np(threads[joined], NULL) == 0;
+      fst_intake_collect(intake, check_names, &collected);
+    }
+    assert_int_equal(collected + fst_intake_dropped(intake), THREADS * EACH);
+    assert_true(!synchronous || !fst_intake_dropped(intake));
+    fst_intake_free(intake);
+    fst_bell_release(&engine);
+  }
 }
 
 /* Wherever the ring wraps, as it grows, shrinks and is sorted. */
@@ -98,7 +141,9 @@ static void a_queue_stays_in_order(void **unused __attribute__((unused))) {
 }
 
 int main(void) {
-  const struct CMUnitTest tests[] = {cmocka_unit_test(keys_lead_to_their_names),
-                                     cmocka_unit_test(a_queue_stays_in_order)};
+  const struct CMUnitTest tests[] = {
+      cmocka_unit_test(keys_lead_to_their_names),
+      cmocka_unit_test(threads_lose_nothing_uncounted),
+      cmocka_unit_test(a_queue_stays_in_order)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
