@@ -20,8 +20,9 @@ enum { MOST_FORECASTERS = 1000, MOST_ON_A_HOST = 256 };
 #define LEAST_URGENCY 0.02F
 
 /* What is emptied each day, such as a log, looks like filling until it is. So
- * for a day after a drop, a finding opens only if the time left is short, or
- * half of what the rise has lasted. */
+ * until the forecaster has seen a few days, or it has risen for longer than a
+ * cycle, a finding opens only if the time left is short, or half of what the
+ * rise has lasted. */
 #define LEAST_DROP 0.005F
 #define SHORT_NOTICE (6 * FST_HOUR)
 #define LONGEST_CYCLE (26 * FST_HOUR)
@@ -115,9 +116,13 @@ static void describe(const fst_resource *resource, const fst_gauge *gauge,
 static bool is_trusted(const fst_view *view, const fst_resource *resource,
                        double eta) {
   fst_time rising = view->now - resource->dropped;
+  bool known = !isnan(fst_widen(resource->levels.days[2]));
   if (!(eta > fst_seconds(SHORT_NOTICE)))
     return true;
-  return (rising >= LONGEST_CYCLE || eta <= fst_seconds(rising) / 2) &&
+  /* Memory takes longer to settle, as caches warm up. */
+  fst_time cycle =
+      LONGEST_CYCLE * (resource->kind == FST_RESOURCE_MEMORY ? 2 : 1);
+  return (known || rising >= cycle || eta <= fst_seconds(rising) / 2) &&
          !fst_levels_are_slowing(&resource->levels);
 }
 

@@ -17,6 +17,10 @@ static const fst_rise_rule rules[] = {[FST_NATURE_USE] = {0.1, 7, 3},
  */
 #define FILLED_WITHIN_DAYS 14
 
+/* Hosts that were started together warm up together. If most of a role rise,
+ * they must do so for this long. */
+#define SHARED_RISE (3 * FST_DAY)
+
 enum { PEERS_ASKED = 50 };
 
 /* A series, or the share of a resource that is used. */
@@ -98,7 +102,28 @@ static fst_rise rise_of(const fst_view *view, const level *one) {
   return matters && one->now > rise.from ? rise : (fst_rise){0};
 }
 
-static level find_best(const fst_view *view, const fst_host_tracks *host) {
+/* The share of its peers in which the same level has risen too; NaN if it has
+ * fewer than two. */
+static double share_alike(const fst_view *view, size_t host, const level *own) {
+  if (!view->roles->count)
+    return NAN;
+  const fst_role *role = &view->roles->items[view->roles->of_host[host]];
+  double others = 0, alike = 0;
+  for (size_t i = 0; i < role->host_count;
+       i += 1 + role->host_count / PEERS_ASKED) {
+    level peer = find_level(view->tracks->in_frame[role->hosts[i]], own->metric,
+                            own->resource ? own->resource->instance : "");
+    if (role->hosts[i] == host || !peer.levels)
+      continue;
+    others++;
+    alike += fst_levels_daily_rise(peer.levels) >
+             fst_levels_daily_rise(own->levels) / 3;
+  }
+  return others >= 2 ? alike / others : NAN;
+}
+
+static level find_best(const fst_view *view, size_t index) {
+  const fst_host_tracks *host = view->tracks->in_frame[index];
   level best = {0};
   unsigned best_rank = UINT32_MAX;
   for (size_t i = 0; i < host->resource_count + host->count; i++) {
@@ -108,35 +133,14 @@ static level find_best(const fst_view *view, const fst_host_tracks *host) {
     if (rank >= best_rank)
       continue;
     one.rise = rise_of(view, &one);
-    if (one.rise.length && !is_covered(host, &one)) {
+    if (one.rise.length && !is_covered(host, &one) &&
+        (one.rise.length >= SHARED_RISE ||
+         !(share_alike(view, index, &one) >= 0.5))) {
       best = one;
       best_rank = rank;
     }
   }
   return best;
-}
-
-static void append_peers(const fst_view *view, size_t host, const level *own,
-                         fst_claim *claim) {
-  if (!view->roles->count)
-    return;
-  const fst_role *role = &view->roles->items[view->roles->of_host[host]];
-  size_t others = 0;
-  for (size_t i = 0; i < role->host_count;
-       i += 1 + role->host_count / PEERS_ASKED) {
-    level peer = find_level(view->tracks->in_frame[role->hosts[i]], own->metric,
-                            own->resource ? own->resource->instance : "");
-    if (role->hosts[i] == host || !peer.levels)
-      continue;
-    if (fst_levels_daily_rise(peer.levels) >
-        fst_levels_daily_rise(own->levels) / 2)
-      return;
-    others++;
-  }
-  if (others >= 2)
-    fst_text_append(claim->text, sizeof claim->text,
-                    ", unlike the other %zu %s", role->host_count - 1,
-                    fst_peers_text(role).text);
 }
 
 static int claim_growth(const fst_view *view, size_t host, const level *one) {
@@ -162,7 +166,11 @@ static int claim_growth(const fst_view *view, size_t host, const level *one) {
                   fst_rough_duration(fst_seconds(one->rise.length)).text,
                   fst_unit_text(unit, scale * one->rise.from).text,
                   fst_unit_text(unit, scale * one->now).text);
-  append_peers(view, host, one, &claim);
+  if (share_alike(view, host, one) == 0) {
+    const fst_role *role = &view->roles->items[view->roles->of_host[host]];
+    fst_text_append(claim.text, sizeof claim.text, ", unlike the other %zu %s",
+                    role->host_count - 1, fst_peers_text(role).text);
+  }
   return fst_ledger_claim(view->ledger, &claim);
 }
 
@@ -197,7 +205,7 @@ int fst_detect_growing(const fst_view *view, bool block_ended) {
       continue;
     const fst_finding *open = fst_ledger_find(view->ledger, FST_FINDING_GROWING,
                                               view->frame->hosts[i].name, "");
-    level best = block_ended && !open ? find_best(view, host) : (level){0};
+    level best = block_ended && !open ? find_best(view, i) : (level){0};
     if (open)
       status = follow_finding(view, i, open);
     else if (best.levels)

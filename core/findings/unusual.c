@@ -26,7 +26,7 @@
 #define MOST_SURPRISE 4.0F
 
 /* The score of an unusual host with so many series. */
-#define BAR 3.0F
+#define BAR 2.7F
 #define BAR_SERIES 20.0F
 
 /* The share of its score that a host keeps into the next tick. */
@@ -112,7 +112,8 @@ static void judge_jump(judgement *all, const fst_track *track, float least) {
   float jump = track->value - track->recent, size = fabsf(jump);
   /* Memory or space that is given back is no trouble. */
   if (size < metric->floor ||
-      (jump < 0 && metric->familiar.nature == FST_NATURE_USE))
+      (jump < 0 &&
+       (metric->resource || metric->familiar.nature == FST_NATURE_USE)))
     return;
   range usual = usual_range(track, all);
   /* Falling short of the margin by a quarter of the jump counts for nothing. */

@@ -59,6 +59,8 @@ static const struct {
     {"interface*/if_packets:rx pkts_in", "packets in", WORK, NONE, 100},
     {"disk*/disk_ops:write", "write operations", WORK, NONE, 10},
     {"disk*/disk_ops:read", "read operations", WORK, NONE, 10},
+    {"processes/ps_state-running proc_run", "running processes", WORK, NONE, 2},
+    {"processes/ps_state-blocked", "blocked processes", WORK, NONE, 2},
     {"processes/fork_rate", "forks", WORK, NONE, 5},
     {"processes/ps_state-zombies", "zombies", USE, NONE, 5},
     {"load/load*:midterm load_five", "load", WORK, NONE, 0.3},
