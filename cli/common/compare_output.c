@@ -22,14 +22,14 @@ static fst_word cpu_time(double seconds) {
 }
 
 static void print_table(const compare_results *results, const char *title,
-                        const compare_score *scores) {
+                        const fst_trial_score *scores) {
   static const char line[] = "%-10s %9s %12s %9s %7s %10s %11s\n";
   printf("\n%s\n", title);
   printf(line, "classifier", "detection", "false alarms", "balanced", "Brier",
          "training", "classifying");
   for (size_t kind = 0; kind < results->count; kind++) {
-    const compare_score *score = &scores[kind];
-    printf(line, compare_name(results->classifiers[kind]),
+    const fst_trial_score *score = &scores[kind];
+    printf(line, fst_trial_name(results->classifiers[kind]),
            percent(score->detection).text, percent(score->false_alarm).text,
            percent(score->balanced_accuracy).text,
            figure(score->brier, 4, "").text,
@@ -47,9 +47,9 @@ static void print_sweep(const compare_results *results, const char *title,
   for (size_t point = 0; point < sweep->count; point++)
     printf(" %*g", width, sweep->settings[point]);
   for (size_t kind = 0; kind < results->count; kind++) {
-    printf("\n%-10s", compare_name(results->classifiers[kind]));
+    printf("\n%-10s", fst_trial_name(results->classifiers[kind]));
     for (size_t point = 0; point < sweep->count; point++) {
-      const compare_score *score = &sweep->scores[kind][point];
+      const fst_trial_score *score = &sweep->scores[kind][point];
       if (alarms)
         printf("   %4s /%4s", figure(100 * score->detection, 0, "%").text,
                figure(100 * score->false_alarm, 0, "%").text);
@@ -61,7 +61,7 @@ static void print_sweep(const compare_results *results, const char *title,
 }
 
 static void print_heading(const compare_results *results) {
-  const compare_examples *examples = results->examples;
+  const fst_example_table *examples = results->examples;
   printf("%zu examples of %zu inputs", examples->rows, examples->columns);
   if (examples->seen > examples->rows)
     printf(", drawn at random from %zu", examples->seen);
@@ -94,7 +94,7 @@ void compare_print_sweeps(const compare_results *results) {
               &results->sizes, false);
 }
 
-static void add_score(fst_json *json, const compare_score *score) {
+static void add_score(fst_json *json, const fst_trial_score *score) {
   fst_json_rounded(json, "detection", score->detection, 6);
   fst_json_rounded(json, "false_alarm", score->false_alarm, 6);
   fst_json_rounded(json, "balanced_accuracy", score->balanced_accuracy, 6);
@@ -104,7 +104,7 @@ static void add_score(fst_json *json, const compare_score *score) {
 }
 
 static void add_method(fst_json *json, const char *key,
-                       const compare_score *score) {
+                       const fst_trial_score *score) {
   fst_json_object(json, key);
   add_score(json, score);
   fst_json_end_object(json);
@@ -137,7 +137,7 @@ int compare_print_json(const compare_results *results, fst_error *error) {
   fst_json_array(json, "classifiers");
   for (size_t kind = 0; kind < results->count; kind++) {
     fst_json_object(json, NULL);
-    fst_json_string(json, "name", compare_name(results->classifiers[kind]));
+    fst_json_string(json, "name", fst_trial_name(results->classifiers[kind]));
     add_method(json, "cv", &results->cv[kind]);
     add_method(json, "forward", &results->forward[kind]);
     add_sweep(json, "percentiles", "percentile", &results->percentiles, kind);

@@ -1,7 +1,8 @@
 /* What `compare` found, as text and as JSON. */
 #pragma once
 
-#include "cli/common/compare_trials.h"
+#include "core/base/error.h"
+#include "core/eval/trials.h"
 
 enum { COMPARE_CLASSIFIERS = 9, COMPARE_POINTS = 7 };
 
@@ -9,19 +10,19 @@ enum { COMPARE_CLASSIFIERS = 9, COMPARE_POINTS = 7 };
 typedef struct {
   size_t count;
   double settings[COMPARE_POINTS];
-  compare_score scores[COMPARE_CLASSIFIERS][COMPARE_POINTS];
+  fst_trial_score scores[COMPARE_CLASSIFIERS][COMPARE_POINTS];
 } compare_sweep;
 
 typedef struct {
   const char *metric;
   double limit;
   bool minimum;
-  const compare_examples *examples;
+  const fst_example_table *examples;
   size_t violations;
   size_t count;
   int classifiers[COMPARE_CLASSIFIERS];
-  compare_score cv[COMPARE_CLASSIFIERS];
-  compare_score forward[COMPARE_CLASSIFIERS];
+  fst_trial_score cv[COMPARE_CLASSIFIERS];
+  fst_trial_score forward[COMPARE_CLASSIFIERS];
   compare_sweep percentiles, sizes;
 } compare_results;
 

@@ -20,9 +20,10 @@ static fst_word lead_text(double seconds) {
 
 static void print_objective(const replay_slo *slo) {
   const fst_slo_config *config = slo->config;
-  if (strcmp(config->name, config->metric) != 0)
+  fst_quantity quantity = fst_quantity_of(config);
+  if (strcmp(config->name, quantity.text) != 0)
     printf("%s: ", config->name);
-  printf("%s at %s %s", config->metric,
+  printf("%s at %s %s", quantity.text,
          fst_slo_config_is_minimum(config) ? "least" : "most",
          isnan(slo->limit) ? "?" : fst_number_text(slo->limit).text);
   if (!isnan(config->percentile))
@@ -46,18 +47,26 @@ static void print_history(const replay_slo *slo,
            fst_duration_text(score->ready - score->from).text);
   else if (!slo->health.ready)
     printf("Nothing was predicted: it still needs %s.\n", slo->health.waiting);
-  if (score->ready >= 0 && !score->violations)
-    puts("With no violation to learn from, they rest on near misses.");
+  if (slo->basis)
+    printf("At the end they rested on %s.\n", fst_basis_text(slo->basis));
   if (!isnan(score->budget_left))
     printf("Error budget left at the end: %.1f%%%s.\n", score->budget_left,
            slo->config->scope == FST_SCOPE_HOST ? " on the worst host" : "");
 }
 
-static void print_pager(const char *name, const fst_pager_score *score) {
-  printf("%-16s %6zu %6zu %6zu %10s %7zu %7zu  %s\n", name, score->pages,
-         score->real, score->false_alarms,
-         fst_number_text(score->false_alarms_a_day).text, score->caught,
-         score->caught_early, lead_text(score->lead).text);
+static void print_pagers(const fst_backtest_score *all) {
+  static const char *const names[FST_PAGERS] = {
+      "fleetstate", "plain threshold", "lower threshold", "straight line"};
+  printf("%-16s %6s %6s %6s %10s %11s %7s %6s  %s\n", "", "pages", "real",
+         "false", "false/day", "false time", "caught", "early", "median lead");
+  for (size_t i = 0; i < FST_PAGERS; i++) {
+    const fst_pager_score *score = &all->pagers[i];
+    printf("%-16s %6zu %6zu %6zu %10s %10.1f%% %7zu %6zu  %s\n", names[i],
+           score->pages, score->real, score->false_alarms,
+           fst_number_text(score->false_alarms_a_day).text,
+           isnan(score->false_time) ? 0 : 100 * score->false_time,
+           score->caught, score->caught_early, lead_text(score->lead).text);
+  }
 }
 
 void replay_print_summary(const replay_slo *slo) {
@@ -68,12 +77,11 @@ void replay_print_summary(const replay_slo *slo) {
   printf("\nWould have paged %zu time%s", ours->pages, plural(ours->pages));
   if (ours->pages)
     printf(", %zu real", ours->real);
-  if (ours->real)
-    printf(", %s", lead_text(ours->lead).text);
-  printf(".\n\n%-16s %6s %6s %6s %10s %7s %7s  %s\n", "", "pages", "real",
-         "false", "false/day", "caught", "early", "median lead");
-  print_pager("fleetstate", ours);
-  print_pager("plain threshold", &score.threshold);
+  if (score.violations)
+    printf(", and caught %zu of %zu violation%s, %zu early", ours->caught,
+           score.violations, plural(score.violations), ours->caught_early);
+  puts(".\n");
+  print_pagers(&score);
 }
 
 void replay_describe(const replay_slo *slo, fst_json *json) {
@@ -84,6 +92,7 @@ void replay_describe(const replay_slo *slo, fst_json *json) {
   fst_json_number(json, "limit", slo->limit);
   fst_json_number(json, "horizon", fst_seconds(slo->config->horizon));
   fst_json_number(json, "hits", slo->config->hits);
+  fst_json_string(json, "basis", fst_basis_name(slo->basis));
   fst_json_string(json, "waiting_for",
                   slo->health.ready ? NULL : slo->health.waiting);
   fst_backtest_describe(&score, json);

@@ -189,14 +189,14 @@ void fst_peak_model_learn(fst_peak_model *model, const fst_peak *peak,
   fst_ridge_add(&model->size, peak->size_terms, fmin(fabs(error), 2 * most),
                 unit, weight);
   fst_errors_add(&model->errors, error / peak->size, weight);
+  if (!isnan(limit))
+    learn_tail(model, peak, outcome, limit, weight);
   if (!(record->deviation > 0))
     return;
   /* The golden ratio spreads the limits evenly over three deviations. */
   model->phase = fmod(model->phase + 0.618034, 1);
   learn_tail(model, peak, outcome,
              record->outcome + 3 * record->deviation * model->phase, weight);
-  if (!isnan(limit))
-    learn_tail(model, peak, outcome, limit, weight);
 }
 
 void fst_peak_record_learn(fst_peak_record *record, const fst_peak *peak,

@@ -20,6 +20,14 @@ fst_example *fst_example_copy(const fst_example *example) {
   return copy ? memcpy(copy, example, size_for(example->width)) : NULL;
 }
 
+void fst_examples_drop_before(fst_example **list, fst_time time) {
+  while (*list && (*list)->time < time) {
+    fst_example *first = *list;
+    *list = first->next;
+    free(first);
+  }
+}
+
 bool fst_example_excuse(fst_example *example, const uint32_t *subject,
                         fst_time from, fst_time to, bool excused) {
   bool changes = example->excused != excused && example->time >= from &&

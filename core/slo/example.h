@@ -11,7 +11,7 @@
 enum { FST_MOST_INPUTS = 4096 };
 
 typedef struct fst_example {
-  struct fst_example *next; /* while it waits for its outcome */
+  struct fst_example *next; /* in a list */
   fst_time time;
   int64_t tick;
   double wear;  /* the training set's, when it took the example */
@@ -35,6 +35,9 @@ typedef struct fst_example {
  */
 fst_example *fst_example_new(size_t width);
 fst_example *fst_example_copy(const fst_example *example);
+
+/* Frees the examples at the head of a list that are from before `time`. */
+void fst_examples_drop_before(fst_example **list, fst_time time);
 
 /* Sets `excused`, if the example is from [from, to), and of `subject` unless
  * that is NULL. Returns whether it changed. */

@@ -38,6 +38,8 @@ static void say_what_lacks(const fst_slo *slo, char *text, size_t size) {
 fst_slo_health fst_slo_get_health(const fst_slo *slo) {
   const fst_learner *learner = &slo->learner;
   fst_slo_health health = {.ready = fst_learner_is_ready(learner),
+                           .settled = slo->settled,
+                           .signals = &learner->signals,
                            .trained = learner->trained,
                            .examples = learner->examples.count,
                            .brier = learner->recent_weight > 0

@@ -13,7 +13,6 @@ struct fst_slo {
   int64_t horizon; /* in steps */
   double sign;     /* -1 if the limit is a minimum, and otherwise 1 */
   fst_labeller *labeller;
-  fst_slo_watcher watcher;
 
   fst_learner learner;
   fst_percentile percentile;
@@ -26,6 +25,7 @@ struct fst_slo {
 
   /* Room for one step's work. */
   bool saw_value;
+  fst_example *settled;
   fst_example *example;
   fst_outlook *outlooks;
   size_t outlook_capacity;

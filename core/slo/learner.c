@@ -216,7 +216,8 @@ void fst_learner_forget_before(fst_learner *learner, fst_time time) {
   for (size_t i = 0; i < learner->examples.count; i++) {
     const fst_example *example = learner->examples.items[i];
     if (example->outcome > learner->limit && !example->excused)
-      learner->blend.violations += worth_of(learner, example);
+      fst_blend_assume(&learner->blend,
+                       learner->blend.violations + worth_of(learner, example));
   }
   learner->steps = fmin(learner->steps, learner->examples.count);
   learner->errors = learner->fresh_errors = 0;

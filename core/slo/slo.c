@@ -62,6 +62,7 @@ void fst_slo_free(fst_slo *slo) {
   fst_host_table_release(&slo->instances);
   fst_inputs_release(&slo->own_inputs);
   free(slo->example);
+  fst_examples_drop_before(&slo->settled, INT64_MAX);
   free(slo->outlooks);
   fst_labeller_free(slo->labeller);
   free(slo);
@@ -95,8 +96,13 @@ static int learn(fst_slo *slo, fst_subject *subject,
                  const fst_example *example) {
   if (isnan(example->outcome))
     return 0;
-  if (slo->watcher.watch)
-    slo->watcher.watch(slo->watcher.context, example);
+  if (slo->fleet->whole_input) {
+    fst_example *copy = fst_example_copy(example);
+    if (!copy)
+      return -ENOMEM;
+    copy->next = slo->settled;
+    slo->settled = copy;
+  }
   return fst_learner_learn(&slo->learner, subject, example);
 }
 
@@ -233,6 +239,7 @@ static void prefetch_after(const fst_slo *slo, const fst_frame *frame,
 
 int fst_slo_step(fst_slo *slo, const fst_frame *frame, bool maintenance,
                  fst_outlooks *outlooks) {
+  fst_examples_drop_before(&slo->settled, INT64_MAX);
   if (fst_labeller_begin(slo->labeller, frame, maintenance))
     return -ENOMEM;
   int subjects = prepare(slo, frame);
@@ -273,12 +280,4 @@ fst_job *fst_slo_take_job(fst_slo *slo) {
 void fst_slo_request_training(fst_slo *slo) {
   slo->learner.requested = true;
   fst_labeller_pause(slo->labeller);
-}
-
-void fst_slo_watch(fst_slo *slo, fst_slo_watcher watcher) {
-  slo->watcher = watcher;
-}
-
-fst_hints fst_slo_hints(const fst_slo *slo) {
-  return (fst_hints){.own_columns = fst_learner_own_inputs(&slo->learner)};
 }

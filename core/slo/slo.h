@@ -8,8 +8,8 @@
 #include "core/forecast/forecaster.h"
 #include "core/frame/frame.h"
 #include "core/slo/example.h"
-#include "core/slo/inputs.h"
 #include "core/slo/label.h"
+#include "core/slo/signals.h"
 
 /* What a probability rests on. */
 typedef enum {
@@ -62,6 +62,11 @@ typedef struct {
       trained; /* the fleet's time at the last training of classifiers, or 0 */
   size_t examples; /* that it has to learn from */
   double brier;    /* of recent probabilities, or NaN */
+  /* For trials, under whole_input and until the next step: a list of the
+   * examples whose outcome this step settled, and the signals in their slots.
+   */
+  const fst_example *settled;
+  const fst_signals *signals;
 } fst_slo_health;
 
 typedef struct fst_slo fst_slo;
@@ -105,15 +110,3 @@ void fst_slo_describe(const fst_slo *slo, fst_json *json);
  * and may leave the rest of its section unread. A job that was out is due
  * again. */
 void fst_slo_codec(fst_slo *slo, fst_codec *codec);
-
-/* For judging classifiers on what the SLO would learn from: `watch` is shown
- * each example, in time order, as its outcome becomes known. */
-typedef struct {
-  void (*watch)(void *context, const fst_example *example);
-  void *context;
-} fst_slo_watcher;
-
-void fst_slo_watch(fst_slo *slo, fst_slo_watcher watcher);
-
-/* What fst_model_train should know about those examples. */
-fst_hints fst_slo_hints(const fst_slo *slo);

@@ -22,7 +22,7 @@ static void forget_before(fst_slo *slo, fst_time time) {
   fst_learner_forget_before(&slo->learner, time);
   for (size_t i = 0; i < subjects_end(slo); i++)
     if (subject_at(slo, i))
-      fst_subject_forget_before(subject_at(slo, i), time);
+      fst_examples_drop_before(&subject_at(slo, i)->waiting, time);
 }
 
 /* The forecast knows no limit, so it outlasts a change of that. */

@@ -1,6 +1,5 @@
 #include "core/slo/subjects.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 /* Trends start with the credit of this many true announcements, and the last so
@@ -11,16 +10,8 @@ fst_subject fst_subject_start(const char *name) {
   return (fst_subject){.hash = name ? fst_hash(name, strlen(name)) : 0};
 }
 
-void fst_subject_forget_before(fst_subject *subject, fst_time time) {
-  while (subject->waiting && subject->waiting->time < time) {
-    fst_example *oldest = subject->waiting;
-    subject->waiting = oldest->next;
-    free(oldest);
-  }
-}
-
 void fst_subject_release(fst_subject *subject) {
-  fst_subject_forget_before(subject, INT64_MAX);
+  fst_examples_drop_before(&subject->waiting, INT64_MAX);
   fst_label_state_release(&subject->label);
   fst_forecaster_free(subject->forecaster);
 }

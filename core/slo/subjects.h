@@ -21,9 +21,6 @@ typedef struct {
 fst_subject fst_subject_start(const char *name);
 void fst_subject_release(fst_subject *subject);
 
-/* Drops the waiting examples from before `time`. */
-void fst_subject_forget_before(fst_subject *subject, fst_time time);
-
 /* How far to believe its trends, from 0 to 1. */
 double fst_subject_trust(const fst_subject *subject);
 

@@ -54,6 +54,11 @@ fst_blend fst_blend_start(bool ahead) {
   return blend;
 }
 
+void fst_blend_assume(fst_blend *blend, double violations) {
+  blend->violations = violations;
+  reweigh(blend);
+}
+
 /* Half way between the mean of the log odds, which is sharper, and that of the
  * probabilities, in which no candidate can silence the others. */
 double fst_blend_probability(const fst_blend *blend, const fst_votes *votes) {

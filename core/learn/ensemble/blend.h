@@ -15,6 +15,10 @@ typedef struct {
 /* Unless it looks `ahead`, persistence and the forecast have no say. */
 fst_blend fst_blend_start(bool ahead);
 
+/* Weighs the candidates as if so many independent violations had been learned.
+ */
+void fst_blend_assume(fst_blend *blend, double violations);
+
 /* The votes that are NaN are left out. */
 double fst_blend_probability(const fst_blend *blend, const fst_votes *votes);
 
