@@ -111,7 +111,7 @@ static int configure_slo(fst_fleet_config *fleet, const cli_args *args,
   bool symptom = !cli_takes(args, cli_slo_flags);
   if (!name && (symptom || fleet->slo_count != 1)) {
     for (const flag_option *row = slo_options; row->flag; row++)
-      if (cli_value(args, row->flag))
+      if (!symptom && cli_value(args, row->flag))
         return fst_fail(error, CLI_USAGE, "--%s needs --slo", row->flag);
     return 0;
   }
