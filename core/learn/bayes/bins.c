@@ -2,7 +2,7 @@
 
 #include "core/base/array.h"
 #include "core/base/random.h"
-#include "core/learn/sort.h"
+#include "core/learn/quantiles.h"
 
 #include <stdlib.h>
 
@@ -10,41 +10,6 @@ enum {
   SAMPLE = 2048, /* rows: enough to place a quantile within about 1% */
   BLOCK = 256,   /* rows binned at once, with vector instructions */
 };
-
-/* The place nearest `wanted` and after `start` where the sorted values change;
- * `count` if there is none. */
-static size_t nearest_change(const fst_keyed *cells, size_t start, size_t count,
-                             size_t wanted) {
-  size_t below = wanted;
-  while (below > start && cells[below - 1].value == cells[below].value)
-    below--;
-  size_t above = wanted + 1;
-  while (above < count && cells[above - 1].value == cells[above].value)
-    above++;
-  if (below > start && (above == count || wanted - below <= above - wanted))
-    return below;
-  return above;
-}
-
-/* Each bin aims at an equal share of the rows that are left, so that a value
- * that fills most of a column takes only one. A column of few enough values
- * gets a bin for each. */
-static fst_bins cut_sorted(const fst_keyed *cells, size_t count,
-                           size_t levels) {
-  size_t distinct = 1;
-  for (size_t i = 1; i < count; i++)
-    distinct += cells[i - 1].value < cells[i].value;
-  fst_bins bins = {.levels = 1};
-  for (size_t start = 0; bins.levels < levels && start < count;) {
-    size_t share =
-        distinct > levels ? (count - start) / (levels - bins.levels + 1) : 0;
-    start = nearest_change(cells, start, count, start + share);
-    if (start < count)
-      bins.edges[bins.levels++ - 1] =
-          fst_between(cells[start - 1].value, cells[start].value);
-  }
-  return bins;
-}
 
 /* Takes the known values of one row at random from each of `stretches`: evenly
  * spaced rows could fall in step with a periodic load. */
@@ -75,8 +40,8 @@ fst_bins *fst_bins_fit(const fst_dataset *data, size_t levels) {
   fst_bins *bins = cells ? FST_ARRAY(fst_bins, data->columns) : NULL;
   for (size_t column = 0; bins && column < data->columns; column++) {
     size_t count = sample_column(data, column, stretches, cells);
-    fst_sort_keyed(cells, cells + stretches, count);
-    bins[column] = cut_sorted(cells, count, levels);
+    bins[column].levels =
+        1 + fst_quantile_edges(cells, count, levels - 1, bins[column].edges);
   }
   free(cells);
   return bins;

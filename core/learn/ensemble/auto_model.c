@@ -66,7 +66,7 @@ static void mark_own(const fst_grid *grid, const fst_hints *hints,
 
 /* Marks `count` more columns: half for what they tell of the targets, and half
  * for what they add to persistence, of which the others may be mere echoes. */
-static int mark_telling(const fst_table *table, const float *residuals,
+static int mark_telling(const fst_grid_rows *table, const float *residuals,
                         size_t count, bool *marks) {
   double *merits = FST_ARRAY(double, table->columns);
   int status = merits ? fst_screen_merits(table, residuals, merits) : -ENOMEM;
@@ -81,7 +81,7 @@ static int mark_telling(const fst_table *table, const float *residuals,
 }
 
 /* Narrows the grid, and fits the two logistic models. */
-static int fit_linear(classifiers *all, fst_table *table,
+static int fit_linear(classifiers *all, fst_grid_rows *table,
                       const fst_hints *hints, const fst_cancel *cancel,
                       bool *marks, float *residuals) {
   fst_grid *grid = &all->grid;
@@ -105,7 +105,7 @@ static int fit_linear(classifiers *all, fst_table *table,
   return fst_logistic_fit(grid, table, marks, RIDGE, cancel, &all->logistic);
 }
 
-static int fit_candidates(classifiers *all, fst_table *table,
+static int fit_candidates(classifiers *all, fst_grid_rows *table,
                           const fst_hints *hints,
                           const fst_training *training) {
   bool *marks = FST_ARRAY(bool, table->columns);
@@ -126,11 +126,11 @@ int fst_auto_model_train(const fst_dataset *data, const fst_hints *hints,
   classifiers *all = FST_ARRAY(classifiers, 1);
   if (!all)
     return -ENOMEM;
-  fst_table table = {0};
+  fst_grid_rows table = {0};
   int status = fst_grid_fit(data, FST_USUAL_LEVELS, &all->grid, &table);
   if (!status)
     status = fit_candidates(all, &table, hints, training);
-  fst_table_release(&table);
+  fst_grid_rows_release(&table);
   if (status)
     auto_free(all);
   else

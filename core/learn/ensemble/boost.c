@@ -11,7 +11,7 @@
 #include <stdlib.h>
 
 static void draw_rows(fst_grower *grower, const float *scores) {
-  const fst_table *table = grower->table;
+  const fst_grid_rows *table = grower->table;
   double total = 1e-30;
   for (size_t row = 0; row < table->rows; row++) {
     float guess = 1 / (1 + expf(-(float)fst_clamp_log_odds(scores[row])));
@@ -37,21 +37,22 @@ static void draw_rows(fst_grower *grower, const float *scores) {
   grower->row_count = count;
 }
 
-int fst_boost_fit(const fst_table *table, const fst_tree_ensemble_plan *plan,
-                  const fst_training *training, fst_tree_ensemble *grove) {
+int fst_boost_fit(const fst_grid_rows *table,
+                  const fst_tree_ensemble_plan *plan,
+                  const fst_training *training, fst_tree_ensemble *ensemble) {
   fst_grower grower;
-  int status = fst_grower_start(&grower, table, plan, training->seed, grove);
+  int status = fst_grower_start(&grower, table, plan, training->seed, ensemble);
   float *scores = FST_ARRAY(float, table->rows);
   if (!scores)
     status = -ENOMEM;
-  grove->base = fst_log_odds(fst_table_prior(table));
+  ensemble->base = fst_log_odds(fst_grid_rows_prior(table));
   for (size_t row = 0; !status && row < table->rows; row++)
-    scores[row] = grove->base;
-  while (!status && table->columns && grove->trees < plan->trees) {
+    scores[row] = ensemble->base;
+  while (!status && table->columns && ensemble->trees < plan->trees) {
     draw_rows(&grower, scores);
-    fst_grower_add_tree(&grower, plan->rate, grove);
-    fst_tree_ensemble_add_last(grove, table->cells, table->rows, table->columns,
-                               scores);
+    fst_grower_add_tree(&grower, plan->rate, ensemble);
+    fst_tree_ensemble_add_last(ensemble, table->cells, table->rows,
+                               table->columns, scores);
     if (fst_cancelled(training->cancel))
       status = -ECANCELED;
   }
@@ -62,7 +63,7 @@ int fst_boost_fit(const fst_table *table, const fst_tree_ensemble_plan *plan,
 
 typedef struct {
   fst_grid grid;
-  fst_tree_ensemble grove;
+  fst_tree_ensemble ensemble;
 } boost_model;
 
 static void boost_free(void *model) {
@@ -70,7 +71,7 @@ static void boost_free(void *model) {
   if (!boost)
     return;
   fst_grid_release(&boost->grid);
-  fst_tree_ensemble_release(&boost->grove);
+  fst_tree_ensemble_release(&boost->ensemble);
   free(boost);
 }
 
@@ -79,13 +80,13 @@ int fst_boost_train(const fst_dataset *data, const fst_tree_ensemble_plan *plan,
   boost_model *boost = FST_ARRAY(boost_model, 1);
   if (!boost)
     return -ENOMEM;
-  fst_table table = {0};
+  fst_grid_rows table = {0};
   int status = fst_grid_fit(data, levels, &boost->grid, &table);
   if (!status)
     status = fst_screen(&boost->grid, &table, FST_GRID_WIDTH);
   if (!status)
-    status = fst_boost_fit(&table, plan, training, &boost->grove);
-  fst_table_release(&table);
+    status = fst_boost_fit(&table, plan, training, &boost->ensemble);
+  fst_grid_rows_release(&table);
   if (status)
     boost_free(boost);
   else
@@ -109,7 +110,7 @@ static double boost_predict(const void *model, const float *row) {
   const boost_model *boost = model;
   uint8_t levels[FST_GRID_WIDTH];
   fst_grid_levels(&boost->grid, row, levels);
-  return fst_probability(fst_tree_ensemble_sum(&boost->grove, levels));
+  return fst_probability(fst_tree_ensemble_sum(&boost->ensemble, levels));
 }
 
 static void boost_codec(fst_codec *codec, void **model, size_t columns) {
@@ -119,7 +120,7 @@ static void boost_codec(fst_codec *codec, void **model, size_t columns) {
   if (!fst_codec_allocated(codec, boost))
     return;
   fst_grid_codec(codec, &boost->grid, columns);
-  fst_tree_ensemble_codec(codec, &boost->grove, boost->grid.columns);
+  fst_tree_ensemble_codec(codec, &boost->ensemble, boost->grid.columns);
 }
 
 const fst_classifier fst_boost = {.name = "boost",

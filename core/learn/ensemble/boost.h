@@ -3,10 +3,12 @@
 
 #include "core/learn/ensemble/grower.h"
 
-/* The grove's sum is the log odds of class 1. Release it after a failure too.
+/* The ensemble's sum is the log odds of class 1. Release it after a failure
+ * too.
  */
-int fst_boost_fit(const fst_table *table, const fst_tree_ensemble_plan *plan,
-                  const fst_training *training, fst_tree_ensemble *grove);
+int fst_boost_fit(const fst_grid_rows *table,
+                  const fst_tree_ensemble_plan *plan,
+                  const fst_training *training, fst_tree_ensemble *ensemble);
 
 /* Trains a model of fst_boost to a plan of the caller's, on `levels` levels a
  * column. */

@@ -11,19 +11,20 @@ static void draw_rows(fst_grower *grower) {
   grower->row_count = count;
 }
 
-int fst_forest_fit(const fst_table *table, const fst_tree_ensemble_plan *plan,
-                   const fst_training *training, fst_tree_ensemble *grove) {
+int fst_forest_fit(const fst_grid_rows *table,
+                   const fst_tree_ensemble_plan *plan,
+                   const fst_training *training, fst_tree_ensemble *ensemble) {
   fst_grower grower;
-  int status = fst_grower_start(&grower, table, plan, training->seed, grove);
-  grove->base = fst_table_prior(table);
+  int status = fst_grower_start(&grower, table, plan, training->seed, ensemble);
+  ensemble->base = fst_grid_rows_prior(table);
   for (size_t row = 0; !status && row < table->rows; row++) {
     double weight = table->weights[row];
     grower.sums[row] =
-        (fst_sums){weight * (table->targets[row] - grove->base), weight};
+        (fst_sums){weight * (table->targets[row] - ensemble->base), weight};
   }
-  while (!status && table->columns && grove->trees < plan->trees) {
+  while (!status && table->columns && ensemble->trees < plan->trees) {
     draw_rows(&grower);
-    fst_grower_add_tree(&grower, 1.0 / plan->trees, grove);
+    fst_grower_add_tree(&grower, 1.0 / plan->trees, ensemble);
     if (fst_cancelled(training->cancel))
       status = -ECANCELED;
   }

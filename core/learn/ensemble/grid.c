@@ -1,7 +1,7 @@
 #include "core/learn/ensemble/grid.h"
 
 #include "core/base/array.h"
-#include "core/base/stats.h"
+#include "core/learn/quantiles.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -38,30 +38,6 @@ void fst_grid_levels(const fst_grid *grid, const float *row, uint8_t *levels) {
     find_levels(*grid, grid->levels, row, levels);
 }
 
-/* Edges lie between distinct values. The shares are taken of what is left, so
- * that a value that fills most rows does not use up the levels. */
-static size_t place_edges(const double *sorted, size_t count, size_t levels,
-                          float *edges) {
-  size_t most = levels - 2;
-  size_t placed = 0;
-  size_t start = 0;
-  for (size_t i = 1; i < count && placed < most; i++) {
-    size_t run = i + 1;
-    if (sorted[i] == sorted[i - 1])
-      continue;
-    while (run < count && sorted[run] == sorted[i])
-      run++;
-    if ((i + run - 2 * start) * (most + 1 - placed) < 2 * (count - start))
-      continue;
-    float middle = (sorted[i - 1] + sorted[i]) / 2;
-    edges[placed++] = middle < sorted[i] ? middle : sorted[i - 1];
-    start = i;
-  }
-  for (size_t i = placed; i < levels; i++)
-    edges[i] = INFINITY;
-  return placed;
-}
-
 typedef struct {
   float least, most;
   bool missing;
@@ -83,33 +59,35 @@ static void find_ranges(const fst_dataset *data, column_range *ranges) {
 /* The extremes are always among the samples, or a metric that rarely moves
  * could pass for a constant. */
 static void add_column(const fst_dataset *data, size_t column,
-                       column_range range, double *samples, fst_grid *grid) {
+                       column_range range, fst_keyed *samples, fst_grid *grid) {
   if (range.least > range.most || (range.least == range.most && !range.missing))
     return;
   size_t wanted = FST_MIN(data->rows, grid->levels * SAMPLES_A_LEVEL);
   size_t count = 0;
-  samples[count++] = range.least;
-  samples[count++] = range.most;
+  samples[count++].value = range.least;
+  samples[count++].value = range.most;
   for (size_t i = 0; i < wanted; i++) {
     float value =
         data->values[i * data->rows / wanted * data->columns + column];
     if (!isnan(value))
-      samples[count++] = value;
+      samples[count++].value = value;
   }
-  fst_sort(samples, count);
-  place_edges(samples, count, grid->levels,
-              grid->edges + grid->columns * grid->levels);
+  float *edges = grid->edges + grid->columns * grid->levels;
+  for (size_t i = fst_quantile_edges(samples, count, grid->levels - 2, edges);
+       i < grid->levels; i++)
+    edges[i] = INFINITY;
   grid->sources[grid->columns++] = column;
 }
 
 static int fill_table(const fst_dataset *data, const fst_grid *grid,
-                      fst_table *table) {
-  *table = (fst_table){.rows = data->rows,
-                       .columns = grid->columns,
-                       .levels = grid->levels,
-                       .cells = FST_ARRAY(uint8_t, data->rows * grid->columns),
-                       .targets = FST_ARRAY(float, data->rows),
-                       .weights = FST_ARRAY(float, data->rows)};
+                      fst_grid_rows *table) {
+  *table =
+      (fst_grid_rows){.rows = data->rows,
+                      .columns = grid->columns,
+                      .levels = grid->levels,
+                      .cells = FST_ARRAY(uint8_t, data->rows * grid->columns),
+                      .targets = FST_ARRAY(float, data->rows),
+                      .weights = FST_ARRAY(float, data->rows)};
   if (!table->cells || !table->targets || !table->weights)
     return -ENOMEM;
   for (size_t row = 0; row < data->rows; row++) {
@@ -122,11 +100,11 @@ static int fill_table(const fst_dataset *data, const fst_grid *grid,
 }
 
 int fst_grid_fit(const fst_dataset *data, size_t levels, fst_grid *grid,
-                 fst_table *table) {
+                 fst_grid_rows *table) {
   *grid = (fst_grid){.levels = levels,
                      .sources = FST_ARRAY(uint32_t, data->columns),
                      .edges = FST_ARRAY(float, data->columns *levels)};
-  double *samples = FST_ARRAY(double, levels *SAMPLES_A_LEVEL + 2);
+  fst_keyed *samples = FST_ARRAY(fst_keyed, 2 * (SAMPLES_A_LEVEL * levels + 2));
   column_range *ranges = FST_ARRAY(column_range, data->columns);
   int status = -ENOMEM;
   if (grid->sources && grid->edges && samples && ranges) {
@@ -140,7 +118,7 @@ int fst_grid_fit(const fst_dataset *data, size_t levels, fst_grid *grid,
   return status;
 }
 
-void fst_grid_narrow(fst_grid *grid, fst_table *table, const bool *keep) {
+void fst_grid_narrow(fst_grid *grid, fst_grid_rows *table, const bool *keep) {
   size_t kept = 0;
   uint32_t places[FST_GRID_WIDTH];
   for (size_t i = 0; i < grid->columns && kept < FST_GRID_WIDTH; i++) {
@@ -179,14 +157,14 @@ void fst_grid_release(fst_grid *grid) {
   *grid = (fst_grid){0};
 }
 
-void fst_table_release(fst_table *table) {
+void fst_grid_rows_release(fst_grid_rows *table) {
   free(table->cells);
   free(table->targets);
   free(table->weights);
-  *table = (fst_table){0};
+  *table = (fst_grid_rows){0};
 }
 
-double fst_table_prior(const fst_table *table) {
+double fst_grid_rows_prior(const fst_grid_rows *table) {
   double hits = 0.5;
   double total = 1;
   for (size_t row = 0; row < table->rows; row++) {

@@ -26,15 +26,15 @@ typedef struct {
   uint8_t *cells; /* row after row */
   float *targets; /* the chance of class 1 */
   float *weights;
-} fst_table;
+} fst_grid_rows;
 
 /* Cuts each column that varies at its quantiles, and puts the data on that
  * grid. Release both, also after a failure. */
 int fst_grid_fit(const fst_dataset *data, size_t levels, fst_grid *grid,
-                 fst_table *table);
+                 fst_grid_rows *table);
 
 /* Keeps the columns that are marked, in their order. */
-void fst_grid_narrow(fst_grid *grid, fst_table *table, const bool *keep);
+void fst_grid_narrow(fst_grid *grid, fst_grid_rows *table, const bool *keep);
 
 void fst_grid_levels(const fst_grid *grid, const float *row, uint8_t *levels);
 
@@ -42,7 +42,7 @@ void fst_grid_levels(const fst_grid *grid, const float *row, uint8_t *levels);
 void fst_grid_codec(fst_codec *codec, fst_grid *grid, size_t width);
 
 void fst_grid_release(fst_grid *grid);
-void fst_table_release(fst_table *table);
+void fst_grid_rows_release(fst_grid_rows *table);
 
 /* The weighted share of class 1, kept away from 0 and 1. */
-double fst_table_prior(const fst_table *table);
+double fst_grid_rows_prior(const fst_grid_rows *table);

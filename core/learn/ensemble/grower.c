@@ -55,9 +55,9 @@ void fst_cut_improve(fst_cut *best, const fst_sums *histogram, size_t column,
   }
 }
 
-int fst_grower_start(fst_grower *grower, const fst_table *table,
+int fst_grower_start(fst_grower *grower, const fst_grid_rows *table,
                      const fst_tree_ensemble_plan *plan, uint64_t seed,
-                     fst_tree_ensemble *grove) {
+                     fst_tree_ensemble *ensemble) {
   size_t count = ceil(plan->column_share * table->columns);
   count = FST_MIN(table->columns, FST_MAX(count, 3));
   *grower = (fst_grower){
@@ -74,7 +74,7 @@ int fst_grower_start(fst_grower *grower, const fst_table *table,
   if (!grower->rows || !grower->sums || !grower->spare_rows ||
       !grower->histograms)
     return -ENOMEM;
-  return fst_tree_ensemble_reserve(grove, plan->trees, plan->depth);
+  return fst_tree_ensemble_reserve(ensemble, plan->trees, plan->depth);
 }
 
 void fst_grower_release(fst_grower *grower) {
@@ -101,7 +101,7 @@ typedef struct {
 } growing_tree;
 
 static void count_rows(const fst_grower *grower, const tree_node *node) {
-  const fst_table *table = grower->table;
+  const fst_grid_rows *table = grower->table;
   size_t levels = table->levels;
   size_t count = grower->column_count;
   memset(node->histograms, 0, count * levels * sizeof(fst_sums));
@@ -118,7 +118,7 @@ static void count_rows(const fst_grower *grower, const tree_node *node) {
 /* Keeps the rows' order, and returns how many go left. */
 static size_t partition(const fst_grower *grower, const tree_node *node,
                         fst_fork fork) {
-  const fst_table *table = grower->table;
+  const fst_grid_rows *table = grower->table;
   size_t left = 0;
   size_t right = 0;
   for (size_t i = 0; i < node->row_count; i++) {
@@ -213,7 +213,7 @@ static void grow(const growing_tree *tree, const tree_node *node) {
 }
 
 void fst_grower_add_tree(fst_grower *grower, double scale,
-                         fst_tree_ensemble *grove) {
+                         fst_tree_ensemble *ensemble) {
   if (grower->column_count < grower->table->columns)
     fst_random_shuffle(&grower->random, grower->columns,
                        grower->table->columns);
@@ -225,8 +225,8 @@ void fst_grower_add_tree(fst_grower *grower, double scale,
   for (size_t level = 0; level < grower->table->levels; level++)
     root.total += root.histograms[level];
   root.answer = smoothed_answer(root.total, 0, grower->plan->smoothing);
-  size_t offset = grove->trees++ << grove->depth;
-  grow(&(growing_tree){grower, grove->forks + offset, grove->leaves + offset,
-                       scale},
+  size_t offset = ensemble->trees++ << ensemble->depth;
+  grow(&(growing_tree){grower, ensemble->forks + offset,
+                       ensemble->leaves + offset, scale},
        &root);
 }

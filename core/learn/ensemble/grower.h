@@ -28,7 +28,7 @@ void fst_cut_improve(fst_cut *best, const fst_sums *histogram, size_t column,
 
 typedef struct {
   size_t trees;
-  size_t depth;        /* 1 to FST_GROVE_DEPTH */
+  size_t depth;        /* 1 to FST_ENSEMBLE_DEPTH */
   double rate;         /* boosting: the share of each tree that is believed */
   double row_share;    /* of the rows that a tree sees */
   double column_share; /* the same for columns */
@@ -37,7 +37,8 @@ typedef struct {
 } fst_tree_ensemble_plan;
 
 typedef struct {
-  const fst_table *table; /* at most FST_GRID_WIDTH columns, and at least 1 */
+  const fst_grid_rows
+      *table; /* at most FST_GRID_WIDTH columns, and at least 1 */
   const fst_tree_ensemble_plan *plan;
   fst_random random;
   /* For the caller to fill before each tree: the rows that it sees, and, by
@@ -52,12 +53,12 @@ typedef struct {
   size_t column_count;
 } fst_grower;
 
-/* Also makes room in `grove`. Release both, even after a failure. */
-int fst_grower_start(fst_grower *grower, const fst_table *table,
+/* Also makes room in `ensemble`. Release both, even after a failure. */
+int fst_grower_start(fst_grower *grower, const fst_grid_rows *table,
                      const fst_tree_ensemble_plan *plan, uint64_t seed,
-                     fst_tree_ensemble *grove);
+                     fst_tree_ensemble *ensemble);
 void fst_grower_release(fst_grower *grower);
 
-/* Adds a tree to the grove, with its answers multiplied by `scale`. */
+/* Adds a tree to the ensemble, with its answers multiplied by `scale`. */
 void fst_grower_add_tree(fst_grower *grower, double scale,
-                         fst_tree_ensemble *grove);
+                         fst_tree_ensemble *ensemble);

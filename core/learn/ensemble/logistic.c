@@ -12,7 +12,7 @@
 enum { MOST_ROUNDS = 8 };
 
 typedef struct {
-  const fst_table *table;
+  const fst_grid_rows *table;
   double ridge;
   size_t width;  /* the intercept and the inputs, padded to whole quads */
   float *scores; /* of each level of each column */
@@ -50,7 +50,7 @@ static void standardise(float *scores, const double *counts, size_t levels) {
     scores[level] = variance > 0 ? (scores[level] - mean) / sqrt(variance) : 0;
 }
 
-static void score_levels(const fst_grid *grid, const fst_table *table,
+static void score_levels(const fst_grid *grid, const fst_grid_rows *table,
                          size_t column, float *scores) {
   double counts[256] = {0};
   float values[256] = {0};
@@ -76,7 +76,7 @@ static void score_levels(const fst_grid *grid, const fst_table *table,
 }
 
 static void fill_inputs(problem *fit, const fst_grid *grid, const bool *use) {
-  const fst_table *table = fit->table;
+  const fst_grid_rows *table = fit->table;
   size_t place = 0;
   for (size_t row = 0; row < table->rows; row++)
     fit->inputs[row * fit->width] = 1;
@@ -94,7 +94,7 @@ static void fill_inputs(problem *fit, const fst_grid *grid, const bool *use) {
 
 /* The penalised loss at the coefficients; also sets the rows' log odds. */
 static double evaluate(problem *fit) {
-  const fst_table *table = fit->table;
+  const fst_grid_rows *table = fit->table;
   double loss = 0;
   for (size_t i = 1; i < fit->width; i++)
     loss += fit->ridge / 2 * fit->coefficients[i] * fit->coefficients[i];
@@ -112,7 +112,7 @@ static double evaluate(problem *fit) {
 /* The Hessian only steers, so rows of little curvature are pooled: one stands
  * for those before it. */
 static void differentiate(problem *fit) {
-  const fst_table *table = fit->table;
+  const fst_grid_rows *table = fit->table;
   size_t width = fit->width;
   memset(fit->hessian, 0, width * width * sizeof *fit->hessian);
   for (size_t i = 0; i < width; i++) {
@@ -178,7 +178,7 @@ static double advance(problem *fit, double loss) {
 }
 
 static int minimise(problem *fit, const fst_cancel *cancel) {
-  fit->coefficients[0] = fst_log_odds(fst_table_prior(fit->table));
+  fit->coefficients[0] = fst_log_odds(fst_grid_rows_prior(fit->table));
   double loss = evaluate(fit);
   for (int round = 0; round < MOST_ROUNDS; round++) {
     if (fst_cancelled(cancel))
@@ -201,7 +201,7 @@ static void trim(fst_logistic *model) {
   model->columns = (end + model->levels - 1) / model->levels;
 }
 
-int fst_logistic_fit(const fst_grid *grid, const fst_table *table,
+int fst_logistic_fit(const fst_grid *grid, const fst_grid_rows *table,
                      const bool *use, double ridge, const fst_cancel *cancel,
                      fst_logistic *model) {
   size_t width = 1;

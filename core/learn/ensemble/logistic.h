@@ -13,7 +13,7 @@ typedef struct {
 
 /* Uses the columns that are marked. `ridge` is the penalty on the squared
  * effect of one deviation. Release the model after a failure too. */
-int fst_logistic_fit(const fst_grid *grid, const fst_table *table,
+int fst_logistic_fit(const fst_grid *grid, const fst_grid_rows *table,
                      const bool *use, double ridge, const fst_cancel *cancel,
                      fst_logistic *model);
 void fst_logistic_release(fst_logistic *model);

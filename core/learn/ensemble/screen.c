@@ -6,7 +6,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-int fst_screen_merits(const fst_table *table, const float *residuals,
+int fst_screen_merits(const fst_grid_rows *table, const float *residuals,
                       double *merits) {
   fst_sums *histograms = FST_ARRAY(fst_sums, table->columns * table->levels);
   if (!histograms)
@@ -46,7 +46,7 @@ void fst_screen_mark(const double *merits, size_t columns, size_t count,
   }
 }
 
-int fst_screen(fst_grid *grid, fst_table *table, size_t count) {
+int fst_screen(fst_grid *grid, fst_grid_rows *table, size_t count) {
   if (table->columns <= count)
     return 0;
   double *merits = FST_ARRAY(double, table->columns);
@@ -62,7 +62,7 @@ int fst_screen(fst_grid *grid, fst_table *table, size_t count) {
   return status;
 }
 
-static double correlation(const fst_table *table, size_t a, size_t b) {
+static double correlation(const fst_grid_rows *table, size_t a, size_t b) {
   double count = 0, sum_a = 0, sum_b = 0, aa = 0, bb = 0, ab = 0;
   /* The levels are small integers, so these sums are exact. */
   for (size_t row = 0; row < table->rows; row += 1 + table->rows / 512) {
@@ -79,7 +79,7 @@ static double correlation(const fst_table *table, size_t a, size_t b) {
   return spread > 0 ? (count * ab - sum_a * sum_b) / sqrt(spread) : 0;
 }
 
-static size_t list_distinct(const fst_table *table, double *merits,
+static size_t list_distinct(const fst_grid_rows *table, double *merits,
                             size_t count, double likeness, uint32_t *columns) {
   size_t listed = 0;
   for (size_t tried = 0; tried < table->columns && listed < count; tried++) {
@@ -99,7 +99,7 @@ static size_t list_distinct(const fst_table *table, double *merits,
 int fst_screen_distinct(const fst_dataset *data, size_t count, double likeness,
                         uint32_t *columns) {
   fst_grid grid = {0};
-  fst_table table = {0};
+  fst_grid_rows table = {0};
   double *merits = FST_ARRAY(double, data->columns);
   int status =
       merits ? fst_grid_fit(data, FST_USUAL_LEVELS, &grid, &table) : -ENOMEM;
@@ -111,6 +111,6 @@ int fst_screen_distinct(const fst_dataset *data, size_t count, double likeness,
     columns[i] = grid.sources[columns[i]];
   free(merits);
   fst_grid_release(&grid);
-  fst_table_release(&table);
+  fst_grid_rows_release(&table);
   return status;
 }

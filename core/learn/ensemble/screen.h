@@ -4,7 +4,7 @@
 #include "core/learn/ensemble/grid.h"
 
 /* How much of `residuals` one cut of each column explains, at best. */
-int fst_screen_merits(const fst_table *table, const float *residuals,
+int fst_screen_merits(const fst_grid_rows *table, const float *residuals,
                       double *merits);
 
 /* Marks `count` more columns, those of the most merit. */
@@ -12,7 +12,7 @@ void fst_screen_mark(const double *merits, size_t columns, size_t count,
                      bool *keep);
 
 /* Narrows the grid to the `count` columns that tell most about the targets. */
-int fst_screen(fst_grid *grid, fst_table *table, size_t count);
+int fst_screen(fst_grid *grid, fst_grid_rows *table, size_t count);
 
 /* Lists up to `count` of the data's columns, the most telling first. One whose
  * levels correlate with an earlier one's by more than `likeness` is left out.

@@ -4,7 +4,7 @@
 
 #include "core/codec/codec.h"
 
-enum { FST_GROVE_DEPTH = 10 };
+enum { FST_ENSEMBLE_DEPTH = 10 };
 
 /* A row goes right if its level, less `shift` and modulo 256, is above
  * `threshold`. A shift of 1 thus sends missing values right. */
@@ -25,18 +25,18 @@ static inline bool fst_fork_goes_right(fst_fork fork, const uint8_t *levels) {
 }
 
 /* Makes room for `trees`, but holds none yet. */
-int fst_tree_ensemble_reserve(fst_tree_ensemble *grove, size_t trees,
+int fst_tree_ensemble_reserve(fst_tree_ensemble *ensemble, size_t trees,
                               size_t depth);
-void fst_tree_ensemble_release(fst_tree_ensemble *grove);
+void fst_tree_ensemble_release(fst_tree_ensemble *ensemble);
 
 /* The base, and all the trees' answers. */
-double fst_tree_ensemble_sum(const fst_tree_ensemble *grove,
+double fst_tree_ensemble_sum(const fst_tree_ensemble *ensemble,
                              const uint8_t *levels);
 
 /* Adds the newest tree's answer to the score of each of `rows` rows. */
-void fst_tree_ensemble_add_last(const fst_tree_ensemble *grove,
+void fst_tree_ensemble_add_last(const fst_tree_ensemble *ensemble,
                                 const uint8_t *cells, size_t rows,
                                 size_t columns, float *scores);
 
-void fst_tree_ensemble_codec(fst_codec *codec, fst_tree_ensemble *grove,
+void fst_tree_ensemble_codec(fst_codec *codec, fst_tree_ensemble *ensemble,
                              size_t columns);

@@ -1,7 +1,12 @@
 /* C4.5 from end to end, and as a classifier of two classes. */
-#include "core/base/array.h"
-#include "core/learn/tree/steps.h"
+#include "core/learn/tree/c45.h"
 
+#include "core/base/array.h"
+#include "core/learn/folds.h"
+#include "core/learn/tree/grow.h"
+#include "core/learn/tree/prune.h"
+
+#include <math.h>
 #include <stdlib.h>
 
 static size_t list_members(const fst_dataset *data, fst_member *members) {
@@ -80,3 +85,66 @@ const fst_classifier fst_c45 = {
     .codec = c45_codec,
     .free = c45_free,
 };
+
+/* The weight of the rows in `fold` that `tree` classifies rightly. */
+static double weight_right(const fst_tree *tree, const fst_dataset *data,
+                           const uint8_t *fold_of, size_t fold) {
+  double right = 0;
+  for (size_t row = 0; row < data->rows; row++)
+    if (fold_of[row] == fold &&
+        fst_tree_classify(tree, fst_dataset_row(data, row)) ==
+            data->labels[row])
+      right += fst_dataset_weight(data, row);
+  return right;
+}
+
+/* Adds to `right` for each cap. `weights` has room for one a row. */
+static int test_fold(const fst_dataset *data, const fst_tree_options *options,
+                     const uint8_t *fold_of, size_t fold, float *weights,
+                     double *right) {
+  for (size_t row = 0; row < data->rows; row++)
+    weights[row] = fold_of[row] == fold ? 0 : fst_dataset_weight(data, row);
+  fst_dataset others = *data;
+  others.weights = weights;
+  fst_tree_options uncapped = *options;
+  uncapped.max_leaves = 0;
+  fst_tree *tree = NULL;
+  int status = fst_tree_train(&others, &uncapped, &tree);
+  if (status)
+    return status;
+
+  double weight = 0;
+  for (size_t leaves = 1; !status && leaves <= options->max_leaves; leaves++) {
+    fst_tree *capped = fst_tree_cap(tree, leaves);
+    if (capped && fst_tree_leaves(capped) == leaves)
+      weight = weight_right(capped, data, fold_of, fold);
+    right[leaves - 1] += weight;
+    status = !capped                          ? -ENOMEM
+             : fst_cancelled(options->cancel) ? -ECANCELED
+                                              : 0;
+    fst_tree_free(capped);
+  }
+  fst_tree_free(tree);
+  return status;
+}
+
+int fst_tree_cross_validate(const fst_dataset *data,
+                            const fst_tree_options *options, size_t folds,
+                            uint64_t seed, double *accuracy) {
+  uint8_t *fold_of = fst_folds_deal(data, folds, seed);
+  float *weights = FST_ARRAY(float, data->rows);
+  double *right = FST_ARRAY(double, options->max_leaves);
+  int status = fold_of && weights && right ? 0 : -ENOMEM;
+  for (size_t fold = 0; !status && fold < folds; fold++)
+    status = test_fold(data, options, fold_of, fold, weights, right);
+
+  double total = 0;
+  for (size_t row = 0; row < data->rows; row++)
+    total += fst_dataset_weight(data, row);
+  for (size_t i = 0; !status && i < options->max_leaves; i++)
+    accuracy[i] = total > 0 ? right[i] / total : NAN;
+  free(fold_of);
+  free(weights);
+  free(right);
+  return status;
+}

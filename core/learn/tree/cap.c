@@ -1,11 +1,10 @@
 /* The most accurate pruning for each number of leaves, by dynamic programming
  * (Bohanec and Bratko, "Trading accuracy for simplicity in decision trees",
- * 1994), and the cross-validation of all of them at once. */
-#include "core/base/array.h"
-#include "core/learn/folds.h"
-#include "core/learn/tree/steps.h"
+ * 1994). */
+#include "core/learn/tree/cap.h"
 
-#include <math.h>
+#include "core/base/array.h"
+
 #include <stdlib.h>
 
 /* The best that a branch can do with at most some number of leaves. */
@@ -80,68 +79,4 @@ fst_tree *fst_tree_cap(const fst_tree *tree, size_t leaves) {
   }
   planner_release(&p);
   return capped;
-}
-
-/* The weight of the rows in `fold` that `tree` classifies rightly. */
-static double weight_right(const fst_tree *tree, const fst_dataset *data,
-                           const uint8_t *fold_of, size_t fold) {
-  double right = 0;
-  for (size_t row = 0; row < data->rows; row++)
-    if (fold_of[row] == fold &&
-        fst_tree_classify(tree, fst_dataset_row(data, row)) ==
-            data->labels[row])
-      right += fst_dataset_weight(data, row);
-  return right;
-}
-
-/* Adds to `right` for each cap. `weights` has room for one a row. */
-static int test_fold(const fst_dataset *data, const fst_tree_options *options,
-                     const uint8_t *fold_of, size_t fold, float *weights,
-                     double *right) {
-  for (size_t row = 0; row < data->rows; row++)
-    weights[row] = fold_of[row] == fold ? 0 : fst_dataset_weight(data, row);
-  fst_dataset others = *data;
-  others.weights = weights;
-  fst_tree_options uncapped = *options;
-  uncapped.max_leaves = 0;
-  fst_tree *tree = NULL;
-  int status = fst_tree_train(&others, &uncapped, &tree);
-  if (status)
-    return status;
-
-  planner p;
-  status = planner_init(&p, tree, options->max_leaves);
-  double weight = 0;
-  for (size_t leaves = 1; !status && leaves <= options->max_leaves; leaves++) {
-    if (leaves <= p.most && choice_at(&p, 0, leaves)->leaves == leaves) {
-      cut_branch(&p, 0, leaves);
-      weight = weight_right(&p.cut, data, fold_of, fold);
-    }
-    right[leaves - 1] += weight;
-    status = fst_cancelled(options->cancel) ? -ECANCELED : 0;
-  }
-  planner_release(&p);
-  fst_tree_free(tree);
-  return status;
-}
-
-int fst_tree_cross_validate(const fst_dataset *data,
-                            const fst_tree_options *options, size_t folds,
-                            uint64_t seed, double *accuracy) {
-  uint8_t *fold_of = fst_folds_deal(data, folds, seed);
-  float *weights = FST_ARRAY(float, data->rows);
-  double *right = FST_ARRAY(double, options->max_leaves);
-  int status = fold_of && weights && right ? 0 : -ENOMEM;
-  for (size_t fold = 0; !status && fold < folds; fold++)
-    status = test_fold(data, options, fold_of, fold, weights, right);
-
-  double total = 0;
-  for (size_t row = 0; row < data->rows; row++)
-    total += fst_dataset_weight(data, row);
-  for (size_t i = 0; !status && i < options->max_leaves; i++)
-    accuracy[i] = total > 0 ? right[i] / total : NAN;
-  free(fold_of);
-  free(weights);
-  free(right);
-  return status;
 }

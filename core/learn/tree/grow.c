@@ -4,9 +4,9 @@
  *
  * Each column is sorted once; a split deals the sorted cells to the children,
  * which keeps them in order. */
+#include "core/learn/tree/grow.h"
 #include "core/base/array.h"
 #include "core/learn/sort.h"
-#include "core/learn/tree/steps.h"
 
 #include <stdlib.h>
 

@@ -1,8 +1,8 @@
 /* C4.5's pessimistic pruning (Quinlan, "C4.5: Programs for Machine Learning",
  * 1993, chapter 4). From the leaves up, a node becomes a leaf, or gives way to
  * its heavier branch, unless that raises the estimated errors. */
+#include "core/learn/tree/prune.h"
 #include "core/base/array.h"
-#include "core/learn/tree/steps.h"
 
 #include <float.h>
 #include <math.h>

@@ -1,6 +1,6 @@
 /* A tree as data: reading, checking, copying and saving it. */
+#include "core/learn/tree/tree.h"
 #include "core/base/array.h"
-#include "core/learn/tree/steps.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -108,13 +108,6 @@ fst_tree *fst_tree_compact(const fst_tree *tree) {
   copy->count = 0;
   append_branch(copy, tree, 0);
   return copy;
-}
-
-void fst_tree_tally(const fst_member *members, size_t count, size_t classes,
-                    double *weights) {
-  memset(weights, 0, classes * sizeof *weights);
-  for (size_t i = 0; i < count; i++)
-    weights[members[i].label] += members[i].weight;
 }
 
 double fst_tree_sum(const double *weights, size_t classes) {
