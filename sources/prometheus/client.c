@@ -16,9 +16,9 @@
 enum { FIRST_POINTS = 60, MOST_POINTS = 10000, MOST_LEAD_IN = 900 };
 #define LEAD_IN (10 * FST_MINUTE)
 
-/* Pages are sized to hold about this many samples. Where there are none, they
- * stay short enough for a large fleet to begin in. */
-enum { PAGE_SAMPLES = 1 << 20, EMPTY_POINTS = 720 };
+/* Pages are sized to hold about this many samples. A span without any is
+ * crossed in long pages, but for the one where a large fleet may begin. */
+enum { PAGE_SAMPLES = 1 << 20, BEGINNING_POINTS = 700 };
 
 typedef struct server server;
 
@@ -49,6 +49,7 @@ struct fst_client {
   size_t room;      /* for more samples in it */
   size_t points, most_points;
   bool begun;
+  bool crossing; /* the last page was empty */
 };
 
 fst_client *fst_client_new(const fst_client_options *options) {
@@ -263,6 +264,10 @@ static int fetch_from(server *from, fst_page page, const fst_names *hosts,
   while ((status = ask(from, true, page, error)) == 1)
     continue;
   for (job *each = from->jobs; each < end && status == 0; each++)
+    if (each->probe && each->answer.count && each->client->crossing &&
+        page.count > BEGINNING_POINTS)
+      status = -EFBIG;
+  for (job *each = from->jobs; each < end && status == 0; each++)
     if (each->probe &&
         fst_freshness_learn(each->freshness, &each->answer, hosts, page) < 0)
       status = fst_fail_memory(error);
@@ -337,9 +342,10 @@ int fst_client_fetch(fst_client *client, fst_time *next, fst_time last,
     return fst_fail_memory(error);
   size_t fitting = batch->count
                        ? PAGE_SAMPLES * (uint64_t)page.count / batch->count
-                       : EMPTY_POINTS;
+                       : MOST_POINTS;
   client->points = FST_MAX(fitting, 1);
   client->begun = true;
+  client->crossing = !batch->count;
   *next += (fst_time)page.count * page.step;
   return 0;
 }

@@ -13,7 +13,7 @@ from urllib.error import HTTPError
 
 import pytest
 from daemons import free_port, wait_for
-from prometheus import Prometheus, fetch, running, stack, web_server
+from prometheus import Prometheus, fetch, process, running, stack, web_server
 
 __all__ = ["stack"]
 
@@ -209,13 +209,8 @@ def test_the_built_in_set_on_a_real_node_exporter(stack, fleetstate):
     job = {"job_name": "node", "scrape_interval": "1s", "static_configs": [{"targets": [address]}]}
     server = stack(running(Prometheus, json.dumps({"scrape_configs": [job]})))
     exporter = ["prometheus-node-exporter", f"--web.listen-address={address}", "--no-collector.systemd"]
-    with subprocess.Popen(exporter, stderr=subprocess.DEVNULL) as process:
-        try:
-            wait_for(
-                lambda: server.get("query", query="count_over_time(node_load1[1m]) > 5")["result"], "scrapes"
-            )
-        finally:
-            process.kill()
+    stack(process(exporter))
+    wait_for(lambda: server.get("query", query="count_over_time(node_load1[1m]) > 5")["result"], "scrapes")
     done = fleetstate("aggregate", server.input, "--from", "-1m")
     last = {name: steps[max(steps)][1] for name, steps in table(done).items()}
     assert 30 <= len(last) <= 50 and not done.stderr
