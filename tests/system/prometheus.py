@@ -121,6 +121,15 @@ def running(kind, *arguments, **options):
 
 
 @contextmanager
+def process(command):
+    with subprocess.Popen(command) as started:
+        try:
+            yield started
+        finally:
+            started.kill()
+
+
+@contextmanager
 def web_server(answer=lambda post: (200, b""), tls=None):
     """Keeps each post in `posts`, and replies with the status and body that its `answer` gives."""
 

@@ -8,14 +8,14 @@ import re
 import shutil
 import subprocess
 import time
-from contextlib import suppress
 from pathlib import Path
-from urllib.parse import urlencode
-from urllib.request import ProxyHandler, build_opener
 
 import pytest
-from daemons import SOURCE, free_port, wait_for
+from daemons import BUILD, SOURCE, free_port, wait_for
+from prometheus import Prometheus, process, running, stack
 from published import RRDTOOL, SETTINGS, STATE_COLOURS, VIOLATION, WARNING, painted, story
+
+__all__ = ["stack"]
 
 DASHBOARDS = SOURCE / "dashboards"
 COLLECTION3 = Path("/usr/share/doc/collectd-core/examples/collection3")
@@ -86,81 +86,108 @@ def test_collection3(collectd, tmp_path):
     assert b"Percent (used)" in other
 
 
-class Prometheus:
+def test_the_alerting_rules():
+    subprocess.run(["promtool", "test", "rules", "rules_test.yml"], cwd=DASHBOARDS / "prometheus", check=True)
+    rules = (DASHBOARDS / "prometheus/rules.yml").read_text()
+    served = re.findall(r'\{"(\w+)",', (SOURCE / "cli/serve/metrics.c").read_text())
+    assert set(re.findall(r"fleetstate_(\w+)", rules)) <= {*served, "up", "sink_ok"}
+
+
+class Grafana:
     """Asks what Grafana would ask, with the dashboard's variables filled in."""
 
-    def __init__(self, port):
-        self.port = port
+    def __init__(self, prometheus):
+        self.prometheus, self.moment = prometheus, ""
         self.variables = {"__interval": "1s", "__rate_interval": "20s"}
 
     def get(self, path, **parameters):
         for name, value in self.variables.items():
             parameters = {key: str(text).replace(f"${name}", value) for key, text in parameters.items()}
-        address = f"http://127.0.0.1:{self.port}/api/v1/{path}?{urlencode(parameters)}"
-        with build_opener(ProxyHandler({})).open(address) as reply:
-            return json.load(reply)["data"]
+        return self.prometheus.get(path, time=self.moment, **parameters)
 
     def choices(self, variable):
         (query,) = [one["query"] for one in GRAFANA["templating"]["list"] if one["name"] == variable]
         series, label = re.fullmatch(r"label_values\((.*), (\w+)\)", query).groups()
         return self.get(f"label/{label}/values", **{"match[]": series})
 
-    def now(self, expression):
-        with suppress(OSError):
-            return [float(one["value"][1]) for one in self.get("query", query=expression)["result"]]
+    def lines(self, title):
+        (panel,) = [panel for panel in GRAFANA["panels"] if panel["title"].startswith(title)]
+        return [line for one in panel["targets"] for line in self.get("query", query=one["expr"])["result"]]
 
     def panel(self, title):
-        (panel,) = [panel for panel in GRAFANA["panels"] if panel["title"].startswith(title)]
-        return [value for target in panel["targets"] for value in self.now(target["expr"]) or []]
+        return [float(line["value"][1]) for line in self.lines(title)]
 
 
-@pytest.fixture
-def scraped(collectd, tmp_path):
-    """A collectd with an SLO of the fleet and one of hosts, and a Prometheus that scrapes it."""
-    exporter, port = free_port(), free_port()
-    of_hosts = '<SLO "disk">\nMetric "app/gauge-writes"\nMax 200\nTarget 99\nScope "host"\n</SLO>\n'
-    writer = (DASHBOARDS / "grafana/collectd.conf").read_text().replace("9103", str(exporter))
-    daemon = collectd(SETTINGS + of_hosts, writer).start()
-    settings = (DASHBOARDS / "grafana/prometheus.yml").read_text()
-    (tmp_path / "yml").write_text(settings.replace("9103", str(exporter)).replace("10s", "200ms"))
-    flags = [f"--config.file={tmp_path}/yml", f"--storage.tsdb.path={tmp_path}/data"]
-    with subprocess.Popen(["prometheus", *flags, f"--web.listen-address=127.0.0.1:{port}"]) as server:
-        try:
-            yield daemon, Prometheus(port)
-        finally:
-            server.terminate()
+def fleet(name, hosts, limit):
+    slo = '<SLO "{}">\nMetric "app/gauge-{}"\nMax {}\nTarget 99\nScope "{}"\n</SLO>\n'
+    slos = slo.format("checkout", "latency", limit, "fleet") + slo.format("disk", "writes", limit, "host")
+    return f'<Fleet "{name}">\nHost "/{hosts}/"\n{slos}<States>\nStep 10\n</States>\n</Fleet>\n'
 
 
 @pytest.mark.slow
-def test_every_query_of_the_grafana_dashboard_in_prometheus(scraped):
-    daemon, prometheus = scraped
-    start = int(time.time()) // 10 * 10 - 3060
-    samples = list(story(start, 306, [range(60, 72), range(150, 162), range(300, 306)]))
-    daemon.put(samples[: 291 * 12])
-    daemon.wait_until(start + 2900)
-    began = time.time()
-    wait_for(lambda: prometheus.now("count_over_time(collectd_fleetstate_bool[5s]) > 5"), "scrapes")
-    assert prometheus.choices("fleet") == ["fleet-all"]
-    prometheus.variables["fleet"] = "fleet-all"
-    assert prometheus.choices("slo") == ["slo_checkout", "slo_disk"]
-    assert "app.gauge-cpu" in prometheus.choices("metric")
-    prometheus.variables |= {"slo": "slo_checkout", "metric": "app.gauge-cpu"}
-    assert prometheus.panel("SLO now") == prometheus.panel("Warnings") == [0]
+def test_every_query_of_the_grafana_dashboard_in_prometheus(collectd, stack):
+    """Two fleets have the same SLOs and share two hosts. Only "sick" has limits that are passed."""
+    ports = {"9103": str(free_port()), "9104": str(free_port())}
 
-    daemon.put(samples[291 * 12 :])
-    daemon.wait_until(start + 3050)
-    published = daemon.values("fleet-all/fleetstate-slo_checkout/percent-risk")[start + 3050]
-    wait_for(lambda: prometheus.panel("Risk") == pytest.approx([published], abs=1e-5), "the last step")
-    _, _, mean, deviation = daemon.rows("fleet-all/fleetstate/fleet_metric-app.gauge-cpu")[-1]
-    assert prometheus.panel("$metric") == pytest.approx([mean, mean + deviation, mean - deviation])
-    assert prometheus.panel("State now") == [daemon.rows("fleet-all/fleetstate-states/gauge-state")[-1][1]]
-    assert prometheus.panel("Hosts") == [3, 0]
-    for slo, subjects in (("slo_checkout", 1), ("slo_disk", 3)):
-        prometheus.variables["slo"] = slo
-        assert prometheus.panel("SLO now") == prometheus.panel("Warnings") == [2]
-        assert len(prometheus.panel("Highest risks")) == subjects
-        for panel in GRAFANA["panels"]:
-            for target in panel["targets"]:
-                span = {"start": began, "end": time.time(), "step": 0.2}
-                lines = prometheus.get("query_range", query=target["expr"], **span)["result"]
-                assert len(lines) == 1 or (lines and "{{" in target["legendFormat"]), target["expr"]
+    def shipped(name):
+        return re.sub("910[34]", lambda port: ports[port[0]], (DASHBOARDS / "grafana" / name).read_text())
+
+    settings = "Synchronous true\n" + fleet("sick", "web", 200) + fleet("well", "web[12]", 900)
+    daemon = collectd(settings, shipped("collectd.conf")).start()
+    serve = [
+        BUILD / "fleetstate",
+        "serve",
+        "--data-dir",
+        daemon.data,
+        "--listen",
+        f"127.0.0.1:{ports['9104']}",
+    ]
+    stack(process(serve))
+    grafana = Grafana(stack(running(Prometheus, shipped("prometheus.yml").replace("10s", "200ms"))))
+    wait_for(lambda: grafana.get("query", query="sum(up) == 2")["result"], "scrapes")
+
+    began = time.time()
+    start = int(began) // 10 * 10 - 3050
+    incidents = [range(60, 72), range(150, 162), range(300, 306)]
+    filling = [
+        (f"web3/df-var/df_complex-{part}", when, 5e9 + sign * 4e5 * (when - start))
+        for when in range(start - 3 * 3600, start + 3060, 10)
+        for part, sign in (("used", 1), ("free", -1))
+    ]
+    daemon.put(sorted([*story(start, 306, incidents), *filling], key=lambda sample: sample[1]))
+    for name in ("sick", "well"):
+        daemon.wait_until(start + 3050, name)
+    grafana.variables |= {"fleet": "fleet-sick", "slo": "slo_checkout", "metric": "app.gauge-cpu"}
+    ended = f"count(fleetstate_step_timestamp_seconds >= {start + 3050}) == 2"
+    wait_for(lambda: grafana.get("query", query=ended)["result"], "the last step")
+    scraped = f'timestamp(up{{job="collectd"}}) > {time.time()}'
+    wait_for(lambda: grafana.get("query", query=scraped)["result"], "one more scrape")
+    grafana.moment = time.time()  # soon the values are stale
+    assert grafana.choices("fleet") == ["fleet-sick", "fleet-well"]
+    assert grafana.choices("slo") == ["slo_checkout", "slo_disk"]
+    assert "app.gauge-cpu" in grafana.choices("metric")
+    assert [line["metric"]["device"] for line in grafana.lines("Findings: time")] == ["var"]
+
+    for name, hosts, limit in (("well", 2, 900), ("sick", 3, 200)):
+        grafana.variables["fleet"] = f"fleet-{name}"
+        _, _, mean, deviation = daemon.rows(f"fleet-{name}/fleetstate/fleet_metric-app.gauge-cpu")[-1]
+        assert grafana.panel("$metric") == pytest.approx([mean, mean + deviation, mean - deviation])
+        assert grafana.panel("Hosts") == [hosts, 0]
+        state = daemon.rows(f"fleet-{name}/fleetstate-states/gauge-state")[-1][1]
+        assert grafana.panel("State now") == [state]
+        (named,) = grafana.lines("Name of the state")
+        assert named["metric"]["state"] == str(int(state)) and named["metric"]["name"]
+        assert bool(grafana.panel("Findings: time")) == (name == "sick")
+        for slo, subjects in (("slo_checkout", 1), ("slo_disk", hosts)):
+            grafana.variables["slo"] = slo
+            assert (grafana.panel("SLO now") == grafana.panel("Warnings") == [2]) == (name == "sick")
+            assert grafana.panel("The SLO's metric")[1] == limit
+            assert len(grafana.panel("Highest risks")) == subjects
+            assert (grafana.panel("Error budget left") == [100]) == (name == "well")
+
+    for slo in ("slo_checkout", "slo_disk"):
+        grafana.variables["slo"] = slo
+        for target in (target for panel in GRAFANA["panels"] for target in panel["targets"]):
+            span = {"start": began, "end": grafana.moment, "step": 0.2}
+            lines = grafana.get("query_range", query=target["expr"], **span)["result"]
+            assert len(lines) == 1 or (lines and "{{" in target["legendFormat"]), target["expr"]

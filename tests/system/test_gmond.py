@@ -11,6 +11,9 @@ from urllib.parse import parse_qs
 import pytest
 from daemons import host_environment
 from ganglia import LEARNING, NODES, START, cluster, dump, hold, host, metric, shop, warm_shop
+from prometheus import stack, web_server
+
+__all__ = ["stack"]
 
 
 def test_risk_and_state_reach_gmetads_files(site, fleetstate):
@@ -141,6 +144,44 @@ def test_a_notification_reaches_syslog_a_command_and_ganglia_web(site, server):
         "host_regex": r"fleetstate\.|\/shop\/",
     }
     assert gmond.log().count("took no event") == 1 and "Events are readonly" in gmond.log()
+
+
+def test_templates_ratios_findings_and_alertmanager(site, server, stack):
+    def values(when, node):
+        past = when - START
+        if node == "web2" and past > 30:
+            return {}
+        return {"queue_mail": past + past % 3 / 10, "errors": 1, "requests": 1000}
+
+    manager = stack(web_server())
+    settings = f"""
+        Alertmanager "{manager.url}"
+        Step 1
+        <Findings>
+          Notify "silent"
+        </Findings>
+        <SLO "queue-$1">
+          Metric "/^queue_(.*)/"
+          Max 420
+          Horizon 60
+        </SLO>
+        <SLO "errors">
+          Bad "errors"
+          Total "requests"
+          Max 0.5
+        </SLO>
+    """
+    gmond = site.gmond(replayed(server, 400, values) + settings).start()
+    gmond.wait_for(lambda: 10 < (gmond.value("slo_queue-mail.eta") or 0) < 35, "the time left")
+    gmond.wait_for(lambda: gmond.value("all.findings.silent") == 1, "the finding")
+    assert gmond.value("slo_errors.value") == pytest.approx(0.001)
+    assert gmond.metrics()["collector", "fleetstate.slo_queue-mail.eta"]["UNITS"] == "s"
+
+    def alerted(**labels):
+        alerts = [alert for post in manager.posts for alert in json.loads(post.body)]
+        return any(labels.items() <= alert["labels"].items() for alert in alerts)
+
+    gmond.wait_for(lambda: alerted(slo="queue-mail") and alerted(finding="silent", host="web2"), "alerts")
 
 
 @pytest.mark.slow
