@@ -287,5 +287,9 @@ void fst_review_codec(fst_review *review, fst_codec *codec) {
   if (codec->version < 2)
     return;
   fst_codec_time(codec, &review->now);
+  fst_codec_time(codec, &review->judged);
+  fst_codec_time(codec, &review->forecast);
   code_alerts(review, codec);
+  fst_calibration_codec(&review->calibration, codec);
+  fst_backtest_codec(review->backtest, codec);
 }
