@@ -158,7 +158,8 @@ static double ceiling_of(const fst_forecaster *forecaster, const fst_rise *rise,
 static fst_forecast follow_rise(const fst_forecaster *forecaster,
                                 const fst_rise *rise, double limit) {
   double horizon = (double)forecaster->horizon / forecaster->step;
-  double room = fmax(limit - rise->level, 0);
+  double room = fmax(limit - rise->level + rise->noise / 2, 0);
+  /* Noise may pass the limit ahead of the line, or not: halfway is told. */
   double steps = fmax(room / rise->slope, 0.5);
   double ages = steps / rise->steps;
   if (!(ages <= REACH))
@@ -193,7 +194,8 @@ static fst_forecast follow_days(const fst_forecaster *forecaster,
   fst_forecast found = fst_no_forecast;
   if (usual->days < 2 || usual->spread > AGREEMENT * rise || !(rise > 0) ||
       usual->expected + 5 * deviation < limit ||
-      forecaster->onward < ONWARD * forecaster->movement)
+      forecaster->onward < ONWARD * forecaster->movement ||
+      !fst_rhythm_is_daily(&forecaster->rhythm))
     return found;
   found.probability = chance_above(limit, usual->expected, deviation, 1);
   found.peak = around(usual->expected, deviation);
@@ -210,17 +212,23 @@ static fst_forecast follow_days(const fst_forecaster *forecaster,
     return found;
   fst_sort(etas, passing);
   double eta = fst_quantile_of_sorted(etas, passing, 0.5);
-  double blur = fst_seconds(10 * FST_MINUTE);
+  double blur = fst_seconds(10 * FST_MINUTE) + eta / 8;
   found.eta =
       (fst_estimate){eta, fmax(etas[0] - blur, 0), etas[passing - 1] + blur};
   found.rise = (limit - forecaster->value) / eta;
   return found;
 }
 
-/* The likeliest way to the limit is told, or of two alike the sharper. */
-static double merit_of(const fst_forecast *forecast) {
-  double width = (forecast->eta.high - forecast->eta.low) / forecast->eta.high;
-  return forecast->probability - (isnan(width) ? 1 : width) / 2;
+/* Of two ways to the limit, the sooner is told; or the sharper, if their ranges
+ * overlap. */
+static bool is_better(const fst_forecast *one, const fst_forecast *other) {
+  const fst_estimate *a = &one->eta;
+  const fst_estimate *b = &other->eta;
+  if (isnan(a->expected) || isnan(b->expected))
+    return !isnan(a->expected);
+  if (a->high < b->low || b->high < a->low)
+    return a->high < b->low;
+  return a->low / a->high > b->low / b->high;
 }
 
 fst_forecast fst_forecaster_look(const fst_forecaster *forecaster,
@@ -235,7 +243,7 @@ fst_forecast fst_forecaster_look(const fst_forecaster *forecaster,
       continue;
     fst_forecast found = follow_rise(forecaster, &rises[i], limit);
     probability = fmax(probability, found.probability);
-    if (merit_of(&found) > merit_of(&best))
+    if (is_better(&found, &best))
       best = found;
   }
   best.probability = probability;

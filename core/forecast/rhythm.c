@@ -1,6 +1,7 @@
 #include "core/forecast/rhythm.h"
 
 #include "core/base/array.h"
+#include "core/base/stats.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -68,12 +69,14 @@ static double rise_until(const fst_rhythm *rhythm, int64_t end,
 static double daily_gain(const fst_rhythm *rhythm) {
   double least = INFINITY;
   for (int64_t day = 0; day < 3; day++) {
-    double sum = 0;
+    fst_moments gains = {0};
     for (int64_t i = 0; i < DAY; i += 4) {
-      double rise = rise_until(rhythm, rhythm->last - day * DAY - i, DAY);
-      sum += isnan(rise) ? 0 : rise;
+      double gain = rise_until(rhythm, rhythm->last - day * DAY - i, DAY);
+      if (!isnan(gain))
+        fst_moments_add(&gains, gain);
     }
-    least = fmin(least, sum * 4 / DAY);
+    if (gains.count > 0 || day < 2)
+      least = fmin(least, gains.mean);
   }
   return fmax(least, 0);
 }
@@ -129,6 +132,19 @@ size_t fst_rhythm_recall(const fst_rhythm *rhythm,
     count += isfinite(days[count].expected);
   }
   return count;
+}
+
+bool fst_rhythm_is_daily(const fst_rhythm *rhythm) {
+  fst_moments levels = {0};
+  fst_moments shifts = {0};
+  for (int64_t i = rhythm->last; i > rhythm->last - DAY; i--) {
+    double shift = rise_until(rhythm, i, DAY);
+    if (isnan(shift))
+      continue;
+    fst_moments_add(&levels, quarter_at(rhythm, i).mean);
+    fst_moments_add(&shifts, shift);
+  }
+  return shifts.squares < levels.squares / 4;
 }
 
 void fst_rhythm_codec(fst_rhythm *rhythm, fst_codec *codec) {

@@ -46,4 +46,7 @@ int fst_rhythm_add(fst_rhythm *rhythm, fst_time time, double value);
 size_t fst_rhythm_recall(const fst_rhythm *rhythm,
                          const fst_rhythm_query *query, fst_precedent *days);
 
+/* Whether the last day had the shape of the one before, whatever its level. */
+bool fst_rhythm_is_daily(const fst_rhythm *rhythm);
+
 void fst_rhythm_codec(fst_rhythm *rhythm, fst_codec *codec);

@@ -151,10 +151,16 @@ size_t fst_trend_rises(const fst_trend *trend, fst_rise *rises) {
                                 .slope = slope,
                                 .slope_error = span->slope_error / block,
                                 .scatter = span->scatter + span->crest / 2,
+                                .noise = fmin(span->crest, 3 * trend->noise),
                                 .ceiling = trend->origin + span->end +
                                            span->crest + span->rest,
                                 .span = span};
   }
+  /* A somewhat shorter span is the first to see a rise level off. */
+  for (size_t i = count; i-- > 1;)
+    for (size_t j = 0; j < i; j++)
+      if (4 * rises[j].steps >= rises[i].steps)
+        rises[i].ceiling = fmin(rises[i].ceiling, rises[j].ceiling);
   return count;
 }
 

@@ -39,6 +39,7 @@ typedef struct {
   double level; /* of its crests, now */
   double slope, slope_error;
   double scatter; /* around the line */
+  double noise;   /* the part of the crests that is only noise */
   double ceiling; /* at which it levels off; or infinity */
   const fst_span *span;
 } fst_rise;

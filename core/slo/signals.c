@@ -28,6 +28,10 @@ static bool is_wanted(const fst_signals *signals, const char *metric) {
   /* A host's own SLO metric is an input already, among its own features. */
   if (fst_slo_config_judges(slo, metric))
     return slo->horizon && slo->scope == FST_SCOPE_FLEET;
+  /* A template's other SLOs would crowd out the metrics that explain it. */
+  char group[FST_LONGEST_BLOCK_NAME + 1];
+  if (slo->template && fst_slo_config_capture(slo->template, metric, group))
+    return false;
   return !fst_patterns_match(&slo->exclude, metric);
 }
 
