@@ -11,7 +11,8 @@ AM_CFLAGS = -std=c11 -pthread -ffp-contract=off -fno-math-errno \
 
 noinst_LTLIBRARIES = libcore.la libio.la
 libcore_la_SOURCES =
-libcore_la_LIBADD = $(YAJL_LIBS) $(SVM_LIBS) $(SQLITE_LIBS) $(ZLIB_LIBS) -lm
+libcore_la_LIBADD = $(YAJL_LIBS) $(SVM_LIBS) $(SQLITE_LIBS) $(PCRE2_LIBS) \
+	$(ZLIB_LIBS) -lm
 libio_la_SOURCES =
 libio_la_LIBADD = $(CSV_LIBS) $(ARCHIVE_LIBS) $(CURL_LIBS) \
 	$(EXPAT_LIBS) -ldl

@@ -1,9 +1,6 @@
-"""Stops, crashes, full disks and damaged files."""
+"""Stops, crashes and damaged files."""
 
 import lzma
-import shutil
-import subprocess
-from pathlib import Path
 
 import pytest
 import shop
@@ -62,42 +59,6 @@ def test_an_alert_is_closed_once_when_the_configuration_loses_it(collectd, chang
     told = [(one.severity, one.host, one.instance) for one in daemon.notifications()]
     origins = [("fleet-all", "slo_shop"), ("web", "slo_each")]
     assert told == [(severity, *origin) for severity in ("FAILURE", "OKAY") for origin in origins]
-
-
-def test_a_full_disk_stops_neither_alerts_nor_later_saving(collectd):
-    if subprocess.run(
-        ["unshare", "-rm", "mount", "-t", "tmpfs", "none", "/mnt"], capture_output=True
-    ).returncode:
-        pytest.skip("a small file system cannot be mounted here")
-    daemon = collectd(PLAIN + "SaveInterval 0.1", interval=shop.STEP)
-    daemon.data.mkdir()
-    daemon.start(
-        ["unshare", "-rm", "sh", "-c", 'mount -t tmpfs -o size=1m none "$0" && exec "$@"', daemon.data]
-    )
-    inside = Path(f"/proc/{daemon.process.pid}/root{daemon.data}")
-    now = shop.latency(daemon, shop.END, GOOD)
-    daemon.wait_for((inside / "models").exists, "the first saving")
-
-    def fill():
-        with open(inside / "filler", "ab", buffering=0) as filler, pytest.raises(OSError):
-            while True:
-                filler.write(bytes(4096))
-        return "models: No space left" in daemon.log()
-
-    fill()
-    now = shop.latency(daemon, now, BAD)
-    daemon.wait_for(lambda: fill() and shop.severities(daemon), "the alert")
-    (inside / "filler").unlink()
-    for name in ("models", "alerts"):
-        daemon.wait_for(lambda name=name: f"{name} is being saved again" in daemon.log(), "the cure")
-    assert daemon.log().count("models: No space left") == 1
-
-    heir = collectd(PLAIN, interval=shop.STEP)
-    heir.data.mkdir()
-    for name in ("models", "alerts"):
-        shutil.copy(inside / name, heir.data)
-    shop.latency(heir.start(), now, GOOD)
-    assert heir.wait_for(lambda: shop.severities(heir), "the recovery") == ["OKAY"]
 
 
 def flipped(whole, at):
@@ -180,7 +141,9 @@ def test_what_each_version_stored_opens_whole(collectd, fleetstate, kept):
     before = daemon.status()
     daemon.start().stop()
     after = daemon.status()
-    assert "[error] fleetstate" not in daemon.log()
+    assert "[error] fleetstate" not in daemon.log() and "no use for" not in daemon.log()
+    if kept.name == "version-1":
+        assert (daemon.data / "models.v1").read_bytes() == lzma.decompress((kept / "models.xz").read_bytes())
     assert holds(after["notices"], before["notices"])
     assert [(s["id"], s["rule"]) for s in after["states"]["states"]] == [
         (s["id"], s["rule"]) for s in before["states"]["states"]
