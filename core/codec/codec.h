@@ -106,13 +106,3 @@ void fst_codec_text(fst_codec *codec, char *buffer, size_t size);
 
 /* Loading needs an empty table. Every name keeps its number. */
 void fst_codec_names(fst_codec *codec, fst_names *names);
-
-/* Goes once sinks.c has a section for each sink. */
-typedef struct {
-  void *items;
-  size_t count;
-  size_t size;
-  const char *(*name)(const void *item);
-  void (*code)(void *item, fst_codec *codec);
-} fst_parts;
-void fst_codec_parts(fst_codec *codec, const fst_parts *parts);

@@ -239,12 +239,3 @@ bool fst_section_rule_out(const fst_codec *codec, uint8_t *bytes) {
     bytes[codec->refused] ^= 1;
   return codec->refused;
 }
-
-void fst_codec_parts(fst_codec *codec, const fst_parts *parts) {
-  for (size_t i = 0; i < parts->count; i++) {
-    void *item = (char *)parts->items + i * parts->size;
-    char name[FST_SECTION_NAME_SIZE] = "";
-    fst_text_append(name, sizeof name, "%s", parts->name(item));
-    FST_SECTION(codec, name, 2, parts->code(item, codec));
-  }
-}

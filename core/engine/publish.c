@@ -244,10 +244,6 @@ static void name_finding(const fst_notice *notice, char name[FST_PART_SIZE]) {
   snprintf(name, FST_PART_SIZE, "%s", encoded);
 }
 
-fst_origin fst_notice_origin(const fst_notice *notice) {
-  return fst_origin_of(NULL, notice);
-}
-
 fst_origin fst_origin_of(const fst_config *config, const fst_notice *notice) {
   static const fst_origin origins[FST_NOTICE_KIND_COUNT] = {
       [FST_NOTICE_SLO] = {"", "", "bool", "warning"},

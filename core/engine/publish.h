@@ -41,7 +41,6 @@ typedef struct {
 } fst_origin;
 
 fst_origin fst_origin_of(const fst_config *config, const fst_notice *notice);
-fst_origin fst_notice_origin(const fst_notice *notice);
 
 enum { FST_LINK_SIZE = 2048 };
 

@@ -189,3 +189,34 @@ def test_dbscan_labels_as_scikit_learn_does(radius, min_points):
     )
     theirs = DBSCAN(eps=radius, min_samples=min_points).fit(points).labels_
     assert list(map(int, ours.stdout.split())) == list(theirs + 1)
+
+
+def test_roles_show_in_the_rules_and_filling_disks_shape_no_state(fleetstate, tmp_path):
+    def learn(*flags):
+        command = [BUILD / "simulate", "--mixed", "--days", "6", "--end", str(START + 86400), *flags]
+        (tmp_path / "fleet.csv").write_bytes(subprocess.run(command, capture_output=True, check=True).stdout)
+        done = fleetstate("states", tmp_path / "fleet.csv", "--json", "--labels", tmp_path / "labels.csv")
+        return json.loads(done.stdout), pd.read_csv(tmp_path / "labels.csv").state
+
+    (_, healthy), (model, faulty) = learn("--healthy"), learn()
+    assert metrics.adjusted_rand_score(healthy, faulty) > 0.85
+    batch = min(model["states"], key=lambda state: state["probability"])
+    assert batch["name"].startswith("db: high") and batch["visits"] == 6
+    assert any("(db: " in state["rule"] for state in model["states"])
+    assert not re.search(r"df|slab|free|cached|uptime", " ".join(one["name"] for one in model["features"]))
+
+    (tmp_path / "model.json").write_text(json.dumps(model))
+    again = fleetstate("states", tmp_path / "fleet.csv", "--model", tmp_path / "model.json", "--labels", "-")
+    assert [int(line.split(",")[2]) for line in again.stdout.splitlines()[1:]] == list(faulty)
+
+
+def test_the_log_loss_is_of_steps_that_the_model_has_not_seen(fleetstate, tmp_path):
+    half = len(TRUTH) // 2
+    whole = write_fleet(tmp_path / "whole.csv", LEVELS[TRUTH])
+    table = pd.read_csv(whole)
+    table[: half * HOSTS].to_csv(tmp_path / "early.csv", index=False)
+    table[half * HOSTS :].to_csv(tmp_path / "late.csv", index=False)
+    (tmp_path / "early.json").write_text(fleetstate("states", tmp_path / "early.csv", "--json").stdout)
+    forward = fleetstate("states", tmp_path / "late.csv", "--model", tmp_path / "early.json", "--json")
+    told = json.loads(fleetstate("states", whole, "--json").stdout)["log_loss"]
+    assert told == pytest.approx(json.loads(forward.stdout)["log_loss"], rel=1e-3)

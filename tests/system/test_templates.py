@@ -76,7 +76,7 @@ def test_history_warms_the_slos_of_a_template(collectd, tmp_path):
     rows = "".join(f"{shop.END - STEP * i},probe,0.{i % 7}1\n" for i in range(300, 0, -1))
     (tmp_path / "past.csv").write_text("time,host,curl-shop/response_time\n" + rows)
     daemon = collectd(f'Synchronous true\nHistory "{tmp_path}/past.csv"\n{TEMPLATE}', interval=STEP).start()
-    send(daemon, shop.END, 3, probes(shop=0.1))
+    send(daemon, shop.END, 8, probes(shop=0.1))
     daemon.stop()
     assert daemon.status()["slos"][0]["model"]["examples"] > 200
     daemon.start().stop()

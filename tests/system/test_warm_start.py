@@ -1,5 +1,7 @@
 """History: answers from the first step on."""
 
+import random
+
 import shop
 
 RRDTOOL = 'LoadPlugin rrdtool\n<Plugin rrdtool>\nDataDir "$FOLDER/rrd"\nCacheTimeout 86400\n{}\n</Plugin>'
@@ -88,3 +90,26 @@ def test_a_missing_history_is_named_and_the_daemon_goes_on(collectd):
     go_on(daemon)
     daemon.wait_for(lambda: "History: not used" in daemon.log(), "the complaint")
     assert "nothing: No such file" in daemon.log()
+
+
+def test_history_in_long_rows_and_noisy_live_values_give_the_same_states(collectd, tmp_path):
+    """The hosts' deviation is wide in each 10 s, and narrow over the five minutes of a row of History."""
+    noise = random.Random(1)
+
+    def cpu(time):
+        return (60 if time // 9000 % 2 else 20) + noise.gauss(0, 8)
+
+    hosts = [f"web{number}" for number in range(6)]
+    rows = [
+        f"{time},{host},{sum(cpu(time) for _ in range(30)) / 30}\n"
+        for time in range(shop.END - 2 * 86400, shop.END, 300)
+        for host in hosts
+    ]
+    (tmp_path / "past.csv").write_text("time,host,csv/gauge-cpu\n" + "".join(rows))
+    daemon = collectd(f'Synchronous true\nHistory "{tmp_path}/past.csv"').start()
+    daemon.wait_for(lambda: "states learned from" in daemon.log(), "History")
+    times = range(shop.END, shop.END + 2400, 10)
+    daemon.put([(f"{host}/csv/gauge-cpu", time, cpu(time)) for time in times for host in hosts])
+    daemon.wait_until(times[-1])
+    states = list(daemon.values(shop.STATE).values())
+    assert len(states) >= 7 and all(states)
