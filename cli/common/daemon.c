@@ -106,21 +106,3 @@ int cli_json_condition(yajl_val object) {
     condition--;
   return (int)condition;
 }
-
-static bool agree(yajl_val one, const char *key, yajl_val other,
-                  const char *other_key) {
-  return strcmp(fst_json_get_string(one, key),
-                fst_json_get_string(other, other_key)) == 0;
-}
-
-yajl_val cli_json_last_notice(yajl_val fleet, yajl_val slo) {
-  yajl_val notices = fst_json_get(fleet, "notices");
-  for (size_t i = fst_json_length(notices); i-- > 0;) {
-    yajl_val notice = fst_json_at(notices, i);
-    if (agree(notice, "slo", slo, "name") &&
-        (agree(notice, "host", slo, "host") ||
-         !*fst_json_get_string(notice, "host")))
-      return agree(notice, "condition", slo, "condition") ? notice : NULL;
-  }
-  return NULL;
-}

@@ -33,10 +33,5 @@ int cli_daemon_check_fresh(const cli_daemon *daemon, yajl_val fleet,
 int cli_daemon_check_slo(const cli_daemon *daemon, const char *name,
                          fst_error *error);
 
-#define cli_json_time fst_json_get_time
-
 /* 0 for OKAY, 1 for WARNING and 2 for FAILURE. */
 int cli_json_condition(yajl_val object);
-
-/* The last notice of an SLO's present condition, or NULL. */
-yajl_val cli_json_last_notice(yajl_val fleet, yajl_val slo);

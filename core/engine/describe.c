@@ -12,7 +12,6 @@ static void describe_objective(const fst_fleet *fleet,
                                bool timeline) {
   const fst_slo_config *config = objective->config;
   fst_slo_health health = fst_slo_get_health(objective->slo);
-  bool unmatched = !objective->metric_seen && *objective->unmatched;
   fst_json_object(json, NULL);
   fst_json_string(json, "name", config->name);
   fst_json_string(json, "template",
@@ -24,10 +23,7 @@ static void describe_objective(const fst_fleet *fleet,
   fst_json_number(json, "horizon", fst_seconds(config->horizon));
   fst_json_number(json, "hits", config->hits);
   fst_json_bool(json, "ready", health.ready);
-  fst_json_string(json, "waiting",
-                  unmatched      ? objective->unmatched
-                  : health.ready ? NULL
-                                 : health.waiting);
+  fst_json_string(json, "waiting", health.ready ? NULL : health.waiting);
   fst_json_time(json, "trained", health.trained);
   fst_alerts_describe(objective->alerts, fleet->now, json);
   fst_json_object(json, "model");

@@ -50,6 +50,7 @@ void fst_fleet_free(fst_fleet *fleet) {
   fst_roles_free(fleet->roles);
   fst_host_samples_free(fleet->samples);
   fst_baseline_free(fleet->baseline);
+  fst_inputs_release(&fleet->inputs);
   fst_findings_free(fleet->findings);
   fst_states_free(fleet->states);
   fst_outages_free(fleet->outages);
@@ -84,7 +85,6 @@ static void note_metrics(fst_fleet *fleet, const fst_frame *frame) {
 
 static void note_frame(fst_fleet *fleet, const fst_frame *frame) {
   fleet->now = frame->start + frame->step;
-  fleet->steps++;
   if (frame->layout != fleet->layout)
     note_metrics(fleet, frame);
   fleet->reporting = frame->reporting;

@@ -168,6 +168,7 @@ static void code_models(fst_fleet *fleet, fst_codec *codec) {
               fst_findings_models_codec(fleet->findings, codec));
   if (fleet->states)
     FST_SECTION(codec, "states", 2, code_states(fleet, codec));
+  FST_SECTION(codec, "inputs", 2, fst_inputs_codec(&fleet->inputs, codec));
   FST_GROUP(codec, "slos", code_all_slo_models(fleet, codec));
 }
 

@@ -7,9 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* By then a metric that is slower than the step has shown up too. */
-enum { STEPS_BEFORE_METRIC_CHECK = 12 };
-
 static void free_objective(fst_objective *objective) {
   if (!objective)
     return;
@@ -20,7 +17,7 @@ static void free_objective(fst_objective *objective) {
   free(objective);
 }
 
-int fst_objective_renew(const fst_fleet *fleet, fst_objective *objective) {
+int fst_objective_renew(fst_fleet *fleet, fst_objective *objective) {
   const fst_fleet_config *config = fleet->config;
   fst_slo *slo = fst_slo_new(config, objective->config);
   fst_review *review =
@@ -31,12 +28,13 @@ int fst_objective_renew(const fst_fleet *fleet, fst_objective *objective) {
   if (!made)
     return -ENOMEM;
   fst_slo_use_roles(slo, fst_roles_list(fleet->roles));
+  fst_slo_use_inputs(slo, &fleet->inputs);
   objective->slo = slo;
   objective->review = review;
   return 0;
 }
 
-static int make_objective(const fst_fleet *fleet, fst_objective *objective,
+static int make_objective(fst_fleet *fleet, fst_objective *objective,
                           const fst_slo_config *config, const char *group) {
   *objective = (fst_objective){.config = config, .training_seconds = NAN};
   int status =
@@ -82,29 +80,6 @@ fst_objective *fst_objective_find(const fst_fleet *fleet, const char *name) {
   return NULL;
 }
 
-static void check_metric(const fst_fleet *fleet, fst_objective *objective,
-                         const fst_frame *frame) {
-  const fst_slo_config *config = objective->config;
-  for (size_t i = 0;
-       config->metric && !objective->metric_seen && i < frame->metric_count;
-       i++)
-    objective->metric_seen =
-        fst_slo_config_judges(config, frame->metrics[i].name);
-  if (!config->metric || objective->metric_seen ||
-      fleet->steps != STEPS_BEFORE_METRIC_CHECK)
-    return;
-  fst_nearest nearest = {.wanted = config->metric};
-  for (size_t i = 0; i < frame->metric_count; i++)
-    fst_nearest_offer(&nearest, frame->metrics[i].name);
-  char *hint = objective->unmatched;
-  fst_text_append(hint, sizeof objective->unmatched,
-                  "Metric \"%s\", which matches nothing so far",
-                  config->metric);
-  fst_nearest_append(&nearest, hint, sizeof objective->unmatched);
-  fst_log(&fleet->logger, FST_LOG_WARNING, "SLO %s is waiting for %s",
-          config->name, hint);
-}
-
 int fst_objective_step(fst_fleet *fleet, fst_objective *objective,
                        const fst_frame *frame, fst_slo_results *results) {
   const fst_slo_config *config = objective->config;
@@ -113,7 +88,6 @@ int fst_objective_step(fst_fleet *fleet, fst_objective *objective,
   fst_frame own = *frame;
   if (config->scope == FST_SCOPE_HOST)
     own.muted = fst_silences_hosts(&fleet->silences, config, frame);
-  check_metric(fleet, objective, frame);
   *results = (fst_slo_results){.config = config,
                                .maintenance = maintenance,
                                .training_seconds = objective->training_seconds};

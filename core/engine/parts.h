@@ -20,8 +20,6 @@ typedef struct {
   fst_time matched; /* an instance: when its group was last in a frame */
   bool retired; /* an instance that may end as soon as its metrics are gone */
   bool warmed;  /* History has been read for it */
-  bool metric_seen;    /* since the start */
-  char unmatched[400]; /* if not: a hint */
 } fst_objective;
 
 /* The stored form of an SLO that the settings no longer have. */
@@ -50,6 +48,7 @@ struct fst_fleet {
   fst_roles *roles;
   fst_host_samples *samples;
   fst_baseline *baseline; /* NULL without SLOs */
+  fst_inputs inputs;      /* of the SLOs' predictions */
   fst_findings *findings;
   bool findings_warmed;
 
@@ -86,7 +85,6 @@ struct fst_fleet {
 
   /* Of the last frame. */
   fst_time now;
-  size_t steps;
   size_t reporting, silent, metric_count;
   fst_names *metrics; /* or NULL */
   uint64_t layout;
@@ -127,7 +125,7 @@ void fst_objective_remove(fst_fleet *fleet, size_t index);
 fst_objective *fst_objective_find(const fst_fleet *fleet, const char *name);
 
 /* Gives it a new model and review. */
-int fst_objective_renew(const fst_fleet *fleet, fst_objective *objective);
+int fst_objective_renew(fst_fleet *fleet, fst_objective *objective);
 
 int fst_objective_step(fst_fleet *fleet, fst_objective *objective,
                        const fst_frame *frame, fst_slo_results *results);

@@ -128,8 +128,10 @@ static void hand_over_slos(fst_fleet *live, fst_fleet *past) {
       any = true;
     }
   }
-  if (any)
+  if (any) {
     FST_SWAP(live->baseline, past->baseline);
+    FST_SWAP(live->inputs, past->inputs);
+  }
 }
 
 static void hand_over(history_job *history) {
@@ -196,7 +198,7 @@ static unsigned stages_to_warm(fst_fleet *fleet) {
   bool slos = templates && templates != fleet->warmed_templates;
   for (size_t i = 0; i < fleet->objective_count; i++) {
     fst_objective *objective = fleet->objectives[i];
-    objective->warmed |= fst_slo_get_health(objective->slo).ready;
+    objective->warmed |= fst_slo_get_health(objective->slo).trained > 0;
     slos |= !objective->warmed && !objective->instance;
   }
   bool findings = fleet->config->findings.enable && !fleet->findings_warmed;

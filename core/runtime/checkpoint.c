@@ -291,7 +291,8 @@ void fst_checkpoint_update(fst_checkpoint *checkpoint) {
     alerts_changed |= live->alerts_changed;
     /* So that a crash does not renumber states that people have seen. */
     checkpoint->models_urgent |= live->states_changed;
-    live->alerts_changed = live->states_changed = false;
+    checkpoint->report_stale |= live->layout_changed;
+    live->alerts_changed = live->states_changed = live->layout_changed = false;
   }
   bool sinks_changed = fst_sinks_changed(checkpoint->sinks);
   checkpoint->status_stale |= alerts_changed || sinks_changed;

@@ -48,6 +48,8 @@ static int post_results(void *context, const fst_results *results) {
   fst_live_fleet *live = context;
   live->states_changed |=
       results->states_health.trained != live->states_trained;
+  live->layout_changed |= results->frame->layout != live->layout;
+  live->layout = results->frame->layout;
   live->states_trained = results->states_health.trained;
   live->alerts_changed |= fst_findings_changes(results->findings).count > 0;
   fst_drops drops = all_drops(live);

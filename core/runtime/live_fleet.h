@@ -26,6 +26,8 @@ typedef struct {
   /* For the owner to act on, and to clear. */
   bool alerts_changed;
   bool states_changed;
+  bool layout_changed;
+  uint64_t layout;
   fst_time states_trained;
 } fst_live_fleet;
 

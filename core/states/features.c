@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { PROBES = 512, LEAST_KNOWN = 12, MOST_USED = 64 };
+enum { PROBES = 512, LEAST_KNOWN = 12, MOST_USED = 64, MOST_OF_ROLES = 16 };
 enum { SQUASHED, RANKED, VIEWS };
 
 /* In percent of the hosts: one host in a hundred is no change of state. */
@@ -18,6 +18,9 @@ static const double least_hosts_unit = 5;
 static const double most_trend = 0.9, twin_correlation = 0.97;
 /* Roles whose ranks correlate more than this do the same. */
 static const double role_correlation = 0.7;
+/* The roles' means serve the rules and the names. The fleet's mean and
+ * deviation already hold them, so in the clustering they would count twice. */
+static const float role_weight = 0x1p-10F;
 
 typedef struct {
   const fst_feature_series *series;
@@ -42,13 +45,7 @@ typedef struct {
 } screening;
 
 fst_familiar fst_feature_familiar(const char *name) {
-  fst_feature_name parts = fst_feature_name_of(name);
-  fst_familiar found = fst_familiar_find(parts.metric);
-  char *slash = strchr(parts.metric, '/'), *dash = strchr(parts.metric, '-');
-  if (found.nature != FST_NATURE_UNKNOWN || !slash || !dash || dash > slash)
-    return found;
-  memmove(dash, slash, strlen(slash) + 1);
-  return fst_familiar_find(parts.metric);
+  return fst_familiar_find(fst_feature_name_of(name).metric);
 }
 
 static const float *values_of(const candidate *column) {
@@ -289,20 +286,28 @@ static bool are_twins(const candidate *a, const candidate *b) {
 static size_t thin_out(screening *screen, fst_state_model *model) {
   candidate *all = screen->candidates;
   qsort(all, screen->count, sizeof *all, by_merit);
-  size_t kept = 0, used = 0;
+  size_t kept = 0, used = 0, of_roles = 0;
   for (size_t i = 0; i < screen->count; i++) {
     size_t twin = 0;
-    while (twin < kept && !are_twins(&all[i], &all[twin]))
+    while (twin < kept &&
+           (!all[i].role != !all[twin].role || !are_twins(&all[i], &all[twin])))
       twin++;
     /* The last place waits for the fleet's own share. */
     size_t places = FST_MOST_FEATURES - (merit(&all[i]) > 0.5);
-    if (twin < kept) {
+    bool fleets_fit = used - of_roles < MOST_USED;
+    if (all[i].role) {
+      if (twin < kept || of_roles == MOST_OF_ROLES || !fleets_fit)
+        continue;
+      of_roles++;
+      used++;
+      all[kept++] = all[i];
+    } else if (twin < kept) {
       all[twin].twins++;
       model->dropped[FST_DROPPED_REDUNDANT]++;
     } else if (kept >= places) {
       model->dropped[FST_DROPPED_SURPLUS]++;
     } else {
-      used += weight_of(&all[i]) > 0 && used < MOST_USED;
+      used += weight_of(&all[i]) > 0 && fleets_fit;
       all[kept++] = all[i];
     }
   }
@@ -336,8 +341,9 @@ static int adopt(fst_features *features, fst_state_model *model,
       .weight = used ? weight_of(column) : 0,
       .jitter = jitter_of(raw, rows, scale->unit, screen->scratch),
       .usual = scale->centre};
-  float squashed = column->weights[SQUASHED];
-  float ranked = column->weights[RANKED] * sqrt(column->twins);
+  float share = column->role ? role_weight : 1;
+  float squashed = share * column->weights[SQUASHED];
+  float ranked = share * column->weights[RANKED] * sqrt(column->twins);
   for (size_t row = 0; row < rows && used; row++) {
     fst_matrix_row(&features->squashed, row)[f] =
         squashed * fst_scale_squash(scale, raw[row]);

@@ -15,7 +15,7 @@ typedef struct {
   size_t familiar;     /* the first so many are ones that operators know */
 } fst_features;
 
-/* What is known of a feature's metric, also for a role or for one disk. */
+/* What is known of a feature's metric, also of a role's. */
 fst_familiar fst_feature_familiar(const char *name);
 
 /* Fills in the model's features and its counts of dropped ones. Release
