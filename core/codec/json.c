@@ -93,22 +93,59 @@ void fst_json_string(fst_json *json, const char *key, const char *value) {
     check(json, yajl_gen_null(json->generator));
 }
 
+/* As "%.*g" where that has no exponent, in a tenth of printf's time: a status
+ * holds many thousand numbers. Returns where the text begins, or NULL. */
+static const char *plain_decimal(double value, int digits, char *end) {
+  static const double tens[] = {1,   1e1, 1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
+                                1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
+  double size = fabs(value);
+  bool whole = size == floor(size);
+  if (digits > 15 || size >= tens[digits] - 1 ||
+      (!whole && (digits > 9 || size < 1e-4)))
+    return NULL;
+  int decimals = 0;
+  while (!whole && size * tens[decimals + 1] < tens[digits])
+    decimals++;
+  uint64_t rest = llrint(size * tens[decimals]);
+  for (; decimals && rest % 10 == 0; decimals--)
+    rest /= 10;
+  *end = '\0';
+  do {
+    *--end = (char)('0' + rest % 10);
+    rest /= 10;
+    if (--decimals == 0)
+      *--end = '.';
+  } while (rest || decimals >= 0);
+  if (value < 0)
+    *--end = '-';
+  return end;
+}
+
 void fst_json_rounded(fst_json *json, const char *key, double value,
                       int digits) {
   if (!isfinite(value)) {
     fst_json_string(json, key, NULL);
     return;
   }
-  char text[40];
-  snprintf(text, sizeof text, "%.*g", digits, value);
+  char buffer[40];
+  const char *text = plain_decimal(value, digits, buffer + sizeof buffer - 1);
+  if (!text) {
+    snprintf(buffer, sizeof buffer, "%.*g", digits, value);
+    text = buffer;
+  }
   put_string(json, key);
   check(json, yajl_gen_number(json->generator, text, strlen(text)));
 }
 
 void fst_json_number(fst_json *json, const char *key, double value) {
   char text[40];
-  snprintf(text, sizeof text, "%.15g", value);
-  fst_json_rounded(json, key, value, strtod(text, NULL) == value ? 15 : 17);
+  bool brief =
+      !isfinite(value) || (fabs(value) < 1e15 && value == floor(value));
+  if (!brief) {
+    snprintf(text, sizeof text, "%.15g", value);
+    brief = strtod(text, NULL) == value;
+  }
+  fst_json_rounded(json, key, value, brief ? 15 : 17);
 }
 
 void fst_json_time(fst_json *json, const char *key, fst_time time) {

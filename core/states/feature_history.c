@@ -257,6 +257,14 @@ static int average_hosts(fst_feature_history *history, const fst_frame *frame) {
   return status;
 }
 
+size_t fst_recently_silent(const fst_frame *frame) {
+  size_t silent = frame->silent;
+  for (size_t i = 0; i < frame->absence_count && silent; i++)
+    silent -= !frame->absences[i].site &&
+              fst_frame_find_host(frame, frame->absences[i].name) < 0;
+  return silent;
+}
+
 int fst_feature_history_add(fst_feature_history *history,
                             const fst_frame *frame, const fst_role_list *roles,
                             double violated) {
@@ -277,7 +285,7 @@ int fst_feature_history_add(fst_feature_history *history,
   average_roles(history);
   /* A silent host whose place another took, as containers do, is not missed. */
   history->full_fleet = fmin(fmax(history->full_fleet, frame->reporting),
-                             frame->reporting + frame->silent);
+                             frame->reporting + fst_recently_silent(frame));
   if (history->full_fleet > 0)
     average_in(&history->series[0].columns[FST_MEASURE_HOSTS],
                history->rows - 1, 100 * frame->reporting / history->full_fleet);

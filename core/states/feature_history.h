@@ -53,6 +53,10 @@ typedef struct {
 fst_feature_history *fst_feature_history_new(fst_time step);
 void fst_feature_history_free(fst_feature_history *history);
 
+/* The silent hosts that are not past Forget. Those that are may be missed, but
+ * the smaller fleet is then the usual one. */
+size_t fst_recently_silent(const fst_frame *frame);
+
 /* Averages the frame into its row, and closes the row if the frame ends it.
  * Rows that lie in the frame's future are dropped. `roles` may be NULL. On
  * -ENOMEM the frame is left out.

@@ -175,7 +175,7 @@ static bool is_empty(const fst_frame *frame) {
   for (size_t i = 0; i < frame->metric_count; i++)
     if (frame->metrics[i].hosts)
       return false;
-  return !frame->reporting && !frame->silent;
+  return !frame->reporting && !fst_recently_silent(frame);
 }
 
 int fst_states_step(fst_states *states, const fst_frame *frame,

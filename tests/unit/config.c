@@ -3,8 +3,11 @@
 
 #include "core/base/array.h"
 #include "core/base/identifier.h"
+#include "core/base/random.h"
 #include "core/base/timestamp.h"
+#include "core/codec/json.h"
 
+#include <math.h>
 #include <time.h>
 
 #define SLO "<SLO \"a\">\nMetric \"m\"\n"
@@ -119,12 +122,29 @@ TEST(identifiers_are_valid_and_distinct) {
   assert_string_equal(decoded, "load/load:shortterm");
 }
 
+TEST(json_numbers_are_written_as_printf_writes_them) {
+  fst_random random = {1};
+  for (int i = 0; i < 20000; i++) {
+    int digits = 1 + i % 17;
+    double value = fst_random_normal(&random) * pow(10, i % 23 - 7);
+    value = i % 5 ? value : round(value) + 0.0;
+    char expected[40];
+    snprintf(expected, sizeof expected, "%.*g", digits, value);
+    fst_json *json = fst_json_new(false);
+    require(json);
+    fst_json_rounded(json, NULL, value, digits);
+    assert_string_equal(fst_json_finish(json), expected);
+    fst_json_free(json);
+  }
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(defaults_follow_the_step),
       cmocka_unit_test(the_daemons_file_is_read_as_collectd_reads_it),
       cmocka_unit_test(a_mistake_is_named_with_its_line_and_its_fix),
       cmocka_unit_test(maintenance_windows_cover_their_times),
+      cmocka_unit_test(json_numbers_are_written_as_printf_writes_them),
       cmocka_unit_test(identifiers_are_valid_and_distinct)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -171,7 +171,7 @@ TEST(a_metric_that_matches_nothing_is_named_once) {
   sim_fleet *sim = simulation();
   require(start(&engine, "<SLO \"a\">\nMetric latency\nMax 1\n</SLO>"));
   run(&engine, sim, 60);
-  assert_mentions(engine.log.text, "\"latency\", which matches nothing so far; "
+  assert_mentions(engine.log.text, "\"latency\" matches nothing; "
                                    "nearest: \"latency_ms\"");
   assert_int_equal(engine.log.lines, 1);
   stop(&engine);
