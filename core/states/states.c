@@ -12,8 +12,8 @@
 
 enum { FIRST_ROWS = 120, MOST_YOUNG_ROWS = 480, MOST_ROWS = 50000 };
 
-/* If Rebuild is not set: this often, or after an eighth of the model's span
- * while the fleet does nothing that is new to the model. */
+/* If Rebuild is not set: this often while the fleet does enough that is new to
+ * make a state of, and else after a quarter of the model's span. */
 #define USUAL_REBUILD (6 * FST_HOUR)
 
 struct fst_states {
@@ -34,7 +34,7 @@ struct fst_states {
   bool stale_job;   /* it learns from steps that were forgotten since */
   bool change_owed; /* a radical change that no reading has told yet */
   bool reading_owed;
-  bool saw_unknown; /* state 0, since the last rebuild was handed out */
+  size_t unknown_steps; /* since the last rebuild was handed out */
 
   fst_state_outlook outlooks[FST_MOST_STATES];
   char change_text[200];
@@ -99,7 +99,8 @@ static void follow_new_row(fst_states *states, size_t row) {
   fst_matrix one = {1, model_of(states)->feature_count, values};
   fst_state_model_read(model_of(states), states->history, row, &one);
   follow_row(states, row, values);
-  states->saw_unknown |= !states->follower.leaning || !states->follower.slot;
+  if (!states->follower.slot && states->unknown_steps < UINT16_MAX)
+    states->unknown_steps++;
 }
 
 /* Without memory for it, the follower starts at the next step instead. */
@@ -274,9 +275,9 @@ static bool is_due(const fst_states *states,
     return true;
   /* A model of a short history is soon out of date. */
   fst_time span = model ? model->to - model->from : FIRST_ROWS * source->step;
+  bool is_new = (fst_time)states->unknown_steps > span / source->step / 200;
   if (period < 0)
-    period =
-        states->saw_unknown ? USUAL_REBUILD : FST_MAX(USUAL_REBUILD, span / 8);
+    period = is_new ? USUAL_REBUILD : FST_MAX(USUAL_REBUILD, span / 4);
   return states->now - states->started >= FST_MIN(period, span / 2);
 }
 
@@ -306,7 +307,8 @@ fst_job *fst_states_take_job(fst_states *states) {
                     .history = copy,
                     .provisional = source == states->young};
   states->started = states->now;
-  states->requested = states->saw_unknown = false;
+  states->requested = false;
+  states->unknown_steps = 0;
   states->job_out = true;
   return &work->job;
 }
@@ -437,7 +439,7 @@ void fst_states_codec(fst_states *states, fst_codec *codec) {
     states->requested = requested;
   fst_codec_bool(codec, &states->change_owed);
   if (codec->version >= 2)
-    fst_codec_bool(codec, &states->saw_unknown);
+    fst_codec_size(codec, &states->unknown_steps, UINT16_MAX);
   fst_codec_require(codec, states->ids.change_count >= states->change_owed);
   if (!codec->status && model_of(states))
     fst_follower_codec(codec, &states->follower, model_of(states));

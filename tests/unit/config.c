@@ -8,6 +8,7 @@
 #include "core/codec/json.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <time.h>
 
 #define SLO "<SLO \"a\">\nMetric \"m\"\n"
