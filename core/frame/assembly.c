@@ -7,7 +7,7 @@
 
 void fst_assembly_release(fst_assembly *assembly) {
   free(assembly->metrics);
-  free(assembly->moments);
+  free(assembly->aggregates);
   free(assembly->hosts);
   free(assembly->details);
   free(assembly->senders);
@@ -163,6 +163,27 @@ static uint64_t reset_ratios(fst_series_list *list,
   return with_related(list, settling->catalog, ratios);
 }
 
+static inline void add_value(fst_aggregate *aggregate, double value) {
+  if (aggregate->count++ == 0)
+    aggregate->first = value;
+  double distance = value - aggregate->first;
+  aggregate->sum += distance;
+  aggregate->squares += distance * distance;
+}
+
+static void sum_up(const fst_aggregate *aggregate, fst_metric *metric) {
+  fst_moments all = {0};
+  if (aggregate->count) {
+    double shift = aggregate->sum / aggregate->count;
+    all = (fst_moments){aggregate->count, aggregate->first + shift,
+                        fmax(aggregate->squares - shift * aggregate->sum, 0)};
+  }
+  fst_moments_merge(&all, &aggregate->sites);
+  metric->hosts = all.count;
+  metric->mean = metric->hosts ? all.mean : NAN;
+  metric->deviation = fst_moments_deviation(&all);
+}
+
 /* A cell whose value is NaN stands for nothing. */
 static fst_cell take_run(fst_assembly *assembly, const run *at,
                          uint64_t left_out, const fst_settling *settling,
@@ -189,7 +210,7 @@ static void take_member_cells(fst_assembly *assembly, fst_sender *sender,
   fst_series_list *list = &sender->series;
   fst_cell *cells = assembly->cells + (host->cells - assembly->cells);
   uint8_t *flags = assembly->flags + (host->cells - assembly->cells);
-  fst_moments *moments = host->member ? assembly->moments : NULL;
+  fst_aggregate *aggregates = host->member ? assembly->aggregates : NULL;
   const fst_meaning *meanings = settling->catalog->meanings;
   const fst_metric_use *uses = settling->catalog->uses;
   uint64_t left_out = list->reset ? reset_ratios(list, settling) : 0;
@@ -216,8 +237,8 @@ static void take_member_cells(fst_assembly *assembly, fst_sender *sender,
       if (isnan(cell.value))
         continue;
     }
-    if (moments)
-      fst_moments_add(&moments[cell.metric], cell.value);
+    if (aggregates)
+      add_value(&aggregates[cell.metric], cell.value);
     flags[count] = fresh ? 0 : FST_CELL_HELD;
     cells[count++] = cell;
   }
@@ -259,7 +280,7 @@ static void take_site_cells(fst_assembly *assembly, const fst_sender *sender,
     fst_moments site = fst_fold_site(at.series, at.count, settling);
     if (!site.count)
       continue;
-    fst_moments_merge(&assembly->moments[metric], &site);
+    fst_moments_merge(&assembly->aggregates[metric].sites, &site);
     size_t cell = first + host->cell_count++;
     assembly->cells[cell] = (fst_cell){metric, 0, site.mean};
     assembly->flags[cell] = at.series->count ? 0 : FST_CELL_HELD;
@@ -324,7 +345,8 @@ static int reserve(fst_assembly *assembly, const fst_roster *roster) {
   size_t cells = roster->catalog.series_count + 1;
   bool failed =
       FST_RESERVE(assembly->metrics, assembly->metric_capacity, metrics) ||
-      FST_RESERVE(assembly->moments, assembly->moments_capacity, metrics) ||
+      FST_RESERVE(assembly->aggregates, assembly->aggregate_capacity,
+                  metrics) ||
       FST_RESERVE(assembly->hosts, assembly->host_capacity, hosts) ||
       FST_RESERVE(assembly->details, assembly->detail_capacity, hosts) ||
       FST_RESERVE(assembly->senders, assembly->sender_capacity, hosts) ||
@@ -356,19 +378,14 @@ int fst_assemble(fst_assembly *assembly, fst_roster *roster,
   assembly->instance_count = assembly->reset_count = 0;
   assembly->held_until = 0;
   assembly->first_expiry = INT64_MAX;
-  memset(assembly->moments, 0, frame->metric_count * sizeof(fst_moments));
+  memset(assembly->aggregates, 0, frame->metric_count * sizeof(fst_aggregate));
 
   fst_cell *cells = assembly->cells;
   for (size_t i = 0; i < frame->host_count; i++) {
     take_host(assembly, i, cells, settling);
     cells += assembly->hosts[i].cell_count;
   }
-  for (size_t i = 0; i < frame->metric_count; i++) {
-    const fst_moments *moments = &assembly->moments[i];
-    fst_metric *metric = &assembly->metrics[i];
-    metric->hosts = moments->count;
-    metric->mean = metric->hosts ? moments->mean : NAN;
-    metric->deviation = fst_moments_deviation(moments);
-  }
+  for (size_t i = 0; i < frame->metric_count; i++)
+    sum_up(&assembly->aggregates[i], &assembly->metrics[i]);
   return 0;
 }

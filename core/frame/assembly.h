@@ -5,13 +5,20 @@
 #include "core/frame/frame.h"
 #include "core/ingest/roster.h"
 
+/* One metric's values in a step. The members' are summed as distances from the
+ * first, which keeps the precision and needs no division. */
+typedef struct {
+  double count, first, sum, squares;
+  fst_moments sites;
+} fst_aggregate;
+
 /* Start it at zero. */
 typedef struct {
   fst_frame frame;
   fst_metric *metrics;
   size_t metric_capacity;
-  fst_moments *moments; /* by metric */
-  size_t moments_capacity;
+  fst_aggregate *aggregates; /* by metric */
+  size_t aggregate_capacity;
   fst_host *hosts;
   size_t host_capacity;
   fst_host_detail *details;

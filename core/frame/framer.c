@@ -32,6 +32,9 @@ struct fst_framer {
                        being overdue */
   size_t patient_until; /* in `steps` */
   bool limit_logged;
+  const fst_batch *lent; /* the last batch, if it was lent */
+  size_t lent_clearings;
+  size_t lent_left; /* its samples that are yet to be added */
 };
 
 fst_framer *fst_framer_new(const fst_fleet_config *config, fst_logger logger) {
@@ -57,11 +60,33 @@ void fst_framer_free(fst_framer *framer) {
 }
 
 void fst_framer_add(fst_framer *framer, const fst_batch *batch) {
-  fst_roster_add(&framer->roster, batch);
+  framer->lent = NULL;
+  if (batch->count && fst_roster_begin(&framer->roster, batch, false))
+    fst_roster_add(&framer->roster, batch, &(size_t){0}, NULL);
   /* A site's values are dated a step later than what they describe. */
   const fst_fleet_config *config = framer->roster.config;
   fst_time margin = config->merge.count ? config->step : 0;
   framer->promised = FST_MAX(framer->promised, batch->complete_until - margin);
+}
+
+static bool is_in_order(const fst_batch *batch) {
+  bool ordered = true;
+  for (size_t i = 1; i < batch->count; i++)
+    ordered &= batch->samples[i - 1].time <= batch->samples[i].time;
+  return ordered;
+}
+
+void fst_framer_lend(fst_framer *framer, const fst_batch *batch) {
+  if (!batch->count || !batch->complete_until ||
+      framer->roster.config->merge.count || !is_in_order(batch)) {
+    fst_framer_add(framer, batch);
+    return;
+  }
+  framer->roster.renumbered |=
+      batch != framer->lent || batch->clearings != framer->lent_clearings;
+  framer->lent = batch;
+  framer->lent_clearings = batch->clearings;
+  framer->lent_left = batch->count;
 }
 
 /* The start of the next step with anything in it, or -1. */
@@ -110,7 +135,7 @@ static void settle(fst_framer *framer, const fst_settling *settling,
   fst_roster *roster = &framer->roster;
   for (size_t i = 0; i < fst_roster_end(roster); i++) {
     fst_sender *sender = roster->senders[i];
-    if (!sender)
+    if (!sender || !sender->queue.length)
       continue;
     const fst_sender *next = roster->senders[(i + 1) % fst_roster_end(roster)];
     next = next ? next : sender;
@@ -158,7 +183,8 @@ static void forget(fst_framer *framer, fst_time start) {
       remove_sender(framer, i);
   }
   if (framer->steps % 16 == 0)
-    fst_catalog_sweep(&roster->catalog, before - roster->clock.tolerance);
+    roster->renumbered |=
+        fst_catalog_sweep(&roster->catalog, before - roster->clock.tolerance);
 }
 
 static void report_site(fst_roster *roster, fst_sender *site) {
@@ -236,9 +262,39 @@ static bool is_due(fst_framer *framer, const fst_settling *settling) {
   return overdue;
 }
 
+/* Adds the lent samples of the first step with anything in it, or all the rest
+ * if that step is not complete yet. */
+static void add_lent(fst_framer *framer, fst_settling *open) {
+  fst_roster *roster = &framer->roster;
+  const fst_batch *batch = framer->lent;
+  size_t next = fst_roster_begin(roster, batch, true)
+                    ? batch->count - framer->lent_left
+                    : batch->count;
+  while (next < batch->count) {
+    fst_time first =
+        FST_MAX(fst_time_floor(batch->samples[next].time, open->step),
+                roster->clock.closed_until);
+    open->start = open->start < 0 ? first : FST_MIN(open->start, first);
+    bool complete = open->start + open->step <= batch->complete_until;
+    if (fst_roster_add(roster, batch, &next, complete ? open : NULL))
+      framer->settled_until = FST_MAX(framer->settled_until, open->start + 1);
+    fst_time added_until = open->start;
+    open->start = open_step(framer);
+    if (open->start >= 0 && open->start <= added_until)
+      break;
+  }
+  framer->lent_left = batch->count - next;
+  fst_time promise = batch->complete_until;
+  if (framer->lent_left)
+    promise = FST_MIN(promise, batch->samples[next].time);
+  framer->promised = FST_MAX(framer->promised, promise);
+}
+
 int fst_framer_next(fst_framer *framer, const fst_frame **frame) {
   fst_roster *roster = &framer->roster;
   size_t meanings = fst_names_end(roster->catalog.names) + 1;
+  /* Lent samples may bring new ones, each with a twin. */
+  meanings += framer->lent_left ? 2 * fst_names_end(framer->lent->series) : 0;
   if (fst_roster_vote(roster) < 0 ||
       FST_RESERVE(framer->slots, framer->slot_capacity, meanings) < 0 ||
       FST_RESERVE(framer->times, framer->time_capacity, meanings) < 0)
@@ -247,6 +303,8 @@ int fst_framer_next(fst_framer *framer, const fst_frame **frame) {
   fst_settling settling = {&roster->catalog,  &roster->drops,
                            open_step(framer), roster->config->step,
                            framer->slots,     framer->times};
+  if (framer->lent_left)
+    add_lent(framer, &settling);
   if (settling.start < 0)
     return 0;
   if (!is_due(framer, &settling)) {
@@ -295,6 +353,20 @@ void fst_framer_flush(fst_framer *framer) {
         fst_time_floor(newest, roster->config->step) + roster->config->step;
 }
 
+/* Forgets the fleet's time and the open steps. */
+static void restart(fst_framer *framer) {
+  fst_roster *roster = &framer->roster;
+  for (size_t i = 0; i < fst_roster_end(roster); i++)
+    if (roster->senders[i])
+      fst_roster_remove(roster, i);
+  fst_catalog_sweep(&roster->catalog, INT64_MAX);
+  roster->clock.now = roster->clock.front = roster->clock.closed_until = 0;
+  framer->closed_at = framer->hurried = 0;
+  framer->promised = framer->flushed = framer->settled_until = 0;
+  framer->assembly.held_until = 0;
+  framer->assembly.hosts_changed = true;
+}
+
 void fst_framer_tick(fst_framer *framer, fst_time wall, fst_time steady) {
   fst_roster *roster = &framer->roster;
   fst_clock *clock = &roster->clock;
@@ -312,7 +384,7 @@ void fst_framer_tick(fst_framer *framer, fst_time wall, fst_time steady) {
           "fleet %s had reached %s, but its clocks were set back; following "
           "them",
           roster->config->name, fst_time_text(roster->clock.closed_until).text);
-  fst_framer_restart(framer);
+  restart(framer);
 }
 
 fst_time fst_framer_quiet_for(const fst_framer *framer) {
@@ -355,19 +427,6 @@ void fst_framer_skip_to(fst_framer *framer, fst_time time) {
     for (size_t j = 0; sender && j < sender->series.count; j++)
       sender->series.items[j].count = 0;
   }
-}
-
-void fst_framer_restart(fst_framer *framer) {
-  fst_roster *roster = &framer->roster;
-  for (size_t i = 0; i < fst_roster_end(roster); i++)
-    if (roster->senders[i])
-      fst_roster_remove(roster, i);
-  fst_catalog_sweep(&roster->catalog, INT64_MAX);
-  roster->clock.now = roster->clock.front = roster->clock.closed_until = 0;
-  framer->closed_at = framer->hurried = 0;
-  framer->promised = framer->flushed = framer->settled_until = 0;
-  framer->assembly.held_until = 0;
-  framer->assembly.hosts_changed = true;
 }
 
 const fst_drops *fst_framer_drops(const fst_framer *framer) {

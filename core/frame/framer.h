@@ -16,6 +16,10 @@ void fst_framer_free(fst_framer *framer);
 /* Takes a batch in. What cannot be kept is counted among the drops. */
 void fst_framer_add(fst_framer *framer, const fst_batch *batch);
 
+/* The same and quicker, for a reader's one batch, which stays as it is until
+ * fst_framer_next has returned 0. Its samples then need not wait in queues. */
+void fst_framer_lend(fst_framer *framer, const fst_batch *batch);
+
 /* Closes the next step if it is due. Returns 1 and a frame that is valid until
  * the next call on the framer, 0 if none is due, or -ENOMEM. Add all the
  * batches at hand first. */
@@ -54,9 +58,6 @@ fst_time fst_framer_closed_until(const fst_framer *framer);
 
 /* Treats the steps that end by `time` as closed. */
 void fst_framer_skip_to(fst_framer *framer, fst_time time);
-
-/* Forgets the fleet's time and the open steps, after a wrong clock. */
-void fst_framer_restart(fst_framer *framer);
 
 const fst_drops *fst_framer_drops(const fst_framer *framer);
 

@@ -28,6 +28,7 @@ void fst_batch_free(fst_batch *batch) {
 void fst_batch_clear(fst_batch *batch) {
   fst_names_clear(batch->hosts);
   fst_names_clear(batch->series);
+  batch->clearings++;
   batch->count = 0;
   batch->complete_until = 0;
 }

@@ -42,6 +42,7 @@ typedef struct {
   fst_names *series;
   fst_series_type *types; /* by series */
   size_t type_capacity;
+  size_t clearings; /* numbers keep their names while this stays */
   fst_sample *samples;
   size_t count;
   size_t capacity;

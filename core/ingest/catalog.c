@@ -224,7 +224,8 @@ void fst_catalog_give_back(fst_catalog *catalog, size_t meaning) {
   catalog->listed_count -= catalog->meanings[meaning].listed;
 }
 
-void fst_catalog_sweep(fst_catalog *catalog, fst_time time) {
+bool fst_catalog_sweep(fst_catalog *catalog, fst_time time) {
+  size_t before = fst_names_count(catalog->names);
   for (size_t number = 0; number < fst_names_end(catalog->names); number++) {
     const char *name = fst_names_get(catalog->names, number);
     const fst_meaning *meaning = &catalog->meanings[number];
@@ -236,6 +237,7 @@ void fst_catalog_sweep(fst_catalog *catalog, fst_time time) {
       remove_meaning(catalog, meaning->twin);
     remove_meaning(catalog, number);
   }
+  return fst_names_count(catalog->names) < before;
 }
 
 int fst_catalog_compare(const fst_catalog *catalog, size_t left, size_t right) {

@@ -79,8 +79,9 @@ int fst_catalog_find_saved(fst_catalog *catalog, const char *name,
 bool fst_catalog_acquire(fst_catalog *catalog, size_t meaning);
 void fst_catalog_give_back(fst_catalog *catalog, size_t meaning);
 
-/* Forgets the names that no host has, and none has sent since `time`. */
-void fst_catalog_sweep(fst_catalog *catalog, fst_time time);
+/* Forgets the names that no host has, and none has sent since `time`. True if
+ * there were any. */
+bool fst_catalog_sweep(fst_catalog *catalog, fst_time time);
 
 /* Orders meanings by metric, part and name, whatever their numbers. */
 int fst_catalog_compare(const fst_catalog *catalog, size_t left, size_t right);

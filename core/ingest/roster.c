@@ -15,7 +15,7 @@ enum { QUEUED_PER_SERIES = 4, FEWEST_QUEUED = 1 << 23 };
 /* Samples that are fetched ahead, as another processor wrote them. */
 enum { PREFETCHED = 48 };
 
-/* In `known`: not looked up yet. Other negative numbers are errors. */
+/* A name that is not looked up yet. Other negative numbers are errors. */
 enum { UNRESOLVED = -1 };
 
 int fst_roster_init(fst_roster *roster, const fst_fleet_config *config,
@@ -35,7 +35,8 @@ void fst_roster_release(fst_roster *roster) {
     free(roster->blocks[i]);
   free(roster->blocks);
   free(roster->senders);
-  free(roster->known);
+  free(roster->known_hosts);
+  free(roster->known_series);
   fst_names_free(roster->names);
   fst_clock_release(&roster->clock);
   fst_catalog_release(&roster->catalog);
@@ -120,6 +121,7 @@ void fst_roster_remove(fst_roster *roster, size_t number) {
   fst_queue_release(&sender->queue);
   roster->outsiders -= sender->role == FST_OUTSIDER;
   roster->senders[number] = NULL;
+  roster->renumbered = true;
   fst_names_remove(roster->names, number);
 }
 
@@ -244,7 +246,8 @@ static void enqueue(fst_roster *roster, const bounds *allowed,
  * this takes those that need no decision. Returns the sample that ends it. */
 static const fst_sample *add_run(fst_roster *roster, const bounds *allowed,
                                  fst_sender *sender, const fst_sample *first,
-                                 const fst_sample *end, const int *known) {
+                                 const fst_sample *end, fst_time until) {
+  const int *known = roster->known_series;
   fst_queue *queue = &sender->queue;
   const fst_sample *sample = first + 1;
   if (sender->role == FST_SITE || sender->role == FST_OUTSIDER ||
@@ -256,7 +259,8 @@ static const fst_sample *add_run(fst_roster *roster, const bounds *allowed,
   end = sample + FST_MIN(room, (size_t)(end - sample));
   fst_meaning *meanings = roster->catalog.meanings;
   fst_queued *to = fst_queue_at(queue, queue->length);
-  fst_time time = first->time, latest = time + sender->interval / 2;
+  fst_time time = first->time,
+           latest = FST_MIN(time + sender->interval / 2, until - 1);
   uint32_t host = first->host;
   for (; sample < end && sample->host == host && sample->time >= time &&
          sample->time <= latest;
@@ -312,55 +316,95 @@ static int resolve_host(fst_roster *roster, const fst_batch *batch,
   return number;
 }
 
-void fst_roster_add(fst_roster *roster, const fst_batch *batch) {
-  if (!batch->count)
-    return;
-  size_t host_count = fst_names_end(batch->hosts);
-  size_t name_count = host_count + fst_names_end(batch->series);
-  if (FST_RESERVE(roster->known, roster->known_capacity, name_count + 1) < 0) {
+static int reserve_known(int **known, size_t *capacity, size_t count,
+                         bool kept) {
+  size_t first = kept ? *capacity : 0;
+  if (FST_RESERVE(*known, *capacity, count) < 0)
+    return -ENOMEM;
+  for (size_t i = first; i < *capacity; i++)
+    (*known)[i] = UNRESOLVED;
+  return 0;
+}
+
+bool fst_roster_begin(fst_roster *roster, const fst_batch *batch,
+                      bool same_names) {
+  bool kept = same_names && !roster->renumbered;
+  roster->renumbered =
+      reserve_known(&roster->known_hosts, &roster->known_host_capacity,
+                    fst_names_end(batch->hosts), kept) < 0 ||
+      reserve_known(&roster->known_series, &roster->known_series_capacity,
+                    fst_names_end(batch->series), kept) < 0;
+  if (roster->renumbered)
     roster->drops.count[FST_DROP_OVERLOAD] += batch->count;
-    return;
-  }
-  for (size_t i = 0; i < name_count; i++)
-    roster->known[i] = UNRESOLVED;
-  fst_time tolerance = roster->clock.tolerance;
+  return !roster->renumbered;
+}
+
+/* NULL if the sample is not wanted. */
+static inline fst_sender *sender_of(fst_roster *roster, const fst_batch *batch,
+                                    const fst_sample *sample) {
+  int *meaning = &roster->known_series[sample->series];
+  int *host = &roster->known_hosts[sample->host];
+  if (*meaning == UNRESOLVED)
+    *meaning = resolve_series(roster, batch, sample->series);
+  if (*meaning >= 0 && *host == UNRESOLVED)
+    *host = resolve_host(roster, batch, sample->host);
+  if (*meaning < 0 || *host < 0)
+    count_refusal(roster, *meaning < 0 ? *meaning : *host);
+  else if (sample->time >
+           FST_TIME_MAX - roster->config->step - sample->interval)
+    roster->drops.count[FST_DROP_AHEAD]++;
+  else
+    return roster->senders[*host];
+  return NULL;
+}
+
+static inline const fst_sample *take_run(fst_roster *roster, fst_sender *sender,
+                                         const fst_sample *first,
+                                         const fst_sample *end,
+                                         const fst_settling *open) {
+  if (sender->queue.length || first->time < open->start)
+    return first;
+  const fst_sample *rest = fst_series_take_run(
+      &sender->series, open, roster->known_series, first, end);
+  if (rest > first && first->time > sender->newest)
+    fst_clock_advance(&roster->clock, sender, first->time, first->interval);
+  return rest;
+}
+
+bool fst_roster_add(fst_roster *roster, const fst_batch *batch, size_t *next,
+                    const fst_settling *open) {
+  const fst_clock *clock = &roster->clock;
   bounds allowed = {.live = !batch->complete_until,
                     .oldest =
-                        FST_MAX(roster->clock.closed_until - tolerance, 0),
+                        FST_MAX(clock->closed_until - clock->tolerance, 0),
                     .most_queued = most_queued(roster)};
-  fst_time stride = roster->clock.lateness;
-  const fst_sample *voted = batch->samples, *end = voted + batch->count;
-  int *meanings = roster->known + host_count;
-
-  for (const fst_sample *sample = batch->samples; sample < end;) {
+  fst_time until = open ? open->start + open->step : INT64_MAX;
+  const fst_sample *sample = batch->samples + *next, *voted = sample;
+  const fst_sample *end = batch->samples + batch->count;
+  bool begun = false;
+  while (sample < end && sample->time < until) {
     /* A backfill brings hours at once, and the clock must follow them as it
      * would have live. A vote asks every host, so not too often. */
-    if (allowed.live && sample->time - voted->time > stride &&
+    if (allowed.live && sample->time - voted->time > clock->lateness &&
         (size_t)(sample - voted) >= fst_roster_end(roster) / 8) {
       voted = sample;
       roster->unvoted = true;
       fst_roster_vote(roster);
     }
-    int *meaning = &meanings[sample->series];
-    int *host = &roster->known[sample->host];
-    if (*meaning == UNRESOLVED)
-      *meaning = resolve_series(roster, batch, sample->series);
-    if (*meaning >= 0 && *host == UNRESOLVED)
-      *host = resolve_host(roster, batch, sample->host);
-    if (*meaning < 0 || *host < 0) {
-      count_refusal(roster, *meaning < 0 ? *meaning : *host);
-      sample++;
-    } else if (sample->time >
-               FST_TIME_MAX - roster->config->step - sample->interval) {
-      roster->drops.count[FST_DROP_AHEAD]++;
-      sample++;
-    } else {
-      fst_sender *sender = roster->senders[*host];
-      enqueue(roster, &allowed, sender, *meaning, *sample);
-      sample = add_run(roster, &allowed, sender, sample, end, meanings);
+    fst_sender *sender = sender_of(roster, batch, sample);
+    const fst_sample *rest =
+        sender && open ? take_run(roster, sender, sample, end, open) : sample;
+    begun |= rest > sample;
+    if (sender && rest == sample) {
+      enqueue(roster, &allowed, sender, roster->known_series[sample->series],
+              *sample);
+      rest = add_run(roster, &allowed, sender, sample, end, until);
     }
+    sample = sender ? rest : sample + 1;
   }
   roster->unvoted |= allowed.live;
+  *next = sample - batch->samples;
+  return begun;
 }
 
 static void drop_ahead(fst_roster *roster, fst_sender *sender) {

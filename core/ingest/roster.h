@@ -21,8 +21,9 @@ typedef struct {
   size_t complaints; /* lines logged about single hosts */
   bool unvoted;      /* live samples came since the last vote */
   /* What the numbers of the batch at hand stand for. */
-  int *known;
-  size_t known_capacity;
+  int *known_hosts, *known_series;
+  size_t known_host_capacity, known_series_capacity;
+  bool renumbered; /* a host or a series was forgotten since they were found */
 } fst_roster;
 
 /* Release it also after a failure. */
@@ -46,7 +47,15 @@ void fst_roster_remove(fst_roster *roster, size_t number);
 /* Whether the configuration makes it a member or a site. */
 bool fst_roster_counts(const fst_roster *roster, const char *name);
 
-void fst_roster_add(fst_roster *roster, const fst_batch *batch);
+/* Gets ready for a batch. `same_names`: its numbers mean what the last one's
+ * did. False if memory ran out, and the batch was dropped. */
+bool fst_roster_begin(fst_roster *roster, const fst_batch *batch,
+                      bool same_names);
+
+/* Adds the batch's samples from `*next` on. Given the open step, it stops at
+ * the first one past that, and says whether any went straight into it. */
+bool fst_roster_add(fst_roster *roster, const fst_batch *batch, size_t *next,
+                    const fst_settling *open);
 
 /* Updates the clock, and drops the samples that stay ahead of it. */
 int fst_roster_vote(fst_roster *roster);

@@ -117,6 +117,34 @@ static void take_again(fst_series_list *list, fst_series *series,
   }
 }
 
+const fst_sample *fst_series_take_run(fst_series_list *list,
+                                      const fst_settling *shared,
+                                      const int *meanings,
+                                      const fst_sample *first,
+                                      const fst_sample *end) {
+  const fst_settling settling = *shared;
+  const fst_meaning *known = settling.catalog->meanings;
+  const fst_sample *sample = first;
+  uint32_t host = first->host;
+  for (fst_time time = first->time;
+       sample < end && sample->host == host && sample->time == time; sample++) {
+    int meaning = meanings[sample->series];
+    if (meaning < 0 || !known[meaning].plain)
+      break;
+    fst_series *series = find(list, settling.slots, meaning);
+    if (!series && sample == first) {
+      index_series(list, settling.slots);
+      series = find(list, settling.slots, meaning);
+    }
+    if (!series || time <= (fst_time)series->time)
+      break;
+    take(list, series,
+         &(fst_queued){time, meaning, sample->value, sample->interval},
+         &settling);
+  }
+  return sample;
+}
+
 /* For a sample that is not simply the next of a series in its usual slot. */
 static void take_other(fst_series_list *list, const fst_queued *sample,
                        const fst_settling *settling, bool *indexed) {

@@ -73,6 +73,15 @@ size_t fst_series_settle(fst_series_list *list, fst_queue *queue,
                          const fst_settling *settling, fst_time until,
                          fst_upcoming next);
 
+/* Takes samples of one host and time into the open step without a queue, for as
+ * long as each is the next of a plain series. `meanings` is by the batch's
+ * series, and negative where it is unknown. Returns the first one not taken. */
+const fst_sample *fst_series_take_run(fst_series_list *list,
+                                      const fst_settling *settling,
+                                      const int *meanings,
+                                      const fst_sample *first,
+                                      const fst_sample *end);
+
 /* Whether the queue shows that no live series has more to send for the open
  * step. A missing sample in between may still be on its way, and says no. */
 bool fst_series_moved_past(const fst_series_list *list, fst_queue *queue,
