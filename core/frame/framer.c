@@ -2,15 +2,10 @@
 
 #include "core/frame/assembly.h"
 #include "core/frame/attendance.h"
+#include "core/ingest/roster_log.h"
 #include "core/ingest/skew.h"
 
 #include <stdlib.h>
-
-/* By then every host that is up has been heard. */
-enum { STEPS_BEFORE_PATTERN_CHECK = 10 };
-
-/* A site may well miss a step or two as it starts. */
-enum { LATE_STEPS_TO_NAME = 3 };
 
 /* Steps keep the full wait for so long after a hurried one missed a value. */
 enum { PATIENT_STEPS = 1000 };
@@ -30,8 +25,7 @@ struct fst_framer {
   fst_time closed_at;     /* steady: when the last step closed, or 0 */
   fst_time hurried; /* the end of the last step that closed before Lateness, for
                        being overdue */
-  size_t patient_until; /* in `steps` */
-  bool limit_logged;
+  size_t patient_until;  /* in `steps` */
   const fst_batch *lent; /* the last batch, if it was lent */
   size_t lent_clearings;
   size_t lent_left; /* its samples that are yet to be added */
@@ -187,51 +181,6 @@ static void forget(fst_framer *framer, fst_time start) {
         fst_catalog_sweep(&roster->catalog, before - roster->clock.tolerance);
 }
 
-static void report_site(fst_roster *roster, fst_sender *site) {
-  if (site->series.conflict && !site->doubled)
-    fst_log(&roster->logger, FST_LOG_WARNING,
-            "fleet %s: two daemons publish as %s, and only one of them counts; "
-            "give each a <Fleet> name of its own",
-            roster->config->name, site->name);
-  site->doubled = site->series.conflict;
-  if (site->late_steps >= LATE_STEPS_TO_NAME)
-    fst_roster_complain(
-        roster, site,
-        "is more than %s behind the other sites, too late to count; check its "
-        "clock and its FlushInterval, or raise Lateness",
-        fst_duration_text(roster->clock.lateness).text);
-  if (site->silent != site->was_silent)
-    fst_log(&roster->logger, site->silent ? FST_LOG_WARNING : FST_LOG_INFO,
-            "fleet %s: site %s %s", roster->config->name, site->name,
-            site->silent ? "is silent; going on without it" : "is back");
-  site->was_silent = site->silent;
-}
-
-static void report(fst_framer *framer) {
-  fst_roster *roster = &framer->roster;
-  const fst_fleet_config *config = roster->config;
-  for (size_t i = 0; config->merge.count && i < fst_roster_end(roster); i++) {
-    fst_sender *sender = roster->senders[i];
-    if (sender && sender->role == FST_SITE)
-      report_site(roster, sender);
-  }
-  if (++framer->steps == STEPS_BEFORE_PATTERN_CHECK)
-    fst_roster_check_patterns(roster);
-  if (roster->clock.closed_until % FST_DAY < config->step)
-    fst_roster_renew_complaints(roster);
-  if (roster->drops.count[FST_DROP_LIMIT] && !framer->limit_logged) {
-    framer->limit_logged = true;
-    size_t hosts = fst_names_count(roster->names) - roster->outsiders;
-    fst_log(&roster->logger, FST_LOG_WARNING,
-            "fleet %s has reached %s; new ones are left out until it is raised",
-            config->name,
-            hosts >= config->max_hosts ? "MaxHosts"
-            : roster->catalog.series_count >= config->max_series
-                ? "MaxSeries"
-                : "MaxMetrics");
-  }
-}
-
 /* collectd expires our own values after two steps, so a host that stops must
  * not hold one up for the whole of Lateness. Later steps make up the wait. */
 static bool is_overdue(const fst_framer *framer, fst_time end) {
@@ -328,7 +277,8 @@ int fst_framer_next(fst_framer *framer, const fst_frame **frame) {
   framer->closed_at = roster->clock.steady;
   if (fst_attendance_step(&framer->attendance, &framer->assembly.frame) < 0)
     return -ENOMEM;
-  report(framer);
+  framer->steps++;
+  fst_roster_log_step(roster);
   *frame = &framer->assembly.frame;
   return 1;
 }
@@ -404,8 +354,7 @@ size_t fst_framer_absences(const fst_framer *framer,
 }
 
 void fst_framer_check_patterns(const fst_framer *framer) {
-  if (framer->steps < STEPS_BEFORE_PATTERN_CHECK)
-    fst_roster_check_patterns(&framer->roster);
+  fst_roster_log_end(&framer->roster);
 }
 
 fst_time fst_framer_lateness(const fst_framer *framer) {

@@ -1,13 +1,13 @@
 #include "core/ingest/roster.h"
 
+#include "core/ingest/roster_log.h"
 #include "core/ingest/skew.h"
 
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_COMPLAINTS = 20, SENDERS_IN_BLOCK = 128 };
+enum { SENDERS_IN_BLOCK = 128 };
 
 /* A step waits for about three samples of each series. */
 enum { QUEUED_PER_SERIES = 4, FEWEST_QUEUED = 1 << 23 };
@@ -125,32 +125,6 @@ void fst_roster_remove(fst_roster *roster, size_t number) {
   fst_names_remove(roster->names, number);
 }
 
-void fst_roster_complain(fst_roster *roster, fst_sender *sender,
-                         const char *format, ...) {
-  if (sender->named || sender->role == FST_OUTSIDER ||
-      roster->complaints > MOST_COMPLAINTS)
-    return;
-  sender->named = true;
-  char complaint[256];
-  va_list arguments;
-  va_start(arguments, format);
-  vsnprintf(complaint, sizeof complaint, format, arguments);
-  va_end(arguments);
-  bool last = roster->complaints++ == MOST_COMPLAINTS;
-  fst_log(&roster->logger, FST_LOG_WARNING, "fleet %s: %s %s%s",
-          roster->config->name, sender->name, complaint,
-          last ? "; no more hosts are named today" : "");
-}
-
-void fst_roster_renew_complaints(fst_roster *roster) {
-  roster->complaints = 0;
-  for (size_t i = 0; i < fst_roster_end(roster); i++)
-    if (roster->senders[i]) {
-      roster->senders[i]->named = false;
-      roster->senders[i]->late_steps = 0;
-    }
-}
-
 static size_t most_queued(const fst_roster *roster) {
   return FST_MAX(roster->config->max_series * QUEUED_PER_SERIES, FEWEST_QUEUED);
 }
@@ -195,22 +169,6 @@ static inline void push(fst_roster *roster, const bounds *allowed,
     roster->drops.count[FST_DROP_OVERLOAD]++;
 }
 
-/* Our own aggregates come back, but never for a step that is still open. */
-static void check_namesake(fst_roster *roster, fst_sender *sender,
-                           fst_time time) {
-  const fst_fleet_config *config = roster->config;
-  if (sender->doubled || !roster->clock.closed_until ||
-      time <= roster->clock.closed_until ||
-      strncmp(sender->name, "fleet-", 6) != 0 ||
-      strcmp(sender->name + 6, config->name) != 0)
-    return;
-  sender->doubled = true;
-  fst_log(&roster->logger, FST_LOG_WARNING,
-          "fleet %s: another daemon publishes as %s too, and is left out; give "
-          "each a <Fleet> name of its own",
-          config->name, sender->name);
-}
-
 /* The way of any sample; see add_run for the usual ones. */
 static void enqueue(fst_roster *roster, const bounds *allowed,
                     fst_sender *sender, size_t number, fst_sample sample) {
@@ -219,7 +177,7 @@ static void enqueue(fst_roster *roster, const bounds *allowed,
       meaning->part != FST_PART_VALUE && meaning->part != FST_PART_EXCLUDED;
   if (published != (sender->role == FST_SITE)) {
     if (published && allowed->live)
-      check_namesake(roster, sender, sample.time);
+      fst_roster_check_namesake(roster, sender, sample.time);
     return;
   }
   fst_time step = roster->config->step;
@@ -449,36 +407,4 @@ int fst_roster_vote(fst_roster *roster) {
                           fst_duration_text(sender->newest - clock->wall).text);
   }
   return 0;
-}
-
-static void check_patterns(const fst_roster *roster,
-                           const fst_patterns *patterns, const char *option) {
-  bool merges = patterns == &roster->config->merge;
-  for (size_t i = 0; i < patterns->count; i++) {
-    const fst_pattern *pattern = &patterns->items[i];
-    fst_nearest nearest = {.wanted = pattern->text};
-    bool matched = false;
-    for (size_t host = 0; host < fst_roster_end(roster) && !matched; host++) {
-      const fst_sender *sender = roster->senders[host];
-      matched = sender && (!merges || sender->role == FST_SITE) &&
-                fst_pattern_matches(pattern, sender->name);
-    }
-    for (size_t host = 0; host < fst_roster_end(roster) && !matched; host++)
-      if (roster->senders[host] &&
-          !fst_pattern_matches(pattern, roster->senders[host]->name))
-        fst_nearest_offer(&nearest, roster->senders[host]->name);
-    char hint[512] = "";
-    fst_nearest_append(&nearest, hint, sizeof hint);
-    if (!matched)
-      fst_log(&roster->logger, FST_LOG_WARNING,
-              "fleet %s: %s \"%s\" matches no host so far%s",
-              roster->config->name, option, pattern->text, hint);
-  }
-}
-
-void fst_roster_check_patterns(const fst_roster *roster) {
-  const fst_fleet_config *config = roster->config;
-  check_patterns(roster, &config->hosts, "Host");
-  check_patterns(roster, &config->merge, "Merge");
-  check_patterns(roster, &roster->catalog.slos.hosts, "an SLO's Host");
 }

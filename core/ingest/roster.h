@@ -17,9 +17,13 @@ typedef struct {
   fst_sender **blocks; /* their memory */
   size_t block_capacity;
   size_t outsiders;
-  size_t queued;     /* samples, in all queues */
-  size_t complaints; /* lines logged about single hosts */
-  bool unvoted;      /* live samples came since the last vote */
+  size_t queued; /* samples, in all queues */
+  bool unvoted;  /* live samples came since the last vote */
+  /* What the log has said. */
+  size_t steps;      /* that it has seen */
+  size_t complaints; /* lines about single hosts, today */
+  size_t lookalike_hosts, lookalike_metrics;
+  bool limit_logged;
   /* What the numbers of the batch at hand stand for. */
   int *known_hosts, *known_series;
   size_t known_host_capacity, known_series_capacity;
@@ -60,18 +64,8 @@ bool fst_roster_add(fst_roster *roster, const fst_batch *batch, size_t *next,
 /* Updates the clock, and drops the samples that stay ahead of it. */
 int fst_roster_vote(fst_roster *roster);
 
-/* Logs what is wrong with a host, once; after some hosts, no more. */
-void fst_roster_complain(fst_roster *roster, fst_sender *sender,
-                         const char *format, ...) FST_PRINTF(3);
-
-/* Lets each host be named once more. */
-void fst_roster_renew_complaints(fst_roster *roster);
-
 /* Whether the queues are half as long as they may be. */
 bool fst_roster_is_crowded(const fst_roster *roster);
-
-/* Logs each Host and Merge pattern that matches nobody. */
-void fst_roster_check_patterns(const fst_roster *roster);
 
 /* Loading leaves out what the configuration no longer takes. */
 void fst_roster_codec(fst_roster *roster, fst_codec *codec);

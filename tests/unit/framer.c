@@ -470,6 +470,52 @@ TEST(a_restart_in_mid_step_changes_no_frame) {
   rig_free(whole);
 }
 
+TEST(names_that_look_alike_are_named_once) {
+  rig *fleet = rig_new("", "a/gauge");
+  fst_framer_tick(fleet->framer, START + FST_DAY, FST_HOUR);
+  for (int step = 0; step < 100; step++) {
+    put(fleet, "web1", "disk use", step * STEP, 1);
+    put(fleet, "Web1", step < 20 ? "disk use" : "disk\xc2\xa0use", step * STEP,
+        1);
+    deliver(fleet);
+  }
+  assert_mentions(fleet->log.text, "\"web1\" and \"Web1\" differ only in case");
+  assert_mentions(fleet->log.text, "count as two metrics");
+  assert_int_equal(fleet->log.lines, 2);
+  rig_free(fleet);
+}
+
+TEST(a_gauge_outside_its_bounds_is_unknown) {
+  const double values[] = {50, 101, 100, -1, 0};
+  rig *fleet = rig_new("", "a/percent");
+  for (int step = 0; step < 9; step++)
+    put_value(fleet, "a", "a/percent", step * STEP,
+              (fst_series_type){FST_GAUGE, 0, 100, true},
+              (fst_value){.gauge = values[step % 5]});
+  deliver(fleet);
+  for (size_t i = 0; i < 5; i++)
+    assert_int_equal(fleet->steps[i].metric.hosts, i % 2 == 0);
+  rig_free(fleet);
+}
+
+TEST(rows_of_one_time_all_count_if_any_differ) {
+  const double rows[][4] = {
+      {7, 7, 7, NAN}, {NAN, 50, 50, 800}, {20, 20, 20, 20}};
+  rig *fleet = rig_new("", "a/gauge");
+  for (int step = 0; step < 3; step++)
+    for (int row = 0; row < 4; row++)
+      put(fleet, "a", "a/gauge", step * STEP, rows[step][row]);
+  put(fleet, "a", "a/gauge", 2 * STEP + 1, 70);
+  deliver(fleet);
+  fst_framer_flush(fleet->framer);
+  deliver(fleet);
+  assert_steady(fleet, 0, 1, 1, 7);
+  assert_steady(fleet, 1, 2, 1, 300);
+  assert_steady(fleet, 2, 3, 1, 30);
+  assert_int_equal(drops(fleet, FST_DROP_DUPLICATE), 3);
+  rig_free(fleet);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(jitter_across_the_edge_changes_nothing),
@@ -486,6 +532,9 @@ int main(void) {
       cmocka_unit_test(sites_merge_exactly_and_a_lost_one_stalls_nothing),
       cmocka_unit_test(the_later_of_two_sites_does_not_set_the_pace),
       cmocka_unit_test(a_merge_pattern_that_finds_only_the_centre_is_named),
+      cmocka_unit_test(names_that_look_alike_are_named_once),
+      cmocka_unit_test(a_gauge_outside_its_bounds_is_unknown),
+      cmocka_unit_test(rows_of_one_time_all_count_if_any_differ),
       cmocka_unit_test(a_restart_in_mid_step_changes_no_frame)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
