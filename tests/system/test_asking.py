@@ -23,14 +23,16 @@ def settle(daemon):
     daemon.wait_for(lambda: (daemon.status() or {}).get("time") == last, "the status")
 
 
-def test_without_a_violation_it_invents_no_risk_but_still_alerts(collectd, ask):
+def test_a_healthy_service_is_ok_after_an_hour_and_still_alerts(collectd, ask):
     daemon = collectd(f"Synchronous true\n{shop.SLO}", interval=shop.STEP).start()
-    now = shop.latency(daemon, shop.END, [100 + i % 7 for i in range(2016)])
+    now = shop.latency(daemon, shop.END, [100, 101, 102] * 2)
     settle(daemon)
-    assert not daemon.values(shop.RISK)
-    assert set(daemon.values("fleet-all/fleetstate-slo_shop/bool-ready").values()) == {0}
-    assert "waiting for a violation to learn from" in ask(daemon, "status").stdout
     assert ask(daemon, "check", status=3).stdout.startswith("FLEETSTATE UNKNOWN - shop: not trained")
+    now = shop.latency(daemon, now, [100 + i % 7 for i in range(10)])
+    settle(daemon)
+    assert max(daemon.values(shop.RISK).values()) < 5
+    assert "the risk rests on" in ask(daemon, "status").stdout
+    assert "(a guess)" in ask(daemon, "check").stdout
     shop.latency(daemon, now, BAD)
     settle(daemon)
     assert ask(daemon, "check", status=2).stdout.startswith("FLEETSTATE CRITICAL - shop: missed")
