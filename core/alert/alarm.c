@@ -8,6 +8,10 @@
  * good steps end it. */
 enum { UNPREDICTED_STEPS = 60 };
 
+/* In samples: a violating one is lone after this many good ones, and moves the
+ * forecast for about that many. */
+enum { LONE_AFTER = 200, LONE_ECHO = 6 };
+
 fst_alarm_rules fst_alarm_rules_for(const fst_fleet_config *fleet,
                                     const fst_slo_config *slo) {
   return (fst_alarm_rules){.hits = slo->hits,
@@ -31,11 +35,24 @@ static void count_hits(fst_alarm *alarm, size_t hits,
   }
 }
 
+/* One bad sample out of the blue makes the forecast jump, but Hits says that it
+ * is no reason to page. A second one is. */
+static void follow_samples(fst_alarm *alarm, size_t hits,
+                           const fst_outlook *outlook) {
+  if (outlook->notes.presence != FST_SAMPLED)
+    return;
+  if (outlook->verdict == FST_VIOLATED) {
+    bool lone = !alarm->recent && !alarm->warning.on && hits > 1;
+    alarm->doubt = lone ? LONE_ECHO : 0;
+    alarm->recent = LONE_AFTER;
+  } else {
+    alarm->doubt -= alarm->doubt > 0;
+    alarm->recent -= alarm->recent > 0;
+  }
+}
+
 static void follow_risk(fst_alarm *alarm, const fst_alarm_rules *rules,
                         const fst_outlook *outlook) {
-  /* One bad sample that is repeated does not make a violation more likely. */
-  if (outlook->notes.presence == FST_HELD && outlook->verdict == FST_VIOLATED)
-    return;
   alarm->smoothed = NAN;
   if (isnan(outlook->probability)) {
     if (alarm->warning.on && outlook->verdict == FST_MET &&
@@ -84,7 +101,9 @@ void fst_alarm_step(fst_alarm *alarm, const fst_alarm_rules *rules,
   fst_alarm_starve(alarm, rules, outlook->notes.outage);
   bool was_failing = alarm->failing;
   count_hits(alarm, rules->hits, outlook);
+  follow_samples(alarm, rules->hits, outlook);
   follow_risk(alarm, rules, outlook);
+  alarm->warning.on &= !alarm->doubt;
   /* A failure that leaves little risk behind does not linger as a warning. */
   if (was_failing && !alarm->failing &&
       !(outlook->probability > rules->warning.tuning->warning_lower))
@@ -130,9 +149,12 @@ void fst_alarm_codec(fst_alarm *alarm, fst_codec *codec) {
   fst_codec_bool(codec, &alarm->failing);
   fst_warning_codec(&alarm->warning, codec);
   size_t reason = alarm->reason;
-  if (codec->version >= 2)
+  if (codec->version >= 2) {
     fst_codec_size(codec, &reason, FST_BY_OLD_RULES);
-  else
+    FST_CODEC(codec, alarm->recent);
+    FST_CODEC(codec, alarm->doubt);
+  } else {
     reason = alarm->failing ? FST_BY_LIMIT : FST_BY_RISK;
+  }
   alarm->reason = reason;
 }

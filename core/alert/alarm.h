@@ -24,6 +24,8 @@ typedef struct {
   uint32_t streak;   /* judged steps in a row that speak against `failing` */
   double smoothed;   /* the smoothed probability after a step, or NaN */
   bool failing;
+  uint8_t recent; /* samples until the last violating one is long ago */
+  uint8_t doubt;  /* samples for which a lone violating one raises nothing */
   fst_warning warning;
 } fst_alarm;
 

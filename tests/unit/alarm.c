@@ -1,16 +1,15 @@
-/* The warning algorithm, the three conditions, and the backtest's counts. */
+/* The warning algorithm, and the three conditions. */
 #include "tests/unit/rig.h"
 
+#include "core/alert/alarm.h"
 #include "core/base/array.h"
 #include "core/base/random.h"
-#include "core/eval/backtest.h"
 
 typedef struct {
   fst_config *config;
   fst_alarm_rules rules;
   fst_alarm alarm;
-  fst_backtest *backtest;
-  fst_frame frame;
+  fst_presence presence;
   const char *host;
   bool maintenance;
   char changes[64]; /* O, W or F for each */
@@ -25,31 +24,23 @@ static watch start(const char *slo_options, const char *tuning) {
   fst_config *config = config_of(text, FST_MINUTE);
   const fst_slo_config *slo = config->fleets->slos;
   return (watch){.config = config,
-                 .rules = fst_alarm_rules_for(config->fleets, slo),
-                 .backtest = fst_backtest_new(slo),
-                 .frame.step = FST_MINUTE};
+                 .rules = fst_alarm_rules_for(config->fleets, slo)};
 }
 
-static void stop(watch *w) {
-  fst_backtest_free(w->backtest);
-  fst_config_free(w->config);
-}
+static void stop(watch *w) { fst_config_free(w->config); }
 
 static void feed(watch *w, size_t steps, fst_verdict verdict,
                  double probability) {
   fst_outlook outlook = {.host = w->host,
                          .verdict = verdict,
                          .probability = probability,
-                         .budget_left = NAN};
-  for (; steps--; w->frame.start += w->frame.step) {
+                         .notes.presence = w->presence};
+  while (steps--) {
     fst_condition before = w->alarm.condition;
     fst_alarm_step(&w->alarm, &w->rules, &outlook, w->maintenance);
     if (w->alarm.condition != before)
       fst_text_append(w->changes, sizeof w->changes, "%c",
                       "OWF"[w->alarm.condition]);
-    require(!fst_backtest_step(w->backtest, &w->frame,
-                               (fst_outlooks){&outlook, 1}, &w->alarm,
-                               w->maintenance));
   }
 }
 
@@ -181,51 +172,34 @@ TEST(a_violation_alerts_only_if_it_outlasts_maintenance) {
   feed(&w, 10, FST_MET, 0.01);
   feed(&w, 10, FST_VIOLATED, 0.99);
   assert_string_equal(w.changes, "");
-  assert_int_equal(fst_backtest_result(w.backtest).violations, 0);
   w.maintenance = false;
   feed(&w, 1, FST_VIOLATED, 0.99);
   assert_string_equal(w.changes, "F");
   stop(&w);
 }
 
-TEST(the_backtest_tells_early_late_missed_and_false) {
-  watch w = start("", "WarningDecay 0");
-  /* Warned 4 minutes early; a good step does not make it two violations. */
-  feed(&w, 4, FST_MET, 0.9);
-  feed(&w, 5, FST_VIOLATED, 0.9);
-  feed(&w, 1, FST_MET, 0.9);
-  feed(&w, 5, FST_VIOLATED, 0.9);
-  feed(&w, 100, FST_MET, 0);
-  /* A false alarm. */
-  feed(&w, 5, FST_MET, 0.9);
-  feed(&w, 100, FST_MET, 0);
-  /* A blip that nothing catches. */
-  feed(&w, 1, FST_VIOLATED, 0);
-  feed(&w, 100, FST_MET, 0);
-  /* Unforeseen: both page at the third step. */
-  feed(&w, 5, FST_VIOLATED, 0);
-  feed(&w, 100, FST_MET, 0);
-  /* Real, although it ended before the blip that it foresaw 3 minutes early. */
-  feed(&w, 1, FST_MET, 0.9);
-  feed(&w, 2, FST_MET, 0);
-  feed(&w, 1, FST_VIOLATED, 0);
-  feed(&w, 49, FST_MET, 0);
-  /* Undecided. */
-  feed(&w, 1, FST_MET, 0.9);
+TEST(a_lone_bad_sample_pages_nobody_however_long_it_is_held) {
+  watch w = start("", "");
+  feed(&w, 20, FST_MET, 0.01);
+  feed(&w, 1, FST_VIOLATED, 0.99);
+  w.presence = FST_HELD;
+  feed(&w, 10, FST_VIOLATED, 0.99);
+  w.presence = FST_NO_VALUE;
+  feed(&w, 30, FST_UNJUDGED, 0.9);
+  w.presence = FST_SAMPLED;
+  feed(&w, 2, FST_MET, 0.9);
+  feed(&w, 20, FST_MET, 0.01);
+  assert_string_equal(w.changes, "");
+  feed(&w, 2, FST_VIOLATED, 0.99);
+  assert_string_equal(w.changes, "W");
+  stop(&w);
+}
 
-  fst_backtest_score score = fst_backtest_result(w.backtest);
-  assert_int_equal(score.steps, 480);
-  assert_int_equal(score.violations, 4);
-  assert_int_equal(score.warning.pages, 5);
-  assert_int_equal(score.warning.real, 3);
-  assert_int_equal(score.warning.false_alarms, 1);
-  assert_int_equal(score.warning.caught, 2);
-  assert_int_equal(score.warning.caught_early, 1);
-  assert_near(score.warning.false_alarms_a_day, 3, 1e-9);
-  assert_near(score.warning.lead, 180, 0);
-  assert_int_equal(score.threshold.pages, 2);
-  assert_int_equal(score.threshold.caught_early, 0);
-  assert_near(score.threshold.lead, -120, 0);
+TEST(a_failure_that_leaves_no_risk_ends_at_once) {
+  watch w = start("Horizon \"4h\"", "");
+  feed(&w, 10, FST_VIOLATED, 0.99);
+  feed(&w, 3, FST_MET, 0.001);
+  assert_string_equal(w.changes, "WFO");
   stop(&w);
 }
 
@@ -245,7 +219,8 @@ int main(void) {
       cmocka_unit_test(a_host_without_traffic_can_recover),
       cmocka_unit_test(a_warning_ends_after_its_model_was_forgotten),
       cmocka_unit_test(a_violation_alerts_only_if_it_outlasts_maintenance),
-      cmocka_unit_test(the_backtest_tells_early_late_missed_and_false),
+      cmocka_unit_test(a_lone_bad_sample_pages_nobody_however_long_it_is_held),
+      cmocka_unit_test(a_failure_that_leaves_no_risk_ends_at_once),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
