@@ -128,17 +128,13 @@ static void measure_slo(verdict *result, const char *name, yajl_val slo) {
 
 /* Without --slo, the fleet's lost hosts are named anyway. */
 static void check_hosts(verdict *result, yajl_val fleet, yajl_val slo) {
-  yajl_val absences = fst_json_get(fleet, "absences");
   yajl_val hosts = fst_json_get(slo, "hosts");
   cli_name_list lost = {0};
   for (size_t i = 0; i < fst_json_length(hosts); i++) {
     yajl_val host = fst_json_at(hosts, i);
-    for (size_t j = 0;
-         fst_json_get_bool(host, "silent") && j < fst_json_length(absences);
-         j++)
-      if (fst_json_get_bool(fst_json_at(absences, j), "lost") &&
-          !strcmp(TEXT(fst_json_at(absences, j), "host"), TEXT(host, "host")))
-        cli_name_list_add(&lost, TEXT(host, "host"));
+    if (fst_json_get_bool(host, "silent") &&
+        cli_host_is_lost(fleet, TEXT(host, "host")))
+      cli_name_list_add(&lost, TEXT(host, "host"));
   }
   fst_error words;
   fst_error_set(&words, "%s: nothing is heard from %s", TEXT(slo, "name"),

@@ -116,7 +116,7 @@ static void print_slo(yajl_val fleet, yajl_val slo, bool current) {
   if (*TEXT(slo, "unknown"))
     printf("    cannot be judged: %s\n", TEXT(slo, "unknown"));
   if (*TEXT(slo, "vanished"))
-    printf("    went silent past the limit: %s\n", TEXT(slo, "vanished"));
+    printf("    went silent: %s\n", TEXT(slo, "vanished"));
   if (*TEXT(slo, "time_left") && current)
     printf("    %s\n", TEXT(slo, "time_left"));
   if (current)
@@ -277,8 +277,8 @@ static void print_notices(yajl_val notices) {
 
 /* `indent` is a string. */
 static void print_concern(void *indent, cli_level level, const char *text) {
-  printf("%s%s: %s\n", (const char *)indent,
-         level == CLI_UNKNOWN ? "Unknown" : "Problem", text);
+  static const char *const titles[] = {"Note", "Unknown", "Problem", "Problem"};
+  printf("%s%s: %s\n", (const char *)indent, titles[level], text);
 }
 
 static void print_absences(yajl_val fleet) {

@@ -1,6 +1,7 @@
 #include "cli/common/concerns.h"
 
 #include "core/base/array.h"
+#include "core/base/pattern.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -45,9 +46,32 @@ void cli_daemon_concerns(const cli_daemon *daemon, const cli_concerns *to) {
   }
 }
 
+/* Whether a silence or a maintenance window covers all that the host does. */
+static bool is_expected(yajl_val fleet, const char *host) {
+  yajl_val silences = fst_json_get(fleet, "silences");
+  fst_patterns hosts = {0};
+  for (size_t i = 0; i < fst_json_length(silences); i++) {
+    yajl_val silence = fst_json_at(silences, i);
+    if (*TEXT(silence, "host") && !*TEXT(silence, "slo"))
+      fst_patterns_add(&hosts, TEXT(silence, "host"), &(fst_error){""});
+  }
+  bool named = fst_patterns_match(&hosts, host);
+  fst_patterns_release(&hosts);
+  return named || fst_json_get_bool(fleet, "maintenance");
+}
+
+bool cli_host_is_lost(yajl_val fleet, const char *host) {
+  yajl_val absences = fst_json_get(fleet, "absences");
+  for (size_t i = 0; i < fst_json_length(absences); i++)
+    if (strcmp(TEXT(fst_json_at(absences, i), "host"), host) == 0)
+      return fst_json_get_bool(fst_json_at(absences, i), "lost") &&
+             !is_expected(fleet, host);
+  return false;
+}
+
 static void name_lost(yajl_val fleet, const cli_concerns *to) {
   yajl_val absences = fst_json_get(fleet, "absences");
-  cli_name_list names = {0};
+  cli_name_list names = {0}, expected = {0};
   fst_time latest = 0;
   double hosts = NUMBER(fleet, "lost");
   fst_error words;
@@ -56,6 +80,11 @@ static void name_lost(yajl_val fleet, const cli_concerns *to) {
     fst_time heard = fst_json_get_time(absence, "heard");
     if (!fst_json_get_bool(absence, "lost"))
       continue;
+    if (is_expected(fleet, TEXT(absence, "host"))) {
+      hosts -= NUMBER(absence, "hosts");
+      cli_name_list_add(&expected, TEXT(absence, "host"));
+      continue;
+    }
     if (!fst_json_get_bool(absence, "site")) {
       cli_name_list_add(&names, TEXT(absence, "host"));
       latest = FST_MAX(latest, heard);
@@ -67,6 +96,10 @@ static void name_lost(yajl_val fleet, const cli_concerns *to) {
                   fst_time_text(heard).text);
     to->take(to->context, CLI_CRITICAL, words.message);
   }
+  fst_error_set(&words, "down during maintenance: %s",
+                cli_name_list_end(&expected, expected.count));
+  if (expected.count)
+    to->take(to->context, CLI_OK, words.message);
   if (!names.count)
     return;
   size_t count = hosts > (double)names.count ? (size_t)hosts : names.count;

@@ -17,6 +17,9 @@ void cli_daemon_concerns(const cli_daemon *daemon, const cli_concerns *to);
 /* Lost hosts and sites, and templates that make too few SLOs. */
 void cli_fleet_concerns(yajl_val fleet, const cli_concerns *to);
 
+/* False under a silence. */
+bool cli_host_is_lost(yajl_val fleet, const char *host);
+
 /* Like cli_daemon_check_fresh, but it also fails as soon as the daemon itself
  * has noticed that no values arrive. */
 int cli_fleet_check_current(const cli_daemon *daemon, yajl_val fleet,

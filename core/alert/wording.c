@@ -179,7 +179,8 @@ void fst_word_change(fst_notice *notice, const fst_slo_config *slo,
     (reason == FST_BY_SLOW_BURN ? word_burn : word_risk)(notice, slo, outlook);
   }
   if (vanished)
-    SAY(notice, ", while %s went silent past the limit", vanished);
+    SAY(notice, ", while %s went silent%s", vanished,
+        outlook->verdict == FST_MET ? " past the limit" : "");
 }
 
 void fst_word_no_value(char *text, const fst_slo_config *slo,

@@ -286,14 +286,40 @@ bool fst_frame_has_lost(const fst_frame *frame, const char *host) {
   return found && found->lost;
 }
 
+/* `count` names came before. */
+static void name_vanished(fst_labeller *labeller, size_t count,
+                          const char *host) {
+  char *text = labeller->vanished;
+  if (!count)
+    *text = '\0';
+  if (count < HOSTS_NAMED)
+    fst_text_append(text, sizeof labeller->vanished, "%s%.30s",
+                    count ? ", " : "", host);
+}
+
+static const char *list_vanished(fst_labeller *labeller, size_t count) {
+  if (count > HOSTS_NAMED)
+    fst_text_append(labeller->vanished, sizeof labeller->vanished,
+                    " and %zu more", count - HOSTS_NAMED);
+  fst_text_clean(labeller->vanished);
+  return count ? labeller->vanished : NULL;
+}
+
+static const char *find_missing_members(fst_labeller *labeller) {
+  const fst_frame *frame = labeller->measure.frame;
+  size_t count = 0;
+  for (size_t i = 0; i < frame->host_count; i++)
+    if (fst_labeller_covers(labeller, i) && fst_frame_detail(frame, i)->silent)
+      name_vanished(labeller, count++, frame->hosts[i].name);
+  return list_vanished(labeller, count);
+}
+
 /* A fleet's value also improves when its worst hosts stop reporting. */
 static void find_vanished(fst_labeller *labeller, fst_label *label) {
   const fst_frame *frame = labeller->measure.frame;
   fst_names *offenders = labeller->offenders;
   bool recent = labeller->end - labeller->violated <= labeller->fleet->forget;
-  char *text = labeller->vanished;
   size_t count = 0;
-  *text = '\0';
   for (size_t i = 0; i < fst_names_end(offenders); i++) {
     const char *name = fst_names_get(offenders, i);
     int host = name && recent ? fst_frame_find_host(frame, name) : -1;
@@ -303,17 +329,11 @@ static void find_vanished(fst_labeller *labeller, fst_label *label) {
         fst_names_remove(offenders, i);
       continue;
     }
-    if (count++ < HOSTS_NAMED)
-      fst_text_append(text, sizeof labeller->vanished, "%s%.30s",
-                      *text ? ", " : "", name);
+    name_vanished(labeller, count++, name);
     if (!label->notes.vanished_dead)
       label->notes.vanished_dead = fst_frame_has_lost(frame, name);
   }
-  if (count > HOSTS_NAMED)
-    fst_text_append(text, sizeof labeller->vanished, " and %zu more",
-                    count - HOSTS_NAMED);
-  fst_text_clean(text);
-  label->notes.vanished = count ? text : NULL;
+  label->notes.vanished = list_vanished(labeller, count);
 }
 
 static const char *problem_of(fst_labeller *labeller,
@@ -375,6 +395,8 @@ int fst_labeller_label(fst_labeller *labeller, fst_label_state *state, int host,
   int status = 0;
   if (!isnan(config->target) && state->has_reported)
     status = spend(labeller, state, spacing, limit, label);
+  if (host < 0 && is_quorum(config) && label->verdict == FST_VIOLATED)
+    label->notes.vanished = find_missing_members(labeller);
   if (host >= 0 || isnan(value) || is_quorum(config))
     return status;
   if (label->verdict == FST_VIOLATED &&

@@ -23,8 +23,9 @@ typedef struct {
   double burn_window_rate;
   fst_time budget_lasts; /* see fst_burn */
   const char *problem;   /* why there is no value, if that is known; or NULL */
-  /* Hosts that stopped reporting while they were past the limit, such as "web1,
-   * web2"; or NULL. `dead`: one of them is lost, so nothing has recovered. */
+  /* Hosts that stopped reporting while they were past the limit, or that a
+   * quorum lacks, such as "web1, web2"; or NULL. `dead`: one of them is lost,
+   * so nothing has recovered. */
   const char *vanished;
   bool vanished_dead;
 } fst_label_notes;

@@ -78,8 +78,20 @@ def test_a_quorum_fails_when_its_hosts_go_silent(fleet):
     shop.run(10, {f"db{i}/app/gauge-up": 1 for i in range(5)})
     shop.run(14, {f"db{i}/app/gauge-up": 1 for i in range(2)})
     shop.daemon.wait_for(lambda: shop.daemon.status()["slos"][0]["condition"] == "FAILURE", "the failure")
-    assert "the sum of up is 2, below its limit of 3" in shop.ask("check", status=2)
+    assert "is 2, below its limit of 3, while db2, db3, db4 went silent" in shop.ask("check", status=2)
     assert re.search(r"Problem: 3 hosts have been silent .*: db2, db3, db4\n", shop.ask("status"))
+
+
+def test_a_lost_host_is_a_warning_unless_it_is_silenced(fleet):
+    shop = fleet(block("load", 'Metric "app/gauge-load"\nMax 9\nScope "host"'))
+    shop.run(70, {f"db{i}/app/gauge-load": 1 for i in range(3)})
+    shop.run(10, {f"db{i}/app/gauge-load": 1 for i in range(2)})
+    assert "db2" in shop.ask("check", status=1) and "db2" in shop.ask("check", "--slo", "load", status=1)
+    assert shop.ask("hosts").endswith("db2\t-\tUNKNOWN\n")
+    shop.ask("silence", "1d", "--host", "/2$/")
+    shop.daemon.wait_for(lambda: not list(shop.daemon.data.glob("request-*")), "the request")
+    shop.run(6, {f"db{i}/app/gauge-load": 1 for i in range(2)})
+    assert "down during maintenance: db2" in shop.ask("check")
 
 
 def test_a_hundred_slos_fit_a_screen_with_the_worst_first(fleet):
