@@ -35,7 +35,7 @@ typedef struct {
   float bar; /* the urgency that earns a forecaster */
 } fst_gauges;
 
-/* At the end of each FST_RESOURCE_STEP. */
+/* At the end of each fst_resource_period. */
 int fst_detect_filling(const fst_view *view, fst_gauges *gauges);
 
 /* Each hour: takes forecasters from those that need them least. */

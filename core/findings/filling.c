@@ -131,7 +131,7 @@ static bool is_over(const fst_view *view, const fst_resource *resource,
                     const fst_finding *open) {
   fst_time calm = view->now - open->until;
   return calm >= FST_MAX(FST_HOUR, view->config->horizon / 8) ||
-         (calm >= 3 * FST_RESOURCE_STEP &&
+         (calm >= 3 * fst_resource_period(view->frame->step) &&
           resource->share < open->origin - 0.05);
 }
 
@@ -172,7 +172,8 @@ static int judge(const fst_view *view, const char *host, fst_resource *resource,
 
 static int update(const fst_view *view, fst_gauges *gauges,
                   fst_resource *resource) {
-  float days = (float)FST_MAX(view->tick, FST_RESOURCE_STEP) / FST_DAY;
+  fst_time period = fst_resource_period(view->frame->step);
+  float days = (float)period / FST_DAY;
   float *level = &resource->levels.now;
   *level += fminf(days * FST_DAY / FST_LEVEL_SMOOTHING, 1) *
             (resource->share - *level);
@@ -187,18 +188,19 @@ static int update(const fst_view *view, fst_gauges *gauges,
   resource->highest = fmaxf(resource->highest, resource->share);
   if (!resource->forecaster && gauges->forecasters < MOST_FORECASTERS &&
       urgency(resource) >= fmaxf(gauges->bar, LEAST_URGENCY)) {
-    resource->forecaster =
-        fst_forecaster_new(FST_RESOURCE_STEP, view->config->horizon);
+    resource->forecast_step = period;
+    resource->forecaster = fst_forecaster_new(period, view->config->horizon);
     if (!resource->forecaster)
       return -ENOMEM;
     gauges->forecasters++;
   }
-  return resource->forecaster
-             ? fst_forecaster_add(
-                   resource->forecaster,
-                   fst_time_floor(view->now - 1, FST_RESOURCE_STEP),
-                   resource->share)
-             : 0;
+  fst_time step = resource->forecast_step;
+  if (!resource->forecaster ||
+      !fst_period_ended(view->frame->start, view->now, step))
+    return 0;
+  return fst_forecaster_add(resource->forecaster,
+                            fst_time_floor(view->now, step) - step,
+                            resource->share);
 }
 
 static bool has_instances(const fst_host_detail *detail, uint32_t metric) {

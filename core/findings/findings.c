@@ -102,18 +102,14 @@ static int take_values(learned *past, const fst_view *view, bool tick_ends) {
 static int detect_slow(learned *past, const fst_view *view) {
   fst_time before = past->ticked ? past->ticked : view->frame->start;
   past->ticked = view->now;
-  int status = 0;
-  if (fst_period_ended(before, view->now, FST_RESOURCE_STEP))
-    status = fst_detect_filling(view, &past->gauges);
   if (!fst_period_ended(before, view->now, FST_HOUR))
-    return status;
+    return 0;
   bool block_ended = fst_period_ended(before, view->now, FST_LEVEL_BLOCK);
   if (block_ended) {
     fst_tracks_end_blocks(&past->tracks, before, view->now, view->tick);
     fst_tracks_sweep(&past->tracks, view->frame);
   }
-  if (status >= 0)
-    status = fst_share_forecasters(&past->tracks, &past->gauges);
+  int status = fst_share_forecasters(&past->tracks, &past->gauges);
   if (status >= 0)
     status = fst_detect_growing(view, block_ended);
   return status < 0 ? status : fst_detect_odd(view);
@@ -132,6 +128,9 @@ static int detect(learned *past, const fst_view *view) {
     set_floors(&past->tracks, view->frame);
   }
   status = take_values(past, view, tick_ends);
+  if (status >= 0 && fst_period_ended(view->frame->start, view->now,
+                                      fst_resource_period(view->frame->step)))
+    status = fst_detect_filling(view, &past->gauges);
   return status >= 0 && tick_ends ? detect_slow(past, view) : status;
 }
 

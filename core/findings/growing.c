@@ -85,7 +85,7 @@ static bool is_covered(const fst_host_tracks *host, const level *one) {
 static fst_rise rise_of(const fst_view *view, const level *one) {
   const fst_tracked_metric *metric = &view->tracks->metrics[one->metric];
   const fst_resource *resource = one->resource;
-  if (resource ? resource->heard != view->now : metric->resource)
+  if (resource ? view->now - resource->heard > view->tick : metric->resource)
     return (fst_rise){0};
   fst_rise rise = fst_levels_rise(
       one->levels, fst_time_floor(view->now, FST_LEVEL_BLOCK),

@@ -277,6 +277,7 @@ static void close_entry(fst_ledger *ledger, entry *item) {
                      key_of(finding->kind, finding->host, item->subject).text));
   ledger->open_counts[finding->kind]--;
   finding->to = FST_MAX(ledger->now, finding->from);
+  item->unclaimed = 0;
   item->changed = true;
 }
 

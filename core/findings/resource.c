@@ -1,6 +1,5 @@
 #include "core/findings/resource.h"
 
-#include "core/base/array.h"
 #include "core/frame/metric_name.h"
 
 #include <fnmatch.h>
@@ -204,8 +203,9 @@ void fst_resource_codec(fst_resource *resource, fst_time horizon,
                                     isfinite(resource->levels.now)) ||
       !forecast)
     return;
-  if (codec->loading)
-    resource->forecaster = fst_forecaster_new(FST_RESOURCE_STEP, horizon);
+  fst_codec_time(codec, &resource->forecast_step);
+  if (codec->loading && fst_codec_require(codec, resource->forecast_step > 0))
+    resource->forecaster = fst_forecaster_new(resource->forecast_step, horizon);
   if (fst_codec_allocated(codec, resource->forecaster))
     fst_forecaster_codec(resource->forecaster, codec);
 }

@@ -2,6 +2,7 @@
  */
 #pragma once
 
+#include "core/base/array.h"
 #include "core/config/config.h"
 #include "core/findings/rise.h"
 #include "core/forecast/forecaster.h"
@@ -48,6 +49,7 @@ void fst_gauge_instance(const fst_frame *frame, const fst_cell *cell,
 typedef struct {
   char *instance;
   fst_forecaster *forecaster; /* only for those that may need one */
+  fst_time forecast_step;     /* that of History, if it was made from that */
   fst_time heard;
   fst_time dropped;  /* when it was first seen, or last fell */
   fst_levels levels; /* of the share */
@@ -59,8 +61,10 @@ typedef struct {
   bool filling;
 } fst_resource;
 
-/* The step of all forecasters, so that History and a daemon agree on it. */
-#define FST_RESOURCE_STEP (5 * FST_MINUTE)
+/* How often resources are read, in a fleet of this step. */
+static inline fst_time fst_resource_period(fst_time step) {
+  return FST_MAX(step, step < 10 * FST_SECOND ? 5 * FST_SECOND : FST_MINUTE);
+}
 
 /* "/var/log", "memory" */
 void fst_resource_append_name(const fst_resource *resource, const char *metric,

@@ -22,7 +22,8 @@ enum { FEWEST = 3, SMALLEST_PART = 6, DEEPEST = 3 };
 typedef struct {
   fst_profile *profile;
   char role[FST_ROLE_SIZE]; /* so far; empty while its name is of no help */
-  double key;               /* to sort by */
+  bool by_levels;
+  double key; /* to sort by */
 } member;
 
 typedef struct {
@@ -38,7 +39,7 @@ static bool is_generated(const char *word, size_t length) {
                         !isdigit((unsigned char)word[i - 1]);
     vowels += !!strchr("aeiouy", word[i]);
   }
-  return isdigit((unsigned char)*word) || changes > 2 ||
+  return isdigit((unsigned char)*word) || changes > (vowels > 1 ? 3 : 2) ||
          (length >= 5 && strspn(word, "0123456789abcdef") >= length) ||
          (length == 5 && !vowels && changes > 1);
 }
@@ -52,7 +53,7 @@ void fst_name_stem(const char *host, char stem[FST_ROLE_SIZE]) {
     if (length >= 8 && is_generated(word, length))
       break;
     size_t kept = length;
-    if (kept > 2 && isdigit((unsigned char)word[kept - 2]))
+    if (kept > 3 && isdigit((unsigned char)word[kept - 2]))
       kept--; /* "web3a" */
     while (kept && isdigit((unsigned char)word[kept - 1]))
       kept--;
@@ -104,15 +105,17 @@ static size_t fewest_in_part(group all) {
 }
 
 /* Parts those that run an application from those that do not. */
-static bool split_by_application(group all, const fst_profile_keys *keys) {
+static bool split_by_application(group all, const fst_profile_keys *keys,
+                                 bool remainder) {
   size_t best = 0, most = 0;
-  bool named = *all.items->role;
+  /* What is left of the nameless may be named for what they all run. */
+  size_t without = *all.items->role ? fewest_in_part(all) : !remainder;
   for (size_t bit = 0; bit < fst_names_end(keys->applications); bit++) {
     size_t count = 0;
     for (size_t i = 0; i < all.count; i++)
       count += all.items[i].profile->applications >> bit & 1;
     if (count > most && count >= fewest_in_part(all) &&
-        count + (named ? fewest_in_part(all) : 1) <= all.count) {
+        count + without <= all.count) {
       best = bit;
       most = count;
     }
@@ -177,7 +180,7 @@ static size_t find_gap(group all, size_t fewest, double *scratch) {
 }
 
 /* The smaller side is named for how it differs. */
-static bool split_by_level(group all, const fst_profile_keys *keys,
+static void split_by_level(group all, const fst_profile_keys *keys,
                            double *scratch) {
   for (size_t level = 0; level < fst_names_end(keys->levels); level++) {
     const char *metric = fst_names_get(keys->levels, level);
@@ -188,11 +191,12 @@ static bool split_by_level(group all, const fst_profile_keys *keys,
       continue;
     const char *words = fst_familiar_find(metric).words;
     bool high = 2 * at >= known.count;
-    extend_role(high ? tail(known, at) : head(known, at),
-                high ? "high " : "low ", words ? words : metric);
-    return true;
+    group part = high ? tail(known, at) : head(known, at);
+    extend_role(part, high ? "high " : "low ", words ? words : metric);
+    for (size_t i = 0; i < part.count; i++)
+      part.items[i].by_levels = true;
+    return;
   }
-  return false;
 }
 
 /* Whether most levels are close together across the hosts. */
@@ -209,8 +213,9 @@ static bool are_alike(group all) {
   return votes > 0;
 }
 
-static void split(group all, const fst_profile_keys *keys, double *scratch) {
-  if (all.count > FEWEST && !split_by_application(all, keys))
+static void split(group all, const fst_profile_keys *keys, bool remainder,
+                  double *scratch) {
+  if (all.count >= FEWEST && !split_by_application(all, keys, remainder))
     split_by_level(all, keys, scratch);
 }
 
@@ -255,13 +260,15 @@ int fst_group_hosts(fst_profile *const *profiles, size_t count,
         for (size_t i = 0; i < peers.count; i++)
           *peers.items[i].role = '\0';
       else if (depth && depth <= DEEPEST)
-        split(peers, keys, scratch);
+        split(peers, keys, depth > 1, scratch);
       else if (depth && !*peers.items->role)
         name_the_rest(peers);
     }
   }
-  for (size_t i = 0; i < all.count; i++)
+  for (size_t i = 0; i < all.count; i++) {
     strcpy(all.items[i].profile->role, all.items[i].role);
+    all.items[i].profile->by_levels = all.items[i].by_levels;
+  }
   free(all.items);
   free(scratch);
   return status;

@@ -221,11 +221,12 @@ static int make_list(fst_roles *roles, const fst_frame *frame) {
   qsort(sorted, hosts, sizeof *sorted, compare);
   for (size_t i = 0; i < hosts; i++) {
     if (!i || strcmp(sorted[i].role, sorted[i - 1].role) != 0)
-      roles->items[count++] =
-          (fst_role){sorted[i].role, true, 0, &roles->hosts[i]};
+      roles->items[count++] = (fst_role){
+          .name = sorted[i].role, .learned = true, .hosts = &roles->hosts[i]};
     const fst_profile *profile =
         fst_host_table_at(&roles->profiles, sorted[i].host);
     roles->items[count - 1].learned &= !profile->given;
+    roles->items[count - 1].by_levels |= profile->by_levels;
     roles->items[count - 1].host_count++;
     roles->hosts[i] = sorted[i].host;
     roles->of_host[sorted[i].host] = count - 1;
@@ -304,6 +305,8 @@ static void code_profile(void *item, fst_codec *codec, void *context) {
   fst_text_clean(learned);
   if (!profile->given && *learned)
     strcpy(profile->role, learned);
+  fst_codec_bool(codec, &profile->by_levels);
+  profile->by_levels &= !profile->given;
   FST_CODEC(codec, profile->applications);
   FST_CODEC_ARRAY(codec, profile->levels, FST_PROFILE_LEVELS);
   FST_CODEC(codec, profile->hours);
