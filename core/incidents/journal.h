@@ -54,8 +54,6 @@ int fst_journal_commit(fst_journal *journal, int status, fst_error *error);
 int fst_journal_put(fst_journal *journal, const char *fleet,
                     const fst_incident *incident, fst_error *error);
 
-typedef enum { FST_NOTE_LABEL, FST_NOTE_FALSE } fst_note_kind;
-
 /* "" takes the note away. */
 int fst_journal_note(fst_journal *journal, int64_t id, fst_note_kind kind,
                      const char *text, fst_error *error);

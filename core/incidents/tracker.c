@@ -99,7 +99,7 @@ static held *find(const fst_tracker *tracker, int64_t id) {
   return NULL;
 }
 
-fst_incident *fst_tracker_find(const fst_tracker *tracker, int64_t id) {
+const fst_incident *fst_tracker_find(const fst_tracker *tracker, int64_t id) {
   held *own = find(tracker, id);
   return own ? &own->incident : NULL;
 }
@@ -411,13 +411,13 @@ static void follow_slos(fst_tracker *tracker) {
     if (!from)
       continue;
     const char *name = fst_host_table_name(&tracker->slos, i);
-    fst_incident *incident = fst_tracker_find(tracker, from->incident);
+    held *own = find(tracker, from->incident);
     if (from->seen != tracker->now) {
       fst_host_table_remove(&tracker->slos, name);
       continue;
     }
-    if (incident)
-      count_spending(tracker, from, name, incident);
+    if (own)
+      count_spending(tracker, from, name, &own->incident);
     if (!from->alerting)
       from->incident = 0;
   }
@@ -484,7 +484,9 @@ static void follow_series(fst_tracker *tracker, held *own) {
   }
 }
 
-void fst_tracker_end_step(fst_tracker *tracker, fst_finding_list findings) {
+const fst_incident *fst_tracker_end_step(fst_tracker *tracker,
+                                         fst_finding_list findings) {
+  const fst_incident *ended_false = NULL;
   follow_slos(tracker);
   for (size_t i = 0; i < tracker->count; i++) {
     held *own = tracker->held[i];
@@ -494,6 +496,8 @@ void fst_tracker_end_step(fst_tracker *tracker, fst_finding_list findings) {
     if (!incident->to)
       note_findings(tracker, own, findings);
     end_if_recovered(tracker, own, tracker->now);
+    if (incident->is_false && incident->to == tracker->now)
+      ended_false = incident;
     fst_time last = incident->to + STEPS_AFTER * tracker->frame->step;
     if (!incident->to || tracker->now <= last)
       follow_series(tracker, own);
@@ -503,6 +507,7 @@ void fst_tracker_end_step(fst_tracker *tracker, fst_finding_list findings) {
     own->changed |= own->finished || tracker->now - own->saved >= SAVE_EVERY;
   }
   tracker->frame = NULL;
+  return ended_false;
 }
 
 void fst_tracker_save(fst_tracker *tracker,
@@ -519,6 +524,19 @@ void fst_tracker_save(fst_tracker *tracker,
     else
       i++;
   }
+}
+
+void fst_tracker_note(fst_tracker *tracker, int64_t id, fst_note_kind kind,
+                      const char *text) {
+  held *own = find(tracker, id);
+  if (own && kind == FST_NOTE_FALSE)
+    own->incident.is_false = text;
+  fst_known_incident *known = fst_known_find(&tracker->known, id);
+  if (!known)
+    return;
+  char *note = kind == FST_NOTE_LABEL ? known->label : known->false_reason;
+  copy_name(note, FST_LABEL_SIZE, text);
+  fst_text_clean(note);
 }
 
 static bool overlaps_known(const fst_known *known, size_t count,

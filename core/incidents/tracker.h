@@ -18,7 +18,11 @@ int fst_tracker_take_slo(fst_tracker *tracker, const fst_slo_config *slo,
                          fst_outlooks outlooks, const fst_alarm *alarms,
                          bool maintenance);
 void fst_tracker_take_state(fst_tracker *tracker, int state, const char *name);
-void fst_tracker_end_step(fst_tracker *tracker, fst_finding_list findings);
+
+/* Returns an incident that has now ended, and was marked as false while it was
+ * open; or NULL. */
+const fst_incident *fst_tracker_end_step(fst_tracker *tracker,
+                                         fst_finding_list findings);
 
 /* Also between steps. Gives the notice its incident and what that is like,
  * which is valid until the next call. Without memory, it has none. */
@@ -41,7 +45,13 @@ void fst_tracker_share_ids(fst_tracker *tracker, int64_t *last_id);
 fst_known *fst_tracker_known(fst_tracker *tracker);
 
 /* NULL unless it is open, or not yet saved. */
-fst_incident *fst_tracker_find(const fst_tracker *tracker, int64_t id);
+const fst_incident *fst_tracker_find(const fst_tracker *tracker, int64_t id);
+
+typedef enum { FST_NOTE_LABEL, FST_NOTE_FALSE } fst_note_kind;
+
+/* Notes what a person said of an incident. NULL takes that back. */
+void fst_tracker_note(fst_tracker *tracker, int64_t id, fst_note_kind kind,
+                      const char *text);
 
 /* Takes over the incidents that `past` found in History, but for those at the
  * time of a known one. */
