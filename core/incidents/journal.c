@@ -440,8 +440,8 @@ int fst_journal_list(fst_journal *journal, const fst_journal_query *query,
   int status = each_row(
       journal,
       prepare(journal,
-              "SELECT " COLUMNS
-              ", summary FROM incident WHERE (?1 IS NULL OR fleet = ?1)"
+              "SELECT " COLUMNS ", iif(?8, detail, summary) FROM incident "
+              "WHERE (?1 IS NULL OR fleet = ?1)"
               " AND (?2 IS NULL OR summary ->> 'slo' = ?2 OR ?2 IN (SELECT "
               "value ->> 'name' FROM json_each(summary, '$.slos')))"
               " AND (?3 IS NULL OR summary ->> 'host' = ?3 OR ?3 IN (SELECT "
@@ -453,9 +453,10 @@ int fst_journal_list(fst_journal *journal, const fst_journal_query *query,
               " AND (?5 IS NULL OR ended IS NULL OR ended >= ?5) AND (?6 IS "
               "NULL OR began <= ?6)"
               " ORDER BY began DESC, id DESC LIMIT ?7",
-              "sssstti", query->fleet, query->slo, query->host, query->words,
+              "ssssttii", query->fleet, query->slo, query->host, query->words,
               query->from, query->to,
-              query->most ? (int64_t)query->most : (int64_t)-1),
+              query->most ? (int64_t)query->most : (int64_t)-1,
+              (int64_t)query->whole),
       write_incident, &to, error);
   fst_json_end_array(json);
   sqlite3_finalize(to.other);

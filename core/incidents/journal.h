@@ -30,6 +30,7 @@ typedef struct {
   const char *words; /* in its label, reason, messages or causes */
   fst_time from, to; /* it overlaps this; 0 is no bound */
   size_t most;
+  bool whole; /* each with all that fst_journal_get gives */
 } fst_journal_query;
 
 /* Adds the array "incidents", newest first, to the open object. */
