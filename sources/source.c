@@ -1,6 +1,6 @@
 #include "sources/reader.h"
 
-#include "sources/lookalikes.h"
+#include "core/base/lookalikes.h"
 
 #include <fnmatch.h>
 #include <stdlib.h>
@@ -111,6 +111,17 @@ fst_series_origin fst_source_origin(const fst_source *source, size_t series) {
                                           : (fst_series_origin){0};
 }
 
+static void report_lookalikes(const fst_source *source, const fst_names *names,
+                              const char *what) {
+  fst_lookalikes found = fst_lookalikes_find(names);
+  if (found.count)
+    fst_log(&source->options.logger, FST_LOG_WARNING,
+            "%s: these differ only in case, spaces or accents, and count as "
+            "two %s: \"%.100s\" and \"%.100s\"%s",
+            source->name, what, found.first, found.second,
+            found.count > 1 ? "; so do others" : "");
+}
+
 int fst_source_read(fst_source *source, const fst_batch **batch,
                     fst_error *error) {
   fst_batch *filled = source->batch;
@@ -119,7 +130,8 @@ int fst_source_read(fst_source *source, const fst_batch **batch,
   if (status < 0)
     return name_failure(source, status, error);
   if (!filled->count) {
-    fst_lookalikes_report(source);
+    report_lookalikes(source, filled->hosts, "hosts");
+    report_lookalikes(source, filled->series, "metrics");
     return 0;
   }
   filled->complete_until = FST_MAX(filled->samples[filled->count - 1].time, 1);

@@ -389,7 +389,7 @@ int cli_input_frames(cli_input *input,
     const fst_batch *batch;
     status = more = fst_source_read(input->source, &batch, error);
     if (more > 0)
-      fst_framer_add(framer, batch);
+      fst_framer_lend(framer, batch);
     else
       fst_framer_flush(framer);
     if (status >= 0)
