@@ -20,14 +20,16 @@ fst_fleet *fst_fleet_new(const fst_fleet_config *config, fst_logger logger) {
       .samples = fst_host_samples_new(),
       .baseline = config->slo_count ? fst_baseline_new(config) : NULL,
       .findings = fst_findings_new(config),
+      .tracker = fst_tracker_new(config),
       .states = config->states.enable ? fst_states_new(config) : NULL,
       .outages = fst_outages_new(config),
       .rebuild_seconds = NAN,
       .state = -1,
       .notices = {.most = LATEST_NOTICES},
       .open = {.most = MOST_OPEN_ALERTS}};
-  bool made = fleet->roles && fleet->outages && fleet->samples &&
-              fleet->findings && (fleet->baseline || !config->slo_count) &&
+  bool made = fleet->tracker && fleet->roles && fleet->outages &&
+              fleet->samples && fleet->findings &&
+              (fleet->baseline || !config->slo_count) &&
               (fleet->states || !config->states.enable);
   fst_objective *added;
   for (size_t i = 0; made && i < config->slo_count; i++)
@@ -52,6 +54,7 @@ void fst_fleet_free(fst_fleet *fleet) {
   fst_baseline_free(fleet->baseline);
   fst_inputs_release(&fleet->inputs);
   fst_findings_free(fleet->findings);
+  fst_tracker_free(fleet->tracker);
   fst_states_free(fleet->states);
   fst_outages_free(fleet->outages);
   fst_silences_release(&fleet->silences);
@@ -128,6 +131,35 @@ static int step_states(fst_fleet *fleet, fst_results *results,
   return status;
 }
 
+fst_tracker *fst_fleet_tracker(const fst_fleet *fleet) {
+  return fleet->tracker;
+}
+
+int fst_fleet_excuse(fst_fleet *fleet, fst_time from, fst_time to,
+                     bool excused) {
+  int status = 0;
+  for (size_t i = 0; i < fleet->objective_count && from < to && status >= 0;
+       i++)
+    status = fst_slo_excuse(fleet->objectives[i]->slo, NULL, from, to, excused);
+  return status;
+}
+
+static int announce_and_track(fst_delivery *to, const fst_results *results) {
+  fst_fleet *fleet = to->fleet;
+  if (!(fleet->stages & FST_STAGE_SLOS))
+    return fst_announce(to, results);
+  /* The notices matter more than their incident. */
+  fst_track_results(
+      fleet->tracker, results,
+      (fst_causes){.baseline = fleet->baseline, .roles = fleet->roles});
+  int status = fst_announce(to, results);
+  const fst_incident *ended =
+      fst_tracker_end_step(fleet->tracker, fst_findings_all(fleet->findings));
+  return ended && status >= 0 ? fst_fleet_excuse(fleet, ended->trouble_from,
+                                                 ended->trouble_to, true)
+                              : status;
+}
+
 int fst_fleet_step(fst_fleet *fleet, const fst_frame *frame,
                    const fst_sink *sink) {
   note_frame(fleet, frame);
@@ -153,7 +185,7 @@ int fst_fleet_step(fst_fleet *fleet, const fst_frame *frame,
   if (status >= 0 && sink->results)
     status = sink->results(sink->context, &results);
   if (status >= 0)
-    status = fst_announce(&to, &results);
+    status = announce_and_track(&to, &results);
   if (status >= 0 && !fleet->deferred)
     status = fst_fleet_train(fleet, NULL);
   return FST_MIN(status, 0);

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/base/log.h"
-#include "core/engine/results.h"
+#include "core/engine/incidents.h"
 #include "core/engine/silences.h"
 
 typedef struct fst_fleet fst_fleet;
@@ -51,6 +51,12 @@ int fst_fleet_close_alerts(fst_fleet *fleet, fst_time now,
 
 /* A template's SLO ends without the usual wait, once its metrics are gone. */
 void fst_fleet_retire_slo(fst_fleet *fleet, const char *name);
+
+fst_tracker *fst_fleet_tracker(const fst_fleet *fleet);
+
+/* Takes [from, to) out of every SLO's budget and training, or puts it back. */
+int fst_fleet_excuse(fst_fleet *fleet, fst_time from, fst_time to,
+                     bool excused);
 
 /* Forgets what was learned before `since`. */
 void fst_fleet_relearn(fst_fleet *fleet, fst_time since);

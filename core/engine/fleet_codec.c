@@ -234,6 +234,7 @@ static void code_alerts(fst_delivery *to, fst_codec *codec) {
   FST_SECTION(codec, "states", 2, fst_state_alerts_codec(fleet, codec));
   FST_SECTION(codec, "findings", 2, fst_findings_codec(fleet->findings, codec));
   FST_SECTION(codec, "outages", 2, fst_outages_codec(fleet->outages, codec));
+  FST_SECTION(codec, "incidents", 2, fst_tracker_codec(fleet->tracker, codec));
   FST_GROUP(codec, "slos", code_all_slo_alerts(to, codec));
 }
 

@@ -20,9 +20,12 @@ void fst_note_sent(fst_fleet *fleet, const fst_notice *notice) {
     fst_records_add(&fleet->open, &kept);
 }
 
-int fst_deliver(void *delivery, const fst_notice *notice) {
+int fst_deliver(void *delivery, const fst_notice *given) {
   const fst_delivery *to = delivery;
   fst_fleet *fleet = to->fleet;
+  fst_notice copy = *given, *notice = &copy;
+  if (fleet->stages & FST_STAGE_SLOS)
+    fst_tracker_take_notice(fleet->tracker, notice);
   fst_objective *objective = notice->kind == FST_NOTICE_SLO
                                  ? fst_objective_find(fleet, notice->slo)
                                  : NULL;

@@ -51,6 +51,7 @@ struct fst_fleet {
   fst_inputs inputs;      /* of the SLOs' predictions */
   fst_findings *findings;
   bool findings_warmed;
+  fst_tracker *tracker; /* of incidents */
 
   /* The configuration's, in its order, and then the templates' as they came. */
   fst_objective **objectives;

@@ -146,6 +146,7 @@ static void hand_over(history_job *history) {
     fst_findings_adopt(live->findings, past->findings);
   if (history->slo_span)
     hand_over_slos(live, past);
+  fst_tracker_adopt(live->tracker, past->tracker);
   for (size_t i = 0; i < live->objective_count; i++)
     live->objectives[i]->warmed = true;
   live->warmed_templates = fst_templates_digest(live->config);

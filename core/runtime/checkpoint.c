@@ -206,6 +206,12 @@ static void describe_troubles(const fst_checkpoint *checkpoint,
     if (failure && strcmp(failure, last) != 0)
       fst_json_string(json, NULL, last = failure);
   }
+  fst_error error;
+  if (checkpoint->journal &&
+      fst_journal_writer_failure(checkpoint->journal, &error)) {
+    fst_error_prefix(&error, "cannot write the journal");
+    fst_json_string(json, NULL, error.message);
+  }
   if (*checkpoint->longer_step.message)
     fst_json_string(json, NULL, checkpoint->longer_step.message);
   fst_json_end_array(json);

@@ -2,6 +2,7 @@
  * engine's thread uses it. */
 #pragma once
 
+#include "core/runtime/journal_writer.h"
 #include "core/runtime/live_fleet.h"
 #include "core/runtime/store.h"
 
@@ -15,7 +16,8 @@ typedef struct {
   fst_live_fleet
       *fleets; /* one for each fleet, at zero until they are restored */
 
-  fst_time started; /* by the wall */
+  fst_journal_writer *journal; /* set once the fleets are restored */
+  fst_time started;            /* by the wall */
   /* What has changed since its file was written. */
   bool models_stale, status_stale, report_stale;
   bool models_urgent;

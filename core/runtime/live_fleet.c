@@ -92,6 +92,20 @@ static void retire(fst_live_fleet *live, const char *host) {
                    : "is retired");
 }
 
+static void note_incident(fst_live_fleet *live, const fst_request *request) {
+  fst_tracker *tracker = fst_fleet_tracker(live->fleet);
+  bool is_label = request->kind == FST_REQUEST_LABEL;
+  fst_tracker_note(tracker, request->incident,
+                   is_label ? FST_NOTE_LABEL : FST_NOTE_FALSE, request->text);
+  const fst_incident *open = fst_tracker_find(tracker, request->incident);
+  if (!is_label && fst_fleet_excuse(live->fleet, request->time,
+                                    open ? open->trouble_to : request->until,
+                                    request->text) < 0)
+    fst_log(&live->logger, FST_LOG_ERROR,
+            "fleet %s: out of memory for an incident's note",
+            live->config->name);
+}
+
 void fst_live_fleet_obey(fst_live_fleet *live, const fst_request *request) {
   live->alerts_changed = true;
   switch (request->kind) {
@@ -103,6 +117,10 @@ void fst_live_fleet_obey(fst_live_fleet *live, const fst_request *request) {
       retire(live, request->host);
     if (request->slo)
       fst_fleet_retire_slo(live->fleet, request->slo);
+    break;
+  case FST_REQUEST_LABEL:
+  case FST_REQUEST_FALSE:
+    note_incident(live, request);
     break;
   case FST_REQUEST_RELEARN:
     fst_fleet_relearn(live->fleet, request->time);

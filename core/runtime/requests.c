@@ -19,7 +19,9 @@ enum { VERSION = 2, LARGEST_REQUEST = 4096 };
 
 static const char *const keys[] = {[FST_REQUEST_SILENCE] = "silence_until",
                                    [FST_REQUEST_RELEARN] = "relearn_since",
-                                   [FST_REQUEST_RETIRE] = "retired_at"};
+                                   [FST_REQUEST_RETIRE] = "retired_at",
+                                   [FST_REQUEST_LABEL] = "label_from",
+                                   [FST_REQUEST_FALSE] = "false_from"};
 
 int fst_request_leave(const char *folder, const fst_request *request,
                       char path[FST_PATH_SIZE], fst_error *error) {
@@ -33,6 +35,10 @@ int fst_request_leave(const char *folder, const fst_request *request,
   fst_json_string(json, "host", request->host);
   fst_json_string(json, "slo", request->slo);
   fst_json_string(json, "text", request->text);
+  if (request->incident) {
+    fst_json_number(json, "incident", request->incident);
+    fst_json_time(json, "until", request->until);
+  }
   fst_json_end_object(json);
   const char *text = fst_json_finish(json);
   snprintf(path, FST_PATH_SIZE, "%s/request-%014" PRId64 "-%ld.json", folder,
@@ -55,12 +61,16 @@ static int understand(yajl_val tree, fst_request *request, fst_error *error) {
     double time = fst_json_get_number(tree, keys[kind]) * FST_SECOND;
     if (version >= 1 && version <= VERSION && time >= 0 &&
         time <= FST_TIME_MAX) {
-      *request = (fst_request){.kind = kind,
-                               .time = llround(time),
-                               .fleet = given(tree, "fleet"),
-                               .host = given(tree, "host"),
-                               .slo = given(tree, "slo"),
-                               .text = given(tree, "text")};
+      *request = (fst_request){
+          .kind = kind,
+          .time = llround(time),
+          .fleet = given(tree, "fleet"),
+          .host = given(tree, "host"),
+          .slo = given(tree, "slo"),
+          .text = given(tree, "text"),
+          .incident = llround(
+              fmin(fmax(fst_json_get_number(tree, "incident"), 0), 1e18)),
+          .until = fst_json_get_time(tree, "until")};
       return 0;
     }
   }

@@ -9,7 +9,9 @@
 typedef enum {
   FST_REQUEST_SILENCE,
   FST_REQUEST_RELEARN,
-  FST_REQUEST_RETIRE
+  FST_REQUEST_RETIRE,
+  FST_REQUEST_LABEL, /* these two are undone by one without a text */
+  FST_REQUEST_FALSE
 } fst_request_kind;
 
 typedef struct {
@@ -17,6 +19,8 @@ typedef struct {
   fst_time time;     /* silence: until then, by the wall; relearn: since then */
   const char *fleet; /* NULL: all */
   const char *host, *slo, *text; /* may be NULL */
+  int64_t incident;
+  fst_time until; /* false: its trouble ran from `time` until then */
 } fst_request;
 
 /* `path` gets the file's name. The daemon removes it when it takes it. */

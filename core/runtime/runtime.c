@@ -22,6 +22,7 @@ struct fst_runtime {
 
   /* The engine thread's. */
   fst_store *store;
+  fst_journal_writer *journal;
   fst_live_fleet *fleets;
   fst_checkpoint checkpoint;
   fst_trainer *trainer; /* NULL under Synchronous */
@@ -169,7 +170,22 @@ static void obey(void *context, const fst_request *request) {
     if (!request->fleet || strcmp(request->fleet, live->config->name) == 0)
       fst_live_fleet_obey(live, request);
   }
-  runtime->checkpoint.models_urgent |= request->kind != FST_REQUEST_SILENCE;
+  if (request->incident)
+    fst_journal_writer_note(runtime->journal, request->incident,
+                            request->kind == FST_REQUEST_LABEL ? FST_NOTE_LABEL
+                                                               : FST_NOTE_FALSE,
+                            request->text ? request->text : "");
+  runtime->checkpoint.models_urgent |= request->kind != FST_REQUEST_SILENCE &&
+                                       request->kind != FST_REQUEST_LABEL;
+}
+
+static void journal_incidents(fst_runtime *runtime) {
+  for (size_t i = 0; i < runtime->config->fleet_count; i++) {
+    fst_live_fleet *live = &runtime->fleets[i];
+    fst_journal_writer_take(runtime->journal, live->config->name,
+                            fst_fleet_tracker(live->fleet),
+                            fst_framer_closed_until(live->framer));
+  }
 }
 
 static void *run(void *context) {
@@ -184,6 +200,7 @@ static void *run(void *context) {
     if (!backlog)
       take_in(runtime);
     backlog = close_steps(runtime);
+    journal_incidents(runtime);
     fst_checkpoint_update(&runtime->checkpoint);
     if (!backlog)
       fst_worker_rest(&runtime->engine, fst_runtime_tick(runtime));
@@ -199,6 +216,7 @@ static void *deliver(void *context) {
 }
 
 static void free_runtime(fst_runtime *runtime) {
+  fst_journal_writer_free(runtime->journal);
   for (size_t i = 0; runtime->fleets && i < runtime->config->fleet_count; i++)
     fst_live_fleet_release(&runtime->fleets[i]);
   free(runtime->fleets);
@@ -231,8 +249,13 @@ static int prepare(fst_runtime *runtime, const fst_services *services,
                                          .outbox = runtime->outbox,
                                          .sinks = runtime->sinks,
                                          .fleets = runtime->fleets};
-  if (fst_checkpoint_restore(&runtime->checkpoint) < 0)
+  if (fst_checkpoint_restore(&runtime->checkpoint) < 0 ||
+      !(runtime->journal = fst_journal_writer_new(config, runtime->logger)))
     return fst_fail_memory(error);
+  runtime->checkpoint.journal = runtime->journal;
+  for (size_t i = 0; i < config->fleet_count; i++)
+    fst_journal_writer_attach(runtime->journal, config->fleets[i].name,
+                              fst_fleet_tracker(runtime->fleets[i].fleet));
   for (size_t i = 0; i < config->fleet_count; i++)
     runtime->fleets[i].history =
         fst_warm_start_job(runtime->fleets[i].fleet, services->read_history);
@@ -256,6 +279,8 @@ static int start_helpers(fst_runtime *runtime) {
   int status = fst_pollers_start(runtime->pollers);
   if (status == 0)
     status = fst_sinks_start(runtime->sinks);
+  if (status == 0)
+    status = fst_journal_writer_start(runtime->journal);
   if (status < 0 || !runtime->receiver)
     return status;
   return fst_worker_start(&runtime->courier, "fleetstate-send", deliver,

@@ -59,7 +59,7 @@ TEST(a_mistake_is_named_with_its_line_and_its_fix) {
       {"<Fold \"q\">\n</Fold>", "line 1", "needs a Match"},
       {"Maintenance \"Sunday night\"", "Maintenance", "02:00"},
       {"# old Mac\rStep 1\r", "bare CR", "LF"},
-      {"Host \"/(a|b)**********/\"", "Host", "one is enough"},
+      {"Host \"/((a{255}){255}){255}/\"", "Host", "large"},
       {"DataDir \"open", "line 1", "quote"}};
   for (size_t i = 0; i < FST_COUNT(cases); i++) {
     fst_config *config = fst_config_new();
