@@ -5,19 +5,21 @@
 #include "sources/prometheus/query.h"
 #include "sources/reader.h"
 
+#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_SAVED_POINTS = 30000000 };
+enum { MOST_SAVED_POINTS = 30000000, RETRY_SLICES = 20, SLICE_MS = 100 };
 
 typedef struct {
   fst_prometheus_config config; /* only `url` and `flagged` are owned */
   fst_lines flagged;            /* the queries of the command line */
   fst_client *client;           /* NULL for a saved answer */
   fst_time first, next, last;
-  fst_batch page; /* its names are those of the source's batch */
-  size_t given;   /* samples of it */
+  fst_time patience; /* with a server that fails */
+  fst_batch page;    /* its names are those of the source's batch */
+  size_t given;      /* samples of it */
 } reader;
 
 static void close_reader(void *context) {
@@ -27,6 +29,19 @@ static void close_reader(void *context) {
   free(from->config.url);
   free(from->page.samples);
   free(from);
+}
+
+static int fetch_patiently(const fst_source *source, reader *from,
+                           fst_error *error) {
+  const fst_cancel *cancel = source->options.cancel;
+  fst_time end = fst_steady_time() + from->patience;
+  int status;
+  while ((status = fst_client_fetch(from->client, &from->next, from->last,
+                                    &from->page, error)) == -EAGAIN &&
+         fst_steady_time() < end)
+    for (int slice = 0; slice < RETRY_SLICES && !fst_cancelled(cancel); slice++)
+      poll(NULL, 0, SLICE_MS);
+  return status;
 }
 
 static int fetch_page(fst_source *source, reader *from, fst_error *error) {
@@ -41,7 +56,7 @@ static int fetch_page(fst_source *source, reader *from, fst_error *error) {
   page->types = batch->types;
   page->type_capacity = batch->type_capacity;
   from->given = 0;
-  status = fst_client_fetch(from->client, &from->next, from->last, page, error);
+  status = fetch_patiently(source, from, error);
   batch->types = page->types;
   batch->type_capacity = page->type_capacity;
   if (status < 0 || from->next <= from->last)
@@ -160,6 +175,8 @@ static void choose_span(fst_source *source, reader *from) {
 static int open_servers(fst_source *source, reader *from, fst_error *error) {
   choose_span(source, from);
   bool named = strstr(source->path, "://");
+  /* After a reboot, the server may start later than the daemon. */
+  from->patience = named ? 0 : FST_MINUTE;
   from->client = fst_client_new(
       &(fst_client_options){source->interval, source->options.cancel,
                             source->options.logger, .tolerant = !named});

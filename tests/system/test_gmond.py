@@ -146,6 +146,7 @@ def test_a_notification_reaches_syslog_a_command_and_ganglia_web(site, server):
     assert gmond.log().count("took no event") == 1 and "Events are readonly" in gmond.log()
 
 
+@pytest.mark.slow
 def test_templates_ratios_findings_and_alertmanager(site, server, stack):
     def values(when, node):
         past = when - START

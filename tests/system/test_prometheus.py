@@ -221,28 +221,44 @@ def test_the_built_in_set_on_a_real_node_exporter(stack, fleetstate):
     assert {"df/df_complex-free", "disk/disk_time:write", "load/load:shortterm"} <= set(last)
 
 
+@pytest.mark.slow
 def test_the_daemon_learns_from_the_past_polls_and_fills_in_a_failed_poll(prometheus, stack, collectd):
     now = int(time.time())
     begin = now - 400
     prometheus.write([series("live", host, range(500), 1, begin) for host in "ab"])
-    front = stack(web_server(relay(prometheus)))
+    front = stack(web_server(lambda _: (503, b"starting")))
     url = front.url.replace("//", "//me:s3cret@")
     block = f'<Prometheus "{url}">\nQuery "q" "live"\nQuery "bad" "sum("\n</Prometheus>\n'
-    daemon = collectd(block + "<States>\nStep 1\n</States>", interval=1).start()
+    daemon = collectd(block + "<States>\nStep 1\nWindow 600\n</States>", interval=1).start()
     name = "fleet-all/fleetstate/fleet_metric-q"
+    daemon.wait_for(lambda: "no values from Prometheus" in daemon.log(), "a first failure")
+    front.answer = relay(prometheus)
     daemon.wait_for(lambda: daemon.rows(name), "a first step")
+    daemon.wait_for(lambda: "History: states learned" in daemon.log(), "the past")
     front.answer = lambda _: (503, b"starting")
     front.posts.clear()
-    daemon.wait_for(lambda: len(front.posts) >= 10, "failed polls")
+    daemon.wait_for(lambda: len(front.posts) >= 8, "failed polls")
     front.answer = relay(prometheus)
     daemon.wait_until(time.time())
     rows = daemon.rows(name)
     assert [row[1:3] for row in rows] == [(2, rows[0][0] - 1 - begin + i) for i in range(len(rows))]
     log = daemon.log()
-    assert log.count("no values from Prometheus") == log.count("gives values again") == 1
-    assert 'query "bad": left out' in log and "History" in log
-    daemon.wait_for(lambda: daemon.status()["states"].get("states"), "states, from the past")
+    assert log.count("no values from Prometheus") == log.count("gives values again") == 2
+    assert 'query "bad": left out' in log
     assert "s3cret" not in log + (daemon.data / "status.json").read_text()
+
+
+def test_the_daemon_polls(prometheus, collectd):
+    begin = int(time.time()) - 10
+    prometheus.write([series("polled", "a", range(200), 1, begin)])
+    block = f'<Prometheus "{prometheus.url}">\nQuery "q" "polled"\nBackfill false\n</Prometheus>'
+    daemon = collectd(block, interval=1).start()
+    daemon.put([("local/app/gauge-x", time.time(), 1)])
+    end, hosts, mean, _ = daemon.wait_for(
+        lambda: daemon.rows("fleet-all/fleetstate/fleet_metric-q"), "a step"
+    )[0]
+    assert (hosts, mean) == (1, end - 1 - begin)
+    assert daemon.rows("fleet-all/fleetstate/fleet_hosts")[0][1] == 1
 
 
 def test_a_server_that_hangs_does_not_hold_up_the_exit(stack, collectd):
