@@ -60,7 +60,7 @@ apt_install() {
   if $ours; then as_root rm "$policy"; fi
   for service in $(comm -13 <(echo "$before") <(services_at_boot)); do
     case $service in
-    apache2 | collectd | ganglia-monitor | gmetad | mosquitto | netdata | prometheus* | rrdcached)
+    apache2 | collectd | ganglia-monitor | gmetad | mosquitto | netdata | nginx | prometheus* | rrdcached)
       as_root update-rc.d "$service" disable
       ;;
     esac
