@@ -31,7 +31,8 @@ static void choose_roles(fst_role_means *means, const fst_role_list *roles) {
   size_t *chosen = means->roles;
   for (size_t r = 0; r < roles->count; r++) {
     size_t hosts = roles->items[r].host_count, at = means->role_count;
-    if (hosts < 2)
+    /* A role that its levels define has no name that would last. */
+    if (hosts < 2 || roles->items[r].by_levels)
       continue;
     if (at < FST_COUNT(means->roles))
       means->role_count++;
