@@ -65,7 +65,8 @@ struct fst_series_baseline {
 
 /* What holds for all of a host's series in one step. */
 typedef struct {
-  bool healthy;
+  bool healthy, calm_step; /* FST_STEP_HEALTHY, FST_STEP_CALM */
+  double share;            /* of one value in a full reference */
   size_t quiet, trouble;
   size_t reference, window, least; /* numbers of values */
 } rules;
@@ -227,12 +228,25 @@ static void follow_excursion(fst_series_baseline *series, float value,
 
 static inline void observe(fst_series_baseline *series, float value,
                            const rules *now) {
+  bool outside = departs(series, value);
+  if (now->calm_step && !outside && !series->excursion_count &&
+      !series->missing && series->usual_count == now->reference) {
+    /* Nearly all values come this way, so it is learn() cut to the bone. */
+    float distance = value - series->usual.mean;
+    double deviation = series->usual.deviation;
+    series->usual.mean = flushed(series->usual.mean + now->share * distance);
+    series->usual.deviation =
+        flushed(sqrt((1 - now->share) * (deviation * deviation +
+                                         now->share * distance * distance)));
+    if (series->tail)
+      series->tail = flushed(series->tail * (1 - now->share));
+    return;
+  }
   if (series->missing) {
     if (now->quiet > series->missing)
       series->usual_gap = FST_MAX(series->usual_gap, series->missing);
     series->missing = 0;
   }
-  bool outside = departs(series, value);
   if (!now->trouble && !series->lasted)
     drop_excursion(series);
   if (now->healthy) {
@@ -333,6 +347,8 @@ int fst_host_baseline_step(fst_host_baseline *own, const fst_host *host,
   own->trouble =
       kind == FST_STEP_TROUBLE ? FST_MIN(own->trouble, UINT16_MAX) + 1 : 0;
   const rules now = {kind == FST_STEP_HEALTHY,
+                     kind == FST_STEP_CALM,
+                     1.0 / tuning->reference_samples,
                      own->quiet,
                      own->trouble,
                      tuning->reference_samples,

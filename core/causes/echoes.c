@@ -2,6 +2,7 @@
 
 #include "core/base/array.h"
 
+#include <ctype.h>
 #include <string.h>
 
 /* The least that a series keeps for departing after another, */
@@ -80,15 +81,27 @@ static void mark_followers_of_ramp(const fst_evidence *evidence,
       mark_below(&series[i], series[first].verdict.score);
 }
 
-/* Whether two names differ in their numbers alone, as those of cores do. */
-static bool are_siblings(const char *a, const char *b) {
-  size_t letters = 0;
-  for (;; a++, b++, letters++) {
-    a += strspn(a, "0123456789");
-    b += strspn(b, "0123456789");
-    if (*a != *b || !*a)
-      return *a == *b && letters >= 3;
-  }
+static bool has_any(const char *name, const char *const *words) {
+  for (; *words; words++)
+    if (strcasestr(name, *words))
+      return true;
+  return false;
+}
+
+fst_metric_traits fst_metric_traits_of(const char *name) {
+  static const char *const used[] = {"mem", "rss", "heap", NULL};
+  static const char *const spare[] = {"free",   "avail", "cache",
+                                      "buffer", "slab",  NULL};
+  char stem[256];
+  size_t length = 0;
+  for (const char *at = name; *at && length < sizeof stem; at++)
+    if (!isdigit((unsigned char)*at))
+      stem[length++] = *at;
+  return (fst_metric_traits){
+      .family =
+          length >= 3 && length < strlen(name) ? fst_hash(stem, length) | 1 : 0,
+      .memory = has_any(name, used) && !has_any(name, spare),
+      .cpu = strcasestr(name, "cpu")};
 }
 
 static bool moved_alike(const fst_judgement *a, const fst_judgement *b) {
@@ -97,19 +110,17 @@ static bool moved_alike(const fst_judgement *a, const fst_judgement *b) {
 }
 
 /* Siblings that moved alike are one cause, under the strongest's name. */
-static void mark_siblings(const fst_frame *frame, fst_ranked *series,
+static void mark_siblings(const fst_metric_traits *traits, fst_ranked *series,
                           size_t count) {
   for (size_t i = 0; i < count; i++) {
-    const char *name = frame->metrics[series[i].metric].name;
-    if (!stands_out(&series[i]) || !strpbrk(name, "0123456789"))
-      continue;
-    for (size_t j = 0; j < count; j++) {
-      const fst_judgement *own = &series[i].verdict,
-                          *other = &series[j].verdict;
-      if ((other->score > own->score ||
+    uint32_t family = traits[series[i].metric].family;
+    const fst_judgement *own = &series[i].verdict;
+    for (size_t j = 0; family && j < count && stands_out(&series[i]); j++) {
+      const fst_judgement *other = &series[j].verdict;
+      if (traits[series[j].metric].family == family &&
+          (other->score > own->score ||
            (other->score == own->score && j < i)) &&
-          moved_alike(own, other) &&
-          are_siblings(name, frame->metrics[series[j].metric].name)) {
+          moved_alike(own, other)) {
         mark(&series[i], SIBLING_WEIGHT);
         break;
       }
@@ -117,40 +128,28 @@ static void mark_siblings(const fst_frame *frame, fst_ranked *series,
   }
 }
 
-static bool is_named(const fst_frame *frame, const fst_ranked *series,
-                     const char *word) {
-  return strcasestr(frame->metrics[series->metric].name, word);
-}
-
-static bool leaks(const fst_frame *frame, const fst_evidence *evidence,
-                  const fst_ranked *series) {
-  const fst_judgement *verdict = &series->verdict;
+static bool has_grown(const fst_evidence *evidence, const fst_ranked *series) {
   double growth = is_ramp(evidence) ? LEAK_GROWTH / 4 : LEAK_GROWTH;
-  return stands_out(series) && verdict->now > (1 + growth) * verdict->usual &&
-         (is_named(frame, series, "mem") || is_named(frame, series, "rss") ||
-          is_named(frame, series, "heap")) &&
-         !is_named(frame, series, "free") &&
-         !is_named(frame, series, "avail") &&
-         !is_named(frame, series, "cache") &&
-         !is_named(frame, series, "buffer") && !is_named(frame, series, "slab");
+  return stands_out(series) &&
+         series->verdict.now > (1 + growth) * series->verdict.usual;
 }
 
 /* Memory that runs short costs CPU time, in collecting and paging, and that is
  * often the larger change. A busy CPU does not take memory. */
-static void mark_work_of_leak(const fst_frame *frame,
+static void mark_work_of_leak(const fst_metric_traits *traits,
                               const fst_evidence *evidence, fst_ranked *series,
                               size_t count) {
   size_t leak = count;
   for (size_t i = 0; i < count; i++)
     if ((leak == count ||
          series[i].verdict.score > series[leak].verdict.score) &&
-        leaks(frame, &evidence[i], &series[i]))
+        traits[series[i].metric].memory && has_grown(&evidence[i], &series[i]))
       leak = i;
   if (leak == count)
     return;
   double most = series[leak].verdict.score;
   for (size_t i = 0; i < count; i++) {
-    if (!stands_out(&series[i]) || !is_named(frame, &series[i], "cpu") ||
+    if (!stands_out(&series[i]) || !traits[series[i].metric].cpu ||
         evidence[i].lasted > evidence[leak].lasted + 1)
       continue;
     /* The leak takes the echo's place. */
@@ -160,10 +159,13 @@ static void mark_work_of_leak(const fst_frame *frame,
   }
 }
 
-void fst_mark_echoes(const fst_frame *frame, const fst_evidence *evidence,
-                     fst_ranked *series, size_t count) {
+void fst_mark_echoes(const fst_metric_traits *traits,
+                     const fst_evidence *evidence, fst_ranked *series,
+                     size_t count) {
+  if (count < 2)
+    return;
   mark_latecomers(evidence, series, count);
   mark_followers_of_ramp(evidence, series, count);
-  mark_work_of_leak(frame, evidence, series, count);
-  mark_siblings(frame, series, count);
+  mark_work_of_leak(traits, evidence, series, count);
+  mark_siblings(traits, series, count);
 }

@@ -40,6 +40,7 @@ typedef struct {
   peers *fleet, *role;        /* by metric */
   bool has_peers;             /* `role` is filled in */
   size_t (*notable)[CHANGES]; /* by metric, over the ranked hosts */
+  fst_metric_traits *traits;  /* by metric */
   size_t silent_hosts;
   double role_noise; /* how much further noise goes among the role's hosts */
   double noise;      /* the score that noise reaches among so many series */
@@ -172,7 +173,7 @@ static size_t judge_host(ranker *r, size_t host, const fst_call *call) {
                                     .echoes_host = -1, .echo_of = -1};
     r->evidence[count++] = *e;
   }
-  fst_mark_echoes(r->frame, r->evidence, r->series, count);
+  fst_mark_echoes(r->traits, r->evidence, r->series, count);
   weigh_host(r, host, call, count);
   return count;
 }
@@ -322,18 +323,21 @@ int fst_rank(const fst_causes *causes, const fst_frame *frame, int host,
               .fleet = FST_ARRAY(peers, metrics),
               .role = FST_ARRAY(peers, metrics),
               .notable = fst_array_new(metrics, sizeof *r.notable),
+              .traits = FST_ARRAY(fst_metric_traits, metrics),
               .noise = noise_among(frame, host),
               .evidence = FST_ARRAY(fst_evidence, metrics),
               .series = FST_ARRAY(fst_ranked, metrics)};
   ranking->cause_count = ranking->host_count = ranking->signature.count =
       ranking->hosts_in_calls = 0;
-  int status = r.fleet && r.role && r.notable && r.evidence && r.series &&
-                       (r.calls || !has_calls)
+  int status = r.fleet && r.role && r.traits && r.notable && r.evidence &&
+                       r.series && (r.calls || !has_calls)
                    ? fst_symptom_find(&r.symptom, causes, frame, host)
                    : -ENOMEM;
   if (status == 0 && has_calls)
     status = fst_follow_calls(&r.symptom, r.evidence, r.calls);
   if (status == 0) {
+    for (size_t i = 0; i < metrics; i++)
+      r.traits[i] = fst_metric_traits_of(frame->metrics[i].name);
     rank_roles(&r);
     group_causes(&r);
   }
@@ -342,6 +346,7 @@ int fst_rank(const fst_causes *causes, const fst_frame *frame, int host,
   free(r.fleet);
   free(r.role);
   free(r.notable);
+  free(r.traits);
   free(r.evidence);
   free(r.series);
   return status;

@@ -165,8 +165,10 @@ static held *join(fst_tracker *tracker, fst_time time) {
     own->incident.id = ++*tracker->last_id;
     own->incident.from = own->incident.updated = time;
     own->incident.limit = NAN;
-    if (tracker->state.time)
+    if (tracker->state.time) {
+      tracker->state.time = time;
       add_event(own, &tracker->state);
+    }
     fst_known_expire(&tracker->known,
                      time - tracker->fleet->whole->journal_age);
   }
@@ -194,17 +196,34 @@ static bool locate(const fst_frame *frame, const fst_cause *cause, int *host,
          (*metric = fst_frame_find_metric(frame, cause->metric)) >= 0;
 }
 
+static bool is_same_series(const fst_cause *a, const fst_cause *b) {
+  return !strcmp(a->host, b->host) && !strcmp(a->metric, b->metric);
+}
+
+/* Effects often outgrow their cause, and then the earlier list is the better.
+ */
+static bool was_overtaken(const fst_diagnosis *old, const fst_diagnosis *next) {
+  for (size_t i = 1; old->cause_count && i < next->cause_count; i++)
+    if (!strcmp(old->causes[0].metric, next->causes[i].metric))
+      return true;
+  return false;
+}
+
 static void set_causes(fst_tracker *tracker, fst_incident *incident,
                        const fst_diagnosis *diagnosis) {
   const fst_diagnosis *old = &incident->diagnosis;
   if (!diagnosis->cause_count && old->cause_count)
     return;
+  if (was_overtaken(old, diagnosis)) {
+    incident->diagnosis.signature = diagnosis->signature;
+    fst_known_compare(&tracker->known, incident);
+    return;
+  }
   fst_incident_series series[FST_MOST_CAUSES] = {0};
   for (size_t i = 0; i < diagnosis->cause_count; i++) {
     const fst_cause *cause = &diagnosis->causes[i];
     for (size_t j = 0; j < old->cause_count; j++)
-      if (!strcmp(cause->host, old->causes[j].host) &&
-          !strcmp(cause->metric, old->causes[j].metric))
+      if (is_same_series(cause, &old->causes[j]))
         series[i] = incident->series[j];
     int host, metric;
     double values[FST_BASELINE_VALUES];
