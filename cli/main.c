@@ -4,16 +4,17 @@
 
 #include <string.h>
 
-extern const cli_command cli_status, cli_check, cli_hosts, cli_silence,
-    cli_relearn, cli_retire, cli_config, cli_aggregate, cli_replay, cli_compare,
-    cli_explain, cli_states, cli_stability, cli_report, cli_graph, cli_feed,
-    cli_suggest, cli_serve, cli_findings;
+extern const cli_command cli_status, cli_check, cli_findings, cli_hosts,
+    cli_incidents, cli_incident, cli_serve, cli_silence, cli_retire,
+    cli_relearn, cli_config, cli_suggest, cli_replay, cli_compare, cli_explain,
+    cli_states, cli_stability, cli_aggregate, cli_report, cli_graph, cli_feed;
 
 static const cli_command *const commands[] = {
-    &cli_status,  &cli_check,    &cli_hosts,     &cli_silence,   &cli_retire,
-    &cli_relearn, &cli_config,   &cli_suggest,   &cli_replay,    &cli_compare,
-    &cli_explain, &cli_states,   &cli_stability, &cli_aggregate, &cli_report,
-    &cli_serve,   &cli_findings, &cli_graph,     &cli_feed};
+    &cli_status,   &cli_check,     &cli_findings,  &cli_hosts,   &cli_incidents,
+    &cli_incident, &cli_serve,     &cli_silence,   &cli_retire,  &cli_relearn,
+    &cli_config,   &cli_suggest,   &cli_replay,    &cli_compare, &cli_explain,
+    &cli_states,   &cli_stability, &cli_aggregate, &cli_report,  &cli_graph,
+    &cli_feed};
 
 static void print_commands(FILE *file) {
   fputs("usage: fleetstate COMMAND [options]\n\n", file);
