@@ -93,7 +93,7 @@ static int print_text(yajl_val findings, yajl_val fleet, bool all) {
            fst_duration_text(watched).text);
   print_some(lines.items, lines.open, all ? SIZE_MAX : MOST_OPEN_LINES);
   if (watched && watched < 2 * FST_DAY)
-    puts("It takes 6h to find what is odd, 26h for the unusual, and 2d for "
+    puts("It takes 12h to find what is odd, 26h for the unusual, and 2d for "
          "what grows.");
   if (lines.count > lines.open)
     puts("\nEnded:");

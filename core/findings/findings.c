@@ -18,7 +18,6 @@ typedef struct {
   fst_tracks tracks;
   fst_gauges gauges;
   fst_time ticked; /* the end of the last tick, or 0 */
-  fst_time tick;
   fst_time watched;
   double lately; /* unusual findings in about the last day */
 } learned;
@@ -58,18 +57,6 @@ static void set_floors(fst_tracks *tracks, const fst_frame *frame) {
       metric->floor = fmax(metric->familiar.least,
                            FLEET_FLOOR * fabs(frame->metrics[i].mean));
     }
-}
-
-/* Means over longer ticks are smoother, so their ranges would all be passed. */
-static void follow_tick(learned *past, fst_time tick) {
-  for (size_t i = 0;
-       past->tick > 2 * tick && i < fst_host_table_end(&past->tracks.hosts);
-       i++) {
-    fst_host_tracks *host = fst_host_table_item(&past->tracks.hosts, i);
-    if (host)
-      host->age = FST_MIN(host->age, FST_LEVEL_SMOOTHING);
-  }
-  past->tick = tick;
 }
 
 static bool has_values(const fst_host_tracks *host) {
@@ -123,10 +110,8 @@ static int detect(learned *past, const fst_view *view) {
     return status;
   past->watched += view->frame->step;
   bool tick_ends = fst_period_ended(view->frame->start, view->now, view->tick);
-  if (tick_ends) {
-    follow_tick(past, view->tick);
+  if (tick_ends)
     set_floors(&past->tracks, view->frame);
-  }
   status = take_values(past, view, tick_ends);
   if (status >= 0 && fst_period_ended(view->frame->start, view->now,
                                       fst_resource_period(view->frame->step)))
@@ -243,7 +228,7 @@ void fst_findings_models_codec(fst_findings *findings, fst_codec *codec) {
   learned *past = &findings->past;
   fst_tracks_codec(&past->tracks, codec);
   fst_codec_time(codec, &past->ticked);
-  fst_codec_time(codec, &past->tick);
+
   fst_codec_time(codec, &past->watched);
   FST_CODEC(codec, past->lately);
   FST_CODEC(codec, past->gauges.bar);

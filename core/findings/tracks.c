@@ -156,6 +156,8 @@ static int add_series(fst_tracks *tracks, fst_host_tracks *own,
 int fst_tracks_add(fst_tracks *tracks, const fst_frame *frame, size_t index) {
   const fst_host *host = &frame->hosts[index];
   fst_host_tracks *own = tracks->in_frame[index];
+  for (size_t i = 0; i < host->cell_count && !own->sampled; i++)
+    own->sampled = !fst_cell_is_held(frame, index, &host->cells[i]);
   size_t place = 0, unknown = 0;
   for (size_t i = 0; i < host->cell_count; i++) {
     uint32_t metric = tracks->numbers[host->cells[i].metric];
@@ -177,6 +179,16 @@ int fst_tracks_add(fst_tracks *tracks, const fst_frame *frame, size_t index) {
 }
 
 void fst_tracks_end_tick(fst_host_tracks *host, fst_time now, fst_time tick) {
+  host->waited += (float)fst_seconds(tick);
+  if (host->sampled) {
+    float days = fminf(
+        host->waited / (float)fst_seconds(FST_MIN(host->age + tick, FST_DAY)),
+        1);
+    host->spacing = host->waited;
+    host->usual_spacing += days * (host->spacing - host->usual_spacing);
+    host->waited = 0;
+    host->sampled = false;
+  }
   host->heard = now;
   host->age = FST_MIN(host->age + tick, FST_TIME_MAX);
   float weight = (float)tick /
@@ -328,6 +340,10 @@ static void code_host_tracks(void *item, fst_codec *codec, void *context) {
   fst_codec_time(codec, &host->heard);
   fst_codec_time(codec, &host->age);
 
+  fst_codec_bool(codec, &host->sampled);
+  FST_CODEC(codec, host->waited);
+  FST_CODEC(codec, host->spacing);
+  FST_CODEC(codec, host->usual_spacing);
   FST_CODEC(codec, host->score);
   FST_CODEC(codec, host->hour_peak);
   FST_CODEC(codec, host->unrest);

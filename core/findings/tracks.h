@@ -38,6 +38,12 @@ typedef struct {
   fst_time heard; /* the end of its last tick with values */
   fst_time age;   /* the time in those ticks */
 
+  /* The time between its samples, in ticks at least. Old rows of an RRD file
+   * are further apart than new ones. */
+  bool sampled;                 /* in this tick */
+  float waited;                 /* seconds since the last such tick */
+  float spacing, usual_spacing; /* seconds: the last, and the last day's */
+
   /* How unusual it is, and has been. */
   float score;
   float hour_peak, unrest; /* this hour's highest, and the last hours' */

@@ -247,17 +247,26 @@ static bool stays_out_of_range(const fst_host_tracks *host,
          0;
 }
 
+/* It is wider for ranges that rest on few days, or on smoother values than
+ * those that come now. */
+static float margin_of(const fst_host_tracks *host) {
+  float margin = 1 + 2 * (float)FST_DAY / (float)FST_MAX(host->age, FST_DAY);
+  float noisier = host->spacing > 0
+                      ? sqrtf(fmaxf(host->usual_spacing / host->spacing, 1))
+                      : 1;
+  return margin * noisier + (noisier - 1) / 2;
+}
+
 int fst_detect_unusual(const fst_view *view, size_t index, double strictness) {
   fst_host_tracks *host = view->tracks->in_frame[index];
   fst_time time = view->now - 1;
   if (host->heard)
     end_periods(host, host->heard - 1, time);
-  /* A range that rests on few days gets a wider margin. */
+
   judgement all = {.tracks = view->tracks,
                    .slot = slot_of(time),
                    .near_slot = near_slot_of(time),
-                   .margin = 1 + 2 * (float)FST_DAY /
-                                     (float)FST_MAX(host->age, FST_DAY)};
+                   .margin = margin_of(host)};
   learn_and_judge(view, host, &all);
   if (host->age < WARM_UP)
     return 0;

@@ -117,7 +117,8 @@ fst_word fst_unit_text(fst_unit unit, double value) {
 
 size_t fst_application_length(const char *metric) {
   static const char general[] =
-      "cpu* mem* load* disk* df swap* interface bytes pkts net* proc* part irq "
+      "cpu* mem memory load* disk* df swap* interface bytes pkts net* proc* "
+      "part irq "
       "entropy users uptime conntrack contextswitch fhcount sensors thermal "
       "vmem tcpconns ntpd chrony smart numa hugepages battery boottime node";
   char family[40];

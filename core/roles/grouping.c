@@ -215,7 +215,8 @@ static bool are_alike(group all) {
 
 static void split(group all, const fst_profile_keys *keys, bool remainder,
                   double *scratch) {
-  if (all.count >= FEWEST && !split_by_application(all, keys, remainder))
+  if (all.count >= FEWEST && !split_by_application(all, keys, remainder) &&
+      !all.items->by_levels)
     split_by_level(all, keys, scratch);
 }
 
