@@ -64,15 +64,23 @@ static int describe_input(const cli_args *args, fst_json *json,
   status = cli_input_run(input, &(fst_sink){0}, error);
   if (status == 0 && fst_fleet_finish(cli_input_engine(input)) < 0)
     status = fst_fail_memory(error);
-  if (status == 0) {
+  fst_journal *journal = NULL;
+  if (status == 0)
+    status = fst_journal_of_tracker(fst_fleet_tracker(cli_input_engine(input)),
+                                    config->name, &journal, error);
+  if (status >= 0) {
     fst_json_array(json, "fleets");
     fst_json_object(json, NULL);
     fst_json_object(json, "present");
     fst_fleet_describe(cli_input_engine(input), json, true);
     fst_json_end_object(json);
+    status = fst_journal_list(
+        journal, &(fst_journal_query){.most = REPORT_INCIDENTS, .whole = true},
+        json, error);
     fst_json_end_object(json);
     fst_json_end_array(json);
   }
+  fst_journal_close(journal);
   cli_input_free(input);
   return status;
 }

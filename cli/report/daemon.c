@@ -176,6 +176,31 @@ static void describe_past(yajl_val fleet, const report_view *view,
   fst_json_end_object(json);
 }
 
+/* A journal that cannot be read leaves the rest of the page whole. */
+static void describe_incidents(const char *folder, const char *fleet,
+                               const report_view *view, fst_json *json) {
+  fst_journal_query query = {
+      .fleet = fleet, .most = REPORT_INCIDENTS, .whole = !view};
+  if (view) {
+    query.slo = view->slo;
+    query.host = view->host;
+  }
+  fst_journal *journal = NULL;
+  fst_error why;
+  int status = fst_journal_open(folder, FST_JOURNAL_READ, &journal, &why);
+  if (status == 0 && view && view->incident) {
+    fst_json_object(json, "incident");
+    status =
+        fst_journal_get(journal, strtoll(view->incident, NULL, 10), json, &why);
+    fst_json_end_object(json);
+  } else if (status == 0) {
+    status = fst_journal_list(journal, &query, json, &why);
+  }
+  if (status < 0 && status != -ENOENT)
+    report_describe_text(json, "journal_error", why.message);
+  fst_journal_close(journal);
+}
+
 static yajl_val find_fleet(const cli_daemon *daemon, const char *name) {
   for (size_t i = 0; i < daemon->fleet_count; i++)
     if (has_text(daemon->fleets[i], "name", name))
@@ -231,7 +256,10 @@ int report_daemon_describe(report_daemon *daemon, const report_view *view,
       status = describe_present(fleet, view, json);
     else
       fst_json_copy(json, "present", fleet);
-    if (with_past && (!view || has_text(fleet, "name", view->fleet)))
+    bool chosen = !view || has_text(fleet, "name", view->fleet);
+    if (chosen)
+      describe_incidents(present->folder, name, view, json);
+    if (chosen && with_past)
       describe_past(find_fleet(&daemon->past.content, name), view, json);
     fst_json_end_object(json);
   }

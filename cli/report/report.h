@@ -3,8 +3,12 @@
 #pragma once
 
 #include "cli/common/daemon.h"
+#include "core/incidents/journal.h"
 
 #include <sys/stat.h>
+
+/* A report has this many of the latest incidents. */
+enum { REPORT_INCIDENTS = 100 };
 
 /* Opens the document, and adds what does not depend on the fleets. `input` is
  * NULL for a daemon. */

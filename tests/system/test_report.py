@@ -7,6 +7,8 @@ import lzma
 import random
 import re
 from collections import defaultdict
+from itertools import pairwise
+from statistics import quantiles
 
 import pytest
 from browser import chromium
@@ -16,7 +18,17 @@ from selenium.webdriver.support.select import Select
 
 START, STEP, STEPS = 1_767_225_600, 60, 600  # 1 January 2026
 SLO = ("--slo", "latency", "--max", 200, "--classifier", "nb")
-SECTIONS = ["Now", "Timeline", "States", "Changes of state", "3-D view", "Tree", "Risk and outcome", "Hosts"]
+SECTIONS = [
+    "Now",
+    "Timeline",
+    "Incidents",
+    "States",
+    "Changes of state",
+    "3-D view",
+    "Tree",
+    "Risk and outcome",
+    "Hosts",
+]
 
 
 def write_fleet(path, rename=str, steps=STEPS):
@@ -139,6 +151,29 @@ def test_the_timeline_is_that_of_the_states_command(fleetstate, fleet):
     labels = csv.DictReader(io.StringIO(fleetstate("states", fleet, "--labels", "-").stdout))
     shown = {time: run["state"] for run in runs for time in range(run["from"], run["to"], STEP)}
     assert len(shown) == STEPS and shown == {int(row["time"]): int(row["state"]) for row in labels}
+
+
+def test_a_host_s_samples_and_its_peers_quartiles_are_those_of_the_input(fleetstate, fleet):
+    peers = data_of(fleetstate("report", fleet, "-o", "-").stdout)["fleets"][0]["present"]["peers"]
+    rows = {
+        (int(row["time"]) + STEP, row["host"]): row for row in csv.DictReader(io.StringIO(fleet.read_text()))
+    }
+    times, (role,) = peers["times"], peers["roles"]
+    assert (len(times), times[0], times[-1]) == (48, START + STEP, START + STEP * STEPS)
+    assert max(later - earlier for earlier, later in pairwise(times)) < 3 * STEP * STEPS / 48
+
+    def column(metric, host):
+        return [float(rows[time, host][peers["metrics"][metric]]) for time in times]
+
+    for host in role["hosts"]:
+        assert all(
+            values == pytest.approx(column(metric, host["host"]), rel=1e-3)
+            for metric, values in host["metrics"]
+        )
+    for metric, *lines in role["quartiles"]:
+        samples = zip(*(column(metric, f"web{host}") for host in range(5)), strict=True)
+        for shown, values in zip(zip(*lines, strict=True), samples, strict=True):
+            assert shown == pytest.approx(quantiles(values, method="inclusive"), rel=1e-3)
 
 
 def test_mistakes_are_named_and_the_old_page_stays(fleetstate, fleet, tmp_path):
@@ -405,8 +440,13 @@ def test_the_daemon_s_report(show, collectd, tmp_path):
     assert "web0" in page.texts("#slo-1 .alerts tbody tr")[0]
 
     # The hosts count one by one, as in a replay.
-    each = json.loads((daemon.data / "report.json").read_text())["fleets"][1]["slos"][1]["review"]
+    def review():
+        return json.loads((daemon.data / "report.json").read_text())["fleets"][1]["slos"][1]["review"]
+
+    each = review()
     assert each["violations"] == 4 * 5 and "missed 20 times" in page.texts(".record")[1]
+    daemon.start().stop()
+    assert review() == each
 
 
 def test_the_files_of_an_older_daemon(show, tmp_path):

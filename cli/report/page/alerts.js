@@ -15,23 +15,22 @@ function scoreTable({ review, hits }) {
   if (!review.judged_seconds) return null;
   const pagers = [
     ["fleetstate", review.warning],
-    [`Threshold (${count(hits, "bad step")})`, review.threshold],
-    ["Lower threshold", review.lower_threshold],
-    ["Straight line", review.straight_line],
-  ].filter(([, score]) => score);
-  const row = (name, text) => [name, ...pagers.map(([, score]) => text(score))];
-  const rows = [
-    row("Alerts", score => score.pages),
-    row("False alarms", score => score.false_alarms),
-    row("Time in false alarm", score => percent(score.false_time)),
-    row("Misses caught", score => `${score.caught} of ${review.violations}`),
-    row("Caught before they began", score => score.caught_early),
-    row("Median lead of those", score => (score.caught_early ? duration(score.lead_seconds) : "\u2013")),
+    [`A threshold (${count(hits, "bad step")})`, review.threshold],
+    ["A threshold 10% short", review.lower_threshold],
+    ["A straight line", review.straight_line],
   ];
+  const columns = [
+    ["Alerts", score => score.pages],
+    ["False alarms", score => score.false_alarms],
+    ["Time in false alarm", score => percent(score.false_time)],
+    ["Misses caught", score => `${score.caught} of ${review.violations}`],
+    ["Of those, early", score => score.caught_early],
+    ["Median lead of all caught", score => (score.caught ? leadText(score.lead_seconds) : "\u2013")],
+  ].slice(0, review.violations ? Infinity : 3);
   return table(
-    ["", ...pagers.map(([name]) => name)],
-    rows.slice(0, review.violations ? rows.length : 3),
-    "numbers.score",
+    ["Alerting by", ...columns.map(([name]) => name)],
+    pagers.map(([name, score]) => [name, ...columns.map(([, text]) => text(score))]),
+    "stacked.score",
   );
 }
 
@@ -150,7 +149,9 @@ export function sloView(fleet, slo, parts) {
     slo.hosts.length > 0 && section("hosts", "Hosts", null, sloHostsPanel(fleet, slo)),
     incidentsSection(
       fleet,
-      fleet.incidents.filter(incident => incident.slo === slo.name),
+      fleet.incidents.filter(
+        incident => incident.slo === slo.name || incident.slos.some(each => each.name === slo.name),
+      ),
     ),
   ];
 }

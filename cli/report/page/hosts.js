@@ -182,8 +182,10 @@ function hostVerdict(fleet, host, subjects, samples) {
       look: findings.some(each => known(each.eta)) ? "warning" : "plain",
       headline: `${host}: ${findings[0].text}`,
     };
-  if (subjects.length) return { look: "okay", headline: `${host} meets its SLOs, and has no open finding` };
+  if (subjects.length && !fleet.partial)
+    return { look: "okay", headline: `${host} meets its SLOs, and has no open finding` };
   if (samples) return { look: "plain", headline: `${host} has no open finding`, detail: "No SLO judges it by itself." };
+  if (fleet.partial) return { look: "unsure", headline: "Loading\u2026" };
   return {
     look: "unsure",
     headline: fleet.peers ? `Nothing is known of a host ${host}` : `There are no samples of ${host} yet`,
@@ -217,7 +219,7 @@ export function hostView(fleet, host) {
     samples && peersSection(fleet, host, samples),
     incidentsSection(
       fleet,
-      fleet.incidents.filter(incident => incident.causes.some(cause => cause.host === host)),
+      fleet.incidents.filter(incident => [incident, ...incident.causes].some(each => each.host === host)),
     ),
   ];
 }

@@ -7,6 +7,9 @@ const ANSWER_MS = 4000;
 const TRANSFER_MS = 30000;
 const MOST_DELAY_MS = 30000;
 
+// What the server needs to know of an address.
+export const viewOf = parts => query(parts, ["fleet", "slo", "host", "incident"]);
+
 async function ask(parameters) {
   const control = new AbortController();
   let timer = setTimeout(() => control.abort(), ANSWER_MS);
@@ -40,16 +43,15 @@ const condition = report =>
 // function that asks at once.
 export function follow(first, wanted, update) {
   let report = first;
-  let reportView = null;
   let drawn = { content: null, condition: condition(first), time: 0 };
   let pressed = false;
   let turn = 0;
   let timer = null;
   const refresh = () => {
     const mine = ++turn;
-    const view = query(wanted(), ["fleet", "slo", "host", "incident"]);
+    const view = viewOf(wanted());
     clearTimeout(timer);
-    ask(view === reportView && report.stamp ? `${view}&stamp=${report.stamp}` : view).then(
+    ask(view === report.view && report.stamp ? `${view}&stamp=${report.stamp}` : view).then(
       latest => mine === turn && take(view, latest),
     );
   };
@@ -59,8 +61,8 @@ export function follow(first, wanted, update) {
     const content =
       view + JSON.stringify(latest && [latest.stamp, (latest.fleets || []).map(fleet => ({ ...fleet, past: null }))]);
     // A redrawing would take away what is being dragged, selected or typed, so it waits a while.
-    const busy = view === reportView && (pressed || isInUse()) && Date.now() - drawn.time < MOST_DELAY_MS;
-    if (latest) [report, reportView] = [withPast(latest, report), view];
+    const busy = view === report.view && (pressed || isInUse()) && Date.now() - drawn.time < MOST_DELAY_MS;
+    if (latest) report = { ...withPast(latest, report), view };
     else report = { ...report, offline: `the server has not answered since ${hourText(report.served, true)}` };
     const redraw = condition(report) !== drawn.condition || (content !== drawn.content && !busy);
     if (redraw) drawn = { content, condition: condition(report), time: Date.now() };

@@ -6,7 +6,7 @@ import { hideTip, html, put, repaint } from "./dom.js";
 import { FEW_SLOS, link, prepare } from "./fleet.js";
 import { hostView, hostsSection } from "./hosts.js";
 import { incidentView, incidentsSection } from "./incidents.js";
-import { follow } from "./live.js";
+import { follow, viewOf } from "./live.js";
 import { machineSection } from "./machine.js";
 import { fleetNow, nowSection, overview, verdictBanner } from "./now.js";
 import { address, forget, here, keepingPlace } from "./place.js";
@@ -72,7 +72,9 @@ function subtitle(fleets, fleet) {
 
 function draw() {
   const parts = wanted();
-  const fleets = (report.fleets || []).map(data => prepare(data, report));
+  // The server has not yet sent what this view needs.
+  const partial = report.served && report.view !== viewOf(parts);
+  const fleets = (report.fleets || []).map(data => ({ ...prepare(data, report), partial }));
   const fleet = fleets.find(each => each.name === parts.fleet);
   clock.local = byId("zone").value === "local";
   clock.seconds = (fleet ? [fleet] : fleets).some(each => each.step % MINUTE !== 0);
@@ -88,7 +90,11 @@ function draw() {
   ).hidden = !trail.length;
   put(byId("title"), title);
   put(byId("subtitle"), subtitle(fleets, fleet));
-  put(byId("report"), report.past_error && html("p.note", `The charts cannot be read: ${report.past_error}`), sections);
+  put(
+    byId("report"),
+    [report.past_error, fleet && fleet.journal_error].map(text => text && html("p.note", `A part is missing: ${text}`)),
+    sections,
+  );
   const entries = [...document.querySelectorAll("section")].map(node =>
     html("a", { href: address({ ...here(), section: node.id }) }, node.dataset.name || node.firstChild.textContent),
   );

@@ -63,7 +63,7 @@ function valueRange(slo, values, limits, band) {
 }
 
 export function valueTicks({ low, high }, height) {
-  const rough = ((high - low) * 26) / height;
+  const rough = ((high - low) * 18) / height;
   const power = 10 ** Math.floor(Math.log10(rough));
   const step = power * [1, 2, 5, 10].find(factor => factor * power >= rough);
   const first = Math.ceil(low / step);

@@ -149,11 +149,13 @@ export function recordText({ review }) {
   if (!forecast) return `${period}: ${misses}. There has been no forecast to warn by.`;
   const early = violations ? `, ${warning.caught_early || "none"} of them after a warning` : "";
   const wrong = warning.false_alarms ? count(warning.false_alarms, "false alarm") : "no false alarm";
+  const waiting = warning.pages - warning.real - warning.false_alarms;
+  const open = waiting ? `, and ${count(waiting, "alert")} too new to tell` : "";
   const idle =
     warning.false_time >= 0.01 ? `; ${percent(warning.false_time)} of the time in alert with no miss near` : "";
   const covered =
     forecast < 0.9 * judged ? ` There was a forecast for ${percent(forecast / judged)} of that time.` : "";
-  return `${period}: ${misses}${early}; ${wrong}${idle}.${covered}`;
+  return `${period}: ${misses}${early}; ${wrong}${open}${idle}.${covered}`;
 }
 
 export function sloVerdict(fleet, candidates) {
