@@ -67,6 +67,8 @@ static void measure(fleet *f, const fst_fleet_config *config) {
   double before = bench_heap_bytes();
   fst_slo *slo = fst_slo_new(config, config->slos);
   bench_require(slo, "out of memory");
+  fst_inputs inputs = {0};
+  fst_slo_use_inputs(slo, &inputs);
   fst_alarm_rules rules = fst_alarm_rules_for(config, config->slos);
   double seconds = 0;
   double training = 0;
@@ -86,6 +88,7 @@ static void measure(fleet *f, const fst_fleet_config *config) {
   printf("step %g\ntraining %g\nmemory %g\n", seconds / TIMED_STEPS, training,
          (bench_heap_bytes() - before) / HOSTS);
   fst_slo_free(slo);
+  fst_inputs_release(&inputs);
 }
 
 int main(int argc, char **argv) {

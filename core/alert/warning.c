@@ -59,7 +59,7 @@ double fst_warning_step(fst_warning *warning, const fst_warning_rules *rules,
                         double probability) {
   const fst_tuning *tuning = rules->tuning;
   remember(warning, tuning->warning_length, probability);
-  double recent[FST_MOST_WARNING_LENGTH];
+  double recent[FST_MOST_WARNING_LENGTH] = {0};
   double sum = 0;
   double weight = 0;
   for (size_t i = 0; i < warning->count; i++) {

@@ -18,6 +18,11 @@
  * time left is given beyond the second multiple. */
 enum { STAYING_POWER = 3, REACH = 10 };
 
+/* A first violation is most often the work of a day that rose more than usual,
+ * so the risk leans toward the limit by so many deviations. */
+#define RISE_LEAN 0.5
+#define DAYS_LEAN 1.5
+
 /* Earlier days foretell the limit if their rises differ by less than this
  * share, and if the series accumulates as a disk does: this share of its
  * changes go the way of the one before. */
@@ -173,7 +178,8 @@ static fst_forecast follow_rise(const fst_forecaster *forecaster,
   fst_forecast found = fst_no_forecast;
   found.peak = around(rise->level + climb, deviation);
   found.probability =
-      lasts * reach * chance_above(limit, rise->level + climb, deviation, 0.5);
+      lasts * reach *
+      chance_above(limit, rise->level + climb, deviation, RISE_LEAN);
   if (ceiling < limit || reach < 0.5)
     return found;
   double seconds = fst_seconds(forecaster->step);
@@ -193,11 +199,12 @@ static fst_forecast follow_days(const fst_forecaster *forecaster,
   double deviation = hypot(usual->spread, 0.02 * rise);
   fst_forecast found = fst_no_forecast;
   if (usual->days < 2 || usual->spread > AGREEMENT * rise || !(rise > 0) ||
-      usual->expected + 5 * deviation < limit ||
+      usual->expected + 6 * deviation < limit ||
       forecaster->onward < ONWARD * forecaster->movement ||
       !fst_rhythm_is_daily(&forecaster->rhythm))
     return found;
-  found.probability = chance_above(limit, usual->expected, deviation, 1);
+  found.probability =
+      chance_above(limit, usual->expected, deviation, DAYS_LEAN);
   found.peak = around(usual->expected, deviation);
   fst_precedent days[FST_RHYTHM_DAYS];
   double etas[FST_RHYTHM_DAYS];

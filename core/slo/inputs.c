@@ -2,6 +2,7 @@
 
 #include "core/base/array.h"
 #include "core/forecast/average.h"
+#include "core/slo/prefetch.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -150,6 +151,17 @@ const fst_traces *fst_inputs_of(fst_inputs *inputs, const fst_frame *frame,
     return NULL;
   traces->until = frame->start + frame->step;
   return traces;
+}
+
+void fst_inputs_prefetch(const fst_inputs *inputs, const fst_frame *frame,
+                         size_t host) {
+  if (inputs->hosts.layout != frame->layout || host + 1 >= frame->host_count)
+    return;
+  const fst_traces *traces = fst_host_table_at(&inputs->hosts, host);
+  fst_prefetch(traces->items, traces->count * sizeof(fst_trace));
+  fst_prefetch(frame->hosts[host].cells,
+               frame->hosts[host].cell_count * sizeof(fst_cell));
+  __builtin_prefetch(fst_host_table_at(&inputs->hosts, host + 1));
 }
 
 int fst_inputs_adopt(fst_inputs *inputs, const char *host, const char *metric,

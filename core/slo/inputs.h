@@ -39,6 +39,10 @@ void fst_inputs_release(fst_inputs *inputs);
 const fst_traces *fst_inputs_of(fst_inputs *inputs, const fst_frame *frame,
                                 int host);
 
+/* Readies the cache for that call, and for the next host's. */
+void fst_inputs_prefetch(const fst_inputs *inputs, const fst_frame *frame,
+                         size_t host);
+
 /* Adds a trace that 0.1.0 stored with an SLO. `host` is NULL for the fleet. */
 int fst_inputs_adopt(fst_inputs *inputs, const char *host, const char *metric,
                      bool deviation, fst_trace trace);

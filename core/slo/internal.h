@@ -20,7 +20,7 @@ struct fst_slo {
   fst_host_table hosts; /* under Scope "host": pointers to subjects, NULL for a
                            host that was never judged */
   fst_host_table instances; /* of fst_instances */
-  fst_inputs *inputs, own_inputs;
+  fst_inputs *inputs;
   bool has_reported; /* any subject, the SLO metric */
 
   /* Room for one step's work. */

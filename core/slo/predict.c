@@ -155,7 +155,8 @@ int fst_slo_predict(fst_slo *slo, fst_subject *subject, int host,
       .value = label->notes.maintenance ? NAN : example->value,
       .limit = learner->limit,
       .judged = !label->notes.maintenance && label->verdict != FST_UNJUDGED,
-      .violated = label->verdict == FST_VIOLATED};
+      .violated = label->verdict == FST_VIOLATED,
+      .held = label->notes.presence == FST_HELD};
   fst_peak_facts facts;
   bool has_facts =
       subject->features.count > 0 || (slo->horizon && !isnan(point.value));
@@ -164,7 +165,9 @@ int fst_slo_predict(fst_slo *slo, fst_subject *subject, int host,
   /* Under Horizon 0 these inputs are not kept: the signals' overwrite them. */
   fst_target_features_step(&subject->features, &point, example->inputs);
   if (slo->horizon)
-    facts = fst_target_features_facts(example->inputs);
+    facts = subject->features.since_value > slo->horizon
+                ? fst_target_features_background(&subject->features)
+                : fst_target_features_facts(example->inputs);
 
   fst_worst_instance worst = {.forecast = fst_no_forecast};
   const fst_traces *traces = fst_inputs_of(slo->inputs, frame, host);

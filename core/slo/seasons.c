@@ -33,6 +33,11 @@ void fst_seasons_learn(fst_seasons *seasons, fst_time time, fst_time step,
            (value - recent_level - *lift);
 }
 
+void fst_seasons_prefetch(const fst_seasons *seasons, fst_time time) {
+  __builtin_prefetch(&seasons->levels[time / DAY_PART % FST_DAY_PARTS]);
+  __builtin_prefetch(&seasons->lifts[time / HOUR_PART % FST_HOUR_PARTS]);
+}
+
 /* The largest of a cycle's parts that the horizon's steps fall in. */
 static inline float peak_ahead(const float *parts, size_t count, fst_time part,
                                fst_time time, fst_time step, fst_time horizon) {

@@ -24,6 +24,8 @@ void fst_seasons_start(fst_seasons *seasons);
 void fst_seasons_learn(fst_seasons *seasons, fst_time time, fst_time step,
                        float value, float recent_level);
 
+void fst_seasons_prefetch(const fst_seasons *seasons, fst_time time);
+
 /* For the steps that start in (time, time + horizon]. */
 fst_season_outlook fst_seasons_look(const fst_seasons *seasons, fst_time time,
                                     fst_time step, fst_time horizon);

@@ -1,6 +1,7 @@
 #include "core/slo/internal.h"
 
 #include "core/base/array.h"
+#include "core/slo/prefetch.h"
 #include "core/slo/training.h"
 
 #include <math.h>
@@ -43,7 +44,6 @@ fst_slo *fst_slo_new(const fst_fleet_config *fleet,
   slo->instances = (fst_host_table){.size = sizeof(fst_instances),
                                     .release = fst_instances_release,
                                     .context = slo};
-  slo->inputs = &slo->own_inputs;
   fst_learner_start(&slo->learner, fleet, config);
   slo->example = fst_example_new(FST_MOST_INPUTS);
   slo->labeller = fst_labeller_new(fleet, config);
@@ -60,7 +60,6 @@ void fst_slo_free(fst_slo *slo) {
   fst_subject_release(&slo->whole);
   fst_host_table_release(&slo->hosts);
   fst_host_table_release(&slo->instances);
-  fst_inputs_release(&slo->own_inputs);
   free(slo->example);
   fst_examples_drop_before(&slo->settled, INT64_MAX);
   free(slo->outlooks);
@@ -214,11 +213,6 @@ static fst_subject *subject_at(const fst_slo *slo, size_t host) {
   return *(fst_subject **)fst_host_table_at(&slo->hosts, host);
 }
 
-static void prefetch(const void *bytes, size_t size) {
-  for (size_t offset = 0; offset < size; offset += 64)
-    __builtin_prefetch((const char *)bytes + offset);
-}
-
 /* A large fleet is not in the cache. The next hosts' memory arrives while this
  * one is predicted. */
 static void prefetch_after(const fst_slo *slo, const fst_frame *frame,
@@ -229,12 +223,11 @@ static void prefetch_after(const fst_slo *slo, const fst_frame *frame,
   const fst_subject *later = subject_at(slo, host + 2);
   if (!next || !later)
     return;
-  prefetch(later, offsetof(fst_subject, features.seasons));
-  __builtin_prefetch(next->waiting);
-  if (next->forecaster)
-    prefetch(next->forecaster, 512);
-  prefetch(frame->hosts[host + 1].cells,
-           frame->hosts[host + 1].cell_count * sizeof(fst_cell));
+  fst_prefetch(later, offsetof(fst_subject, features.seasons));
+  fst_seasons_prefetch(&later->features.seasons, frame->start);
+  fst_prefetch(next->waiting, offsetof(fst_example, votes));
+  fst_prefetch(next->forecaster, 512);
+  fst_inputs_prefetch(slo->inputs, frame, host + 1);
 }
 
 int fst_slo_step(fst_slo *slo, const fst_frame *frame, bool maintenance,
@@ -277,7 +270,4 @@ fst_job *fst_slo_take_job(fst_slo *slo) {
   return fst_training_take(&slo->learner);
 }
 
-void fst_slo_request_training(fst_slo *slo) {
-  slo->learner.requested = true;
-  fst_labeller_pause(slo->labeller);
-}
+void fst_slo_request_training(fst_slo *slo) { slo->learner.requested = true; }

@@ -78,7 +78,7 @@ void fst_slo_free(fst_slo *slo);
 /* For the SLO's Role. The list must be that of each frame that follows. */
 void fst_slo_use_roles(fst_slo *slo, const fst_role_list *roles);
 
-/* For the signals that the fleet's SLOs share. Call it before loading. */
+/* For the signals that the fleet's SLOs share. Call it before all else. */
 void fst_slo_use_inputs(fst_slo *slo, fst_inputs *inputs);
 
 /* Takes [from, to) out of the error budget and of the classifiers' examples, or

@@ -83,7 +83,7 @@ static void write_inputs(const fst_target_features *features,
   bool knows_day = watched > 12 * FST_HOUR;
   bool knows_hour = watched > 3 * FST_HOUR;
   const float found[] = {
-      [VALUE] = point->value,
+      [VALUE] = isnan(point->value) ? NAN : features->last,
       [PREVIOUS] = features->previous,
       [LEVELS] = levels[FAST],
       levels[MEDIUM],
@@ -114,6 +114,19 @@ static void write_inputs(const fst_target_features *features,
   memcpy(inputs, found, sizeof found);
 }
 
+/* Beyond the limit, a sample can at most double the distance from the usual
+ * level. One wild value would otherwise fill the averages for long. */
+static double tamed(const fst_target_features *features,
+                    const fst_target_features_point *point) {
+  if (!(point->value > point->limit))
+    return point->value;
+  double from = fmax(point->limit, features->last);
+  if (point->held && from > point->limit)
+    return fmin(point->value, from);
+  return fmin(point->value, from + fabs(from - features->levels[SLOWEST]) +
+                                features->spread + 1e-3 * fabs(from) + 1e-30);
+}
+
 void fst_target_features_step(fst_target_features *features,
                               const fst_target_features_point *point,
                               float *inputs) {
@@ -132,9 +145,11 @@ void fst_target_features_step(fst_target_features *features,
   features->since_violation++;
   features->since_met++;
   if (known) {
-    follow_value(features, point->value, pulls);
+    follow_value(features,
+                 features->count ? tamed(features, point) : point->value,
+                 pulls);
     fst_seasons_learn(&features->seasons, point->time, point->step,
-                      point->value, features->levels[SLOW]);
+                      features->last, features->levels[SLOW]);
   }
   if (point->judged)
     follow_verdict(features, point->violated, pulls);

@@ -25,6 +25,7 @@ typedef struct {
   double value;    /* NaN if unknown */
   double limit;    /* likewise */
   bool judged, violated;
+  bool held; /* the value is no new sample */
 } fst_target_features_point;
 
 /* Takes the step in, and writes FST_TARGET_INPUTS inputs. */
@@ -35,7 +36,7 @@ void fst_target_features_step(fst_target_features *features,
 /* What the forecast takes from those inputs. */
 fst_peak_facts fst_target_features_facts(const float *inputs);
 
-/* The same under Horizon 0, which may use only the metric's long-run level. */
+/* The same from its long-run level alone: for Horizon 0, or a long silence. */
 fst_peak_facts
 fst_target_features_background(const fst_target_features *features);
 

@@ -195,7 +195,7 @@ static bool draw_row(fst_random *random, float *row, size_t columns) {
 }
 
 TEST(the_telling_inputs_are_found_among_hundreds) {
-  enum { ROWS = 500, COLUMNS = 400 };
+  enum { ROWS = 1000, COLUMNS = 400 };
   static float values[ROWS][COLUMNS];
   uint8_t labels[ROWS];
   fst_random random = {1};

@@ -41,6 +41,8 @@ TEST(nine_violations_in_ten_are_foreseen_with_under_a_false_alarm_a_week) {
              .backtest = fst_backtest_new(fleet->slos)};
   fst_batch *batch = fst_batch_new();
   require(sim && framer && t.slo && t.backtest && batch);
+  fst_inputs inputs = {0};
+  fst_slo_use_inputs(t.slo, &inputs);
 
   size_t surges = 0;
   while (t.steps < (size_t)(1 + SCORED_WEEKS) * WEEK) {
@@ -66,6 +68,7 @@ TEST(nine_violations_in_ten_are_foreseen_with_under_a_false_alarm_a_week) {
   fst_batch_free(batch);
   fst_backtest_free(t.backtest);
   fst_slo_free(t.slo);
+  fst_inputs_release(&inputs);
   fst_framer_free(framer);
   sim_free(sim);
   fst_config_free(config);

@@ -11,10 +11,13 @@
  */
 #define LOSS_MEMORY 3.0
 
-/* The classifiers' weight together, but for their losses: they learn from the
- * same few violations, and err alike. They earn half of it with so many. */
-#define CLASSIFIERS_SHARE 0.6
-#define HALF_LEARNED 0.7
+/* The classifiers' weight together, but for their losses. It is held back, as
+ * they learn from the same few violations and err alike. The first part is half
+ * earned with the first violation, and the second with dozens. */
+#define EARLY_SHARE 0.6
+#define EARLY_VIOLATIONS 0.7
+#define LATE_SHARE 0.25
+#define LATE_VIOLATIONS 40
 
 /* This much of the weight stays as it was at first. */
 #define FIXED_SHARE 0.1
@@ -27,9 +30,9 @@ static double prior_of(const fst_blend *blend, size_t candidate) {
     return candidate == FST_PERSISTENCE || candidate == FST_FORECAST
                ? 0
                : 1.0 / (FST_CANDIDATES - 2);
-  double learned =
-      (blend->violations + 0.01) / (blend->violations + HALF_LEARNED);
-  double classifiers = CLASSIFIERS_SHARE * learned;
+  double seen = blend->violations + 0.01;
+  double classifiers = EARLY_SHARE * seen / (seen + EARLY_VIOLATIONS) +
+                       LATE_SHARE * seen / (seen + LATE_VIOLATIONS);
   return candidate == FST_FORECAST ? 1 - classifiers
                                    : classifiers / (FST_CANDIDATES - 1);
 }
@@ -59,8 +62,9 @@ void fst_blend_assume(fst_blend *blend, double violations) {
   reweigh(blend);
 }
 
-/* Half way between the mean of the log odds, which is sharper, and that of the
- * probabilities, in which no candidate can silence the others. */
+/* With the forecast, which is unlike the rest: half way between the mean of the
+ * log odds, which is sharper, and that of the probabilities, in which no
+ * candidate can silence the others. */
 double fst_blend_probability(const fst_blend *blend, const fst_votes *votes) {
   float log_odds = 0;
   float probability = 0;
@@ -75,6 +79,8 @@ double fst_blend_probability(const fst_blend *blend, const fst_votes *votes) {
   }
   if (!(total > 0))
     return 0.5;
+  if (!blend->ahead)
+    return fst_probability(log_odds / total);
   return (fst_probability(SHARPNESS * log_odds / total) +
           fmin(probability / total, 1)) /
          2;
