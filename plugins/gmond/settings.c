@@ -57,7 +57,7 @@ int read_settings(fst_config *config, const mmodule *module, fst_error *error) {
   if (status == 0 && module->module_params)
     status = fst_config_read(config, module->module_params, error);
   for (size_t i = 0; i < config->fleet_count && status == 0; i++)
-    if (!config->fleets[i].ganglia.count)
+    if (!config->fleets[i].ganglia.count && !config->fleets[i].prometheus_count)
       status = poll_this_gmond(&config->fleets[i], module->config_file, error);
   if (status < 0)
     return status;

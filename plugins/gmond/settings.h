@@ -5,7 +5,7 @@
 #include "plugins/gmond/daemon.h"
 
 /* Reads the file that `params` names, if any, and resolves the settings. A
- * fleet without a Ganglia line polls this gmond. */
+ * fleet that names no server polls this gmond. */
 int read_settings(fst_config *config, const mmodule *module, fst_error *error);
 
 /* Makes DataDir for gmond's user while gmond is still root. The runtime tells

@@ -351,13 +351,15 @@ int fst_client_fetch(fst_client *client, fst_time *next, fst_time last,
 }
 
 int fst_client_check_matches(fst_client *client, fst_error *error) {
-  bool any = false;
+  bool any = false, built_in = true;
   for (server *from = client->servers; from; from = from->next)
-    for (job *each = from->jobs; each < from->jobs + from->count; each++)
+    for (job *each = from->jobs; each < from->jobs + from->count; each++) {
       any |= each->matched && !each->probe;
+      built_in &= each->probe || each->query.built_in;
+    }
   if (!any)
     return fst_fail(error, -ENODATA, "%s",
-                    client->servers->config->queries.count
+                    !built_in
                         ? "no series matches"
                         : "there are no series of node_exporter, which are "
                           "read unless a query is given");

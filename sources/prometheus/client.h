@@ -19,11 +19,11 @@ typedef struct fst_client fst_client;
 fst_client *fst_client_new(const fst_client_options *options);
 void fst_client_free(fst_client *client);
 
-/* Adds a server and its queries. `server` is borrowed. */
-int fst_client_add(fst_client *client, const fst_prometheus_config *server,
+/* Adds a server and its queries. `config` is borrowed. */
+int fst_client_add(fst_client *client, const fst_prometheus_config *config,
                    fst_error *error);
 
-/* The first server's address, without secrets. */
+/* One server's address, without secrets. */
 const char *fst_client_name(const fst_client *client);
 
 /* Replaces the batch's samples with those of the next steps from `*next` up to

@@ -2,6 +2,8 @@
 
 #include "sources/prometheus/client.h"
 
+#include <string.h>
+
 /* A step is asked for this long after its time, when its scrapes are in. */
 #define DELAY (2 * FST_SECOND)
 
@@ -25,6 +27,15 @@ typedef struct {
 
 size_t fst_prometheus_count(const fst_fleet_config *fleet) {
   return fleet->prometheus_count;
+}
+
+/* Blocks with one URL must catch up together, so the first polls for all. */
+static size_t first_with_url(const fst_fleet_config *fleet, size_t block) {
+  size_t first = 0;
+  while (strcmp(fleet->prometheus[first].url, fleet->prometheus[block].url) !=
+         0)
+    first++;
+  return first;
 }
 
 static fst_time ripe_until(fst_time step) {
@@ -90,16 +101,18 @@ static fst_time poll_once(poller *from) {
 void fst_prometheus_poll(fst_polling *polling,
                          void *context __attribute__((unused))) {
   const fst_fleet_config *fleet = polling->fleets->config;
+  size_t block = polling->fleets->index;
+  if (first_with_url(fleet, block) != block)
+    return;
   fst_client_options options = {fleet->step, &polling->worker.stop,
                                 polling->logger, .tolerant = true};
   poller from = {polling, fleet, fst_client_new(&options), fst_batch_new(),
                  .next = fst_time_floor(ripe_until(fleet->step), fleet->step)};
   fst_error error;
-  int status =
-      from.client && from.batch
-          ? fst_client_add(from.client,
-                           &fleet->prometheus[polling->fleets->index], &error)
-          : fst_fail_memory(&error);
+  int status = from.client && from.batch ? 0 : fst_fail_memory(&error);
+  for (size_t i = 0; i < fleet->prometheus_count && status == 0; i++)
+    if (first_with_url(fleet, i) == block)
+      status = fst_client_add(from.client, &fleet->prometheus[i], &error);
   if (status < 0)
     fst_log(&polling->logger, FST_LOG_ERROR,
             "fleet %s: Prometheus is not polled: %s", fleet->name,

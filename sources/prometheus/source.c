@@ -13,9 +13,10 @@
 enum { MOST_SAVED_POINTS = 30000000, RETRY_SLICES = 20, SLICE_MS = 100 };
 
 typedef struct {
-  fst_prometheus_config config; /* only `url` and `flagged` are owned */
-  fst_lines flagged;            /* the queries of the command line */
-  fst_client *client;           /* NULL for a saved answer */
+  char *url;
+  fst_prometheus_config *blocks; /* shallow copies, with the flags applied */
+  fst_lines flagged;             /* the queries of the command line */
+  fst_client *client;            /* NULL for a saved answer */
   fst_time first, next, last;
   fst_time patience; /* with a server that fails */
   fst_batch page;    /* its names are those of the source's batch */
@@ -26,7 +27,8 @@ static void close_reader(void *context) {
   reader *from = context;
   fst_client_free(from->client);
   fst_lines_release(&from->flagged);
-  free(from->config.url);
+  free(from->blocks);
+  free(from->url);
   free(from->page.samples);
   free(from);
 }
@@ -100,10 +102,6 @@ static int read_flags(const fst_prometheus_options *flags, reader *from,
         fst_lines_add(&from->flagged, (const char *[]){name, text + length + 1},
                       2, fst_line_read_query, error);
   }
-  if (from->flagged.count)
-    from->config.queries = from->flagged;
-  if (flags->host_label)
-    from->config.host_label = (char *)flags->host_label;
   return status;
 }
 
@@ -118,28 +116,42 @@ static bool is_same_server(const char *a, const char *b) {
   return !a[strspn(a, "/")] && !b[strspn(b, "/")];
 }
 
-/* A block for the same server has its say; its secrets go to no other. */
+static const char *host_label(const fst_source *source, const char *otherwise) {
+  const char *flag = source->options.prometheus.host_label;
+  return flag ? flag : otherwise;
+}
+
+/* Blocks for the same server have their say; their secrets go to no other. */
 static int add_named_server(fst_source *source, reader *from,
                             fst_error *error) {
-  const char *rest = strchr(source->path, ':');
-  char *url;
-  if (asprintf(&url, "http%s%s", rest - source->path > 10 ? "s" : "", rest) < 0)
-    return fst_fail_memory(error);
   const fst_fleet_config *fleet = source->options.fleet;
-  for (size_t i = 0; fleet && i < fleet->prometheus_count; i++)
-    if (is_same_server(fleet->prometheus[i].url, url)) {
-      from->config = fleet->prometheus[i];
-      if (!strchr(url, '@')) {
-        free(url);
-        url = strdup(from->config.url);
-      }
-      break;
-    }
-  from->config.url = url;
-  int status = url ? read_flags(&source->options.prometheus, from, error)
-                   : fst_fail_memory(error);
-  return status < 0 ? status
-                    : fst_client_add(from->client, &from->config, error);
+  size_t known = fleet ? fleet->prometheus_count : 0, count = 0;
+  const char *rest = strchr(source->path, ':');
+  bool secure = memchr(source->path, '+', rest - source->path);
+  if (asprintf(&from->url, "http%s%s", secure ? "s" : "", rest) < 0)
+    from->url = NULL;
+  from->blocks = FST_ARRAY(fst_prometheus_config, known + 1);
+  if (!from->url || !from->blocks)
+    return fst_fail_memory(error);
+  from->blocks[0] = (fst_prometheus_config){.url = from->url,
+                                            .host_label = (char *)"instance",
+                                            .verify = true,
+                                            .timeout = 2 * FST_MINUTE};
+  for (size_t i = 0; i < known; i++)
+    if (is_same_server(fleet->prometheus[i].url, from->url))
+      from->blocks[count++] = fleet->prometheus[i];
+  count = count && !from->flagged.count ? count : 1;
+  int status = 0;
+  for (size_t i = 0; i < count && status == 0; i++) {
+    fst_prometheus_config *block = &from->blocks[i];
+    block->host_label = (char *)host_label(source, block->host_label);
+    if (from->flagged.count)
+      block->queries = from->flagged;
+    if (strchr(from->url, '@'))
+      block->url = from->url;
+    status = fst_client_add(from->client, block, error);
+  }
+  return status;
 }
 
 static int add_fleet_servers(fst_source *source, reader *from,
@@ -192,8 +204,8 @@ static int name_saved(void *context, fst_labels labels, fst_sample *sample) {
   fst_query query = {.promql = ""};
   if (from->flagged.count && !fst_labels_get(labels, "__name__"))
     query.name = from->flagged.items[0].words[0];
-  return fst_query_name(&query, from->config.host_label, labels, source->batch,
-                        sample);
+  return fst_query_name(&query, host_label(source, "instance"), labels,
+                        source->batch, sample);
 }
 
 static int compare_gaps(const void *left, const void *right) {
@@ -243,7 +255,7 @@ static int open_saved(fst_source *source, reader *from, fst_error *error) {
   size_t room = MOST_SAVED_POINTS;
   fst_answer answer = {name_saved, source, .room = &room};
   char bytes[32768];
-  ssize_t status = read_flags(&source->options.prometheus, from, error);
+  ssize_t status = 0;
   while (status == 0 && (status = fst_stream_read(source->stream, bytes,
                                                   sizeof bytes, error)) > 0)
     if ((status = fst_answer_feed(&answer, bytes, status, error)) == 0)
@@ -268,9 +280,9 @@ int fst_prometheus_open(fst_source *source, fst_error *error) {
   source->close = close_reader;
   if (!from)
     return fst_fail_memory(error);
-  from->config = (fst_prometheus_config){.host_label = (char *)"instance",
-                                         .verify = true,
-                                         .timeout = 2 * FST_MINUTE};
+  int status = read_flags(&source->options.prometheus, from, error);
+  if (status < 0)
+    return status;
   return source->stream ? open_saved(source, from, error)
                         : open_servers(source, from, error);
 }

@@ -147,12 +147,12 @@ def test_credentials_tls_prefix_and_headers(prometheus, stack, fleetstate, tmp_p
 
     def read(lines, source=source, **options):
         block = f'<Prometheus "{front.url}/prefix/">\nQuery "q" "guarded"\n{lines}\n</Prometheus>\n'
-        (tmp_path / "conf").write_text(block)
+        (tmp_path / "conf").write_text(block + block.replace('"q"', '"second"'))
         return aggregate(fleetstate, source, "--config", "conf", cwd=tmp_path, **options)
 
     assert "certificate" in read("", status=1).stderr
     token = 'CACert "cert"\nTokenFile "secret"\nHeader "X-Scope-OrgID: t3nant"'
-    assert table(read(token))["q"][60] == (1, 7)
+    assert {name: steps[60] for name, steps in table(read(token)).items()} == {"q": (1, 7), "second": (1, 7)}
     headers = front.posts[-1].headers
     assert (headers["Authorization"], headers["X-Scope-OrgID"]) == ("Bearer s3cret", "t3nant")
     read('VerifyPeer false\nUser "me"\nPasswordFile "secret"')
@@ -228,7 +228,8 @@ def test_the_daemon_learns_from_the_past_polls_and_fills_in_a_failed_poll(promet
     prometheus.write([series("live", host, range(500), 1, begin) for host in "ab"])
     front = stack(web_server(lambda _: (503, b"starting")))
     url = front.url.replace("//", "//me:s3cret@")
-    block = f'<Prometheus "{url}">\nQuery "q" "live"\nQuery "bad" "sum("\n</Prometheus>\n'
+    block = f'<Prometheus "{url}">\nQuery "bad" "sum("\n</Prometheus>\n'
+    block += block.replace('"bad" "sum("', '"q" "live"')
     daemon = collectd(block + "<States>\nStep 1\nWindow 600\n</States>", interval=1).start()
     name = "fleet-all/fleetstate/fleet_metric-q"
     daemon.wait_for(lambda: "no values from Prometheus" in daemon.log(), "a first failure")
