@@ -164,8 +164,11 @@ static void set_security(const fst_http *http, CURL *easy) {
     curl_easy_setopt(easy, CURLOPT_USERNAME, options->user);
     curl_easy_setopt(easy, CURLOPT_PASSWORD, http->secret);
   }
-  if (options->ca_file)
+  /* libcurl would trust the system's folder of certificates as well. */
+  if (options->ca_file || options->unverified) {
     curl_easy_setopt(easy, CURLOPT_CAINFO, options->ca_file);
+    curl_easy_setopt(easy, CURLOPT_CAPATH, NULL);
+  }
   curl_easy_setopt(easy, CURLOPT_SSLCERT, options->certificate_file);
   curl_easy_setopt(easy, CURLOPT_SSLKEY, options->key_file);
   curl_easy_setopt(easy, CURLOPT_SSL_VERIFYPEER, (long)!options->unverified);
