@@ -20,7 +20,7 @@ static const source_kind kinds[] = {
     {NULL, "*.rrd", NULL, fst_tree_open},
     {"ganglia://*", "*.xml?(.[gx]z)", "<@(\\?xml|GANGLIA_XML)*",
      fst_ganglia_open},
-    {"prometheus?(+https):?(//*)", NULL, "{\"*", fst_prometheus_open},
+    {"prometheus?(+https):?(//*)", "*.json?(.*)", "{\"*", fst_prometheus_open},
     {NULL, NULL, "*", fst_csv_open}};
 
 static bool fits(const char *pattern, const char *text) {
