@@ -11,8 +11,8 @@ typedef struct cli_candidates cli_candidates;
 cli_candidates *cli_candidates_new(void);
 void cli_candidates_free(cli_candidates *candidates);
 
-/* A visitor for cli_input_frames. */
-int cli_candidates_take(void *candidates, const fst_frame *frame);
+/* A visitor for cli_input_frames, whose context is the candidates. */
+int cli_candidates_take(void *context, const fst_frame *frame);
 
 typedef struct {
   char name[FST_LONGEST_BLOCK_NAME + 1];
