@@ -104,6 +104,9 @@ void fst_alarm_step(fst_alarm *alarm, const fst_alarm_rules *rules,
   follow_samples(alarm, rules->hits, outlook);
   follow_risk(alarm, rules, outlook);
   alarm->warning.on &= !alarm->doubt;
+  /* A load that hovers at its limit must not page with every failure. */
+  alarm->warning.on |= alarm->failing && !isnan(outlook->probability) &&
+                       alarm->reason != FST_BY_OLD_RULES;
   /* A failure that leaves little risk behind does not linger as a warning. */
   if (was_failing && !alarm->failing &&
       !(outlook->probability > rules->warning.tuning->warning_lower))
