@@ -132,8 +132,6 @@ int fst_labeller_begin(fst_labeller *labeller, const fst_frame *frame,
   return 0;
 }
 
-void fst_labeller_pause(fst_labeller *labeller) { labeller->end = 0; }
-
 /* A sample stands for the steps until the next one is due. Returns how many
  * those are, going by the shorter of the last two waits. */
 static uint32_t follow_samples(fst_label_state *state, fst_presence presence) {

@@ -76,9 +76,6 @@ bool fst_labeller_covers(const fst_labeller *labeller, size_t host);
 int fst_labeller_label(fst_labeller *labeller, fst_label_state *state, int host,
                        double limit, fst_label *label);
 
-/* The time until the next frame is no outage, such as at the end of History. */
-void fst_labeller_pause(fst_labeller *labeller);
-
 /* Version 1 had no such part. */
 void fst_labeller_codec(fst_labeller *labeller, fst_codec *codec);
 
