@@ -105,12 +105,13 @@ static int read_flags(const fst_prometheus_options *flags, reader *from,
   return status;
 }
 
-/* Whether two URLs are the same but for a login and a final slash. */
+/* Whether two URLs are the same but for a login in the first, and a final
+ * slash. */
 static bool is_same_server(const char *a, const char *b) {
   if (strcspn(a, ":") != strcspn(b, ":"))
     return false;
   a = strchr(a, '@') ? strrchr(a, '@') + 1 : strchr(a, ':') + strlen("://");
-  b = strchr(b, '@') ? strrchr(b, '@') + 1 : strchr(b, ':') + strlen("://");
+  b = strchr(b, ':') + strlen("://");
   while (*a && *a == *b)
     a++, b++;
   return !a[strspn(a, "/")] && !b[strspn(b, "/")];
@@ -127,6 +128,11 @@ static int add_named_server(fst_source *source, reader *from,
   const fst_fleet_config *fleet = source->options.fleet;
   size_t known = fleet ? fleet->prometheus_count : 0, count = 0;
   const char *rest = strchr(source->path, ':');
+  /* It would show in the list of processes, and wherever an input is named. */
+  if (strchr(rest, '@'))
+    return fst_fail(error, -EINVAL,
+                    "a login does not belong in this address; give User and "
+                    "PasswordFile in a <Prometheus> block, with --config");
   bool secure = memchr(source->path, '+', rest - source->path);
   if (asprintf(&from->url, "http%s%s", secure ? "s" : "", rest) < 0)
     from->url = NULL;
@@ -147,8 +153,6 @@ static int add_named_server(fst_source *source, reader *from,
     block->host_label = (char *)host_label(source, block->host_label);
     if (from->flagged.count)
       block->queries = from->flagged;
-    if (strchr(from->url, '@'))
-      block->url = from->url;
     status = fst_client_add(from->client, block, error);
   }
   return status;

@@ -164,7 +164,8 @@ def test_credentials_tls_prefix_and_headers(prometheus, stack, fleetstate, tmp_p
     front.answer = lambda post: (502, str(post.headers.values()).encode())
     complaint = read(token, status=1).stderr
     assert "HTTP 502" in complaint and "s3cret" not in complaint and "t3nant" not in complaint
-    assert "s3cret" not in read('CACert "cert"', source.replace("//", "//me:s3cret@"), status=1).stderr
+    refusal = fleetstate("report", source.replace("//", "//me:s3cret@"), "-o", "-", status=1)
+    assert "PasswordFile" in refusal.stderr and "s3cret" not in refusal.stdout + refusal.stderr
 
 
 def test_saved_answers(prometheus, fleetstate, tmp_path):
