@@ -1,6 +1,7 @@
 """A private collectd that listens on loopback, and what it costs."""
 
 import os
+import re
 import socket
 import sys
 import time
@@ -70,6 +71,13 @@ class Receiver:
 
     def seconds(self, thread: str = "") -> float:
         return sum(self.threads(thread))
+
+    def writer_times(self) -> tuple[int, float, float]:
+        """From without_fleetstate.c: the values timed so far, and their seconds in its writer and in ours."""
+        print("FLUSH plugin=without_fleetstate", file=self.control, flush=True)
+        self.control.readline()
+        count, idle, ours = re.findall(r"without_fleetstate: timed (.*)", self.daemon.log())[-1].split()
+        return int(count), int(idle) / 1e9, int(ours) / 1e9
 
     def resident_bytes(self) -> int:
         return int((self.process / "statm").read_text().split()[1]) * os.sysconf("SC_PAGESIZE")

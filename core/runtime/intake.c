@@ -106,8 +106,7 @@ void fst_intake_add(fst_intake *intake, const fst_arrival *arrival) {
   fst_lane *lane = arrival->keys ? open_lane(intake) : NULL;
   if (lane) {
     empty_lane(intake, lane);
-    fst_lane_learn(lane, arrival->keys, arrival->host, arrival->series,
-                   &arrival->type);
+    fst_lane_learn(lane, arrival->keys, arrival->series, &arrival->type);
   }
   if (!add_directly(intake, arrival))
     intake->dropped++;

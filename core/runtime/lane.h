@@ -8,30 +8,39 @@
 
 #include <stdatomic.h>
 
-enum { FST_LANE_SAMPLES = 512, FST_LANE_HOST_WORDS = 6 };
+enum {
+  FST_LANE_SAMPLES = 128,
+  FST_LANE_HOST_WORDS = 5,
+  FST_LANE_HOST_BYTES = 1024
+};
 
+/* collectd's own work empties the caches between two values, so what each of
+ * them needs is small and lies together. */
 typedef struct {
+  _Atomic size_t moved; /* under the lock */
+
   /* The thread's. */
-  fst_memo series; /* their numbers in `names` */
-  int host;        /* that of the last sample */
+  _Atomic size_t added;
+  fst_time first;    /* the time of the oldest sample that waits */
+  uint32_t host;     /* where the last sample's begins in `hosts` */
+  uint32_t host_end; /* and where the next one will */
+  bool host_fits;
   /* The start of its name, and the bits of that which count. */
   uint64_t host_words[FST_LANE_HOST_WORDS], host_mask[FST_LANE_HOST_WORDS];
-  bool host_fits;
-  fst_time first; /* the time of the oldest sample that waits */
-  _Atomic size_t added;
+  char hosts[FST_LANE_HOST_BYTES];
   fst_sample ring[FST_LANE_SAMPLES];
+  fst_memo series; /* their numbers in `names` */
 
   /* Under the lock. */
-  _Atomic size_t moved;
   fst_batch *names;
-  uint32_t *in_batch[2]; /* by host and by series: its number plus one, or 0 */
-  size_t capacities[2];
+  uint32_t *in_batch; /* by series: its number there plus one, or 0 */
+  size_t capacity;
 } fst_lane;
 
 fst_lane *fst_lane_new(void);
 void fst_lane_free(fst_lane *lane);
 
-/* The thread. False if the lane does not know the host. */
+/* The thread. False if there is no room for the name. */
 bool fst_lane_change_host(fst_lane *lane, const char *host);
 
 static inline bool fst_lane_is_host(const fst_lane *lane, const char *host) {
@@ -75,8 +84,8 @@ static inline bool fst_lane_add(fst_lane *lane, const char *host,
 /* The rest need the lock. */
 
 /* The thread, on an empty lane. Without memory it learns nothing. */
-void fst_lane_learn(fst_lane *lane, const fst_key *key, const char *host,
-                    const char *series, const fst_series_type *type);
+void fst_lane_learn(fst_lane *lane, const fst_key *key, const char *series,
+                    const fst_series_type *type);
 
 /* Empties the lane into `batch`, until that has `most` samples. Returns how
  * many were dropped. */

@@ -7,7 +7,7 @@
 #include <stdint.h>
 #include <string.h>
 
-enum { FST_KEY_WORDS = 80, FST_MEMO_SLOT_BITS = 13, FST_MEMO_PROBES = 8 };
+enum { FST_KEY_WORDS = 80, FST_MEMO_MOST_BITS = 15, FST_MEMO_PROBES = 8 };
 
 /* Texts and numbers, packed into whole words. */
 typedef struct {
@@ -46,22 +46,28 @@ static inline void fst_key_next_source(fst_key *key, size_t number) {
   key->hash += UINT64_C(1) << 32;
 }
 
-/* Start it at zero. An entry is a key's length and number, then its words. */
+/* Clear it first. It uses as few slots as it can, to stay in the cache. They
+ * are followed by the entries: a key's length and number, then its words. */
 typedef struct {
-  uint16_t slots[1 << FST_MEMO_SLOT_BITS]; /* where an entry's words begin */
-  size_t used;
-  uint64_t entries[UINT16_MAX / 2];
+  uint32_t bits;  /* of a slot's number */
+  uint32_t count; /* of keys */
+  size_t used;    /* in words */
+  union {
+    uint16_t slots[1 << FST_MEMO_MOST_BITS]; /* where an entry's words begin */
+    uint64_t entries[UINT16_MAX];
+  };
 } fst_memo;
 
-static inline size_t fst_memo_slot(const fst_key *key, size_t probe) {
+static inline size_t fst_memo_slot(const fst_memo *memo, const fst_key *key,
+                                   size_t probe) {
   uint64_t mixed = key->hash * UINT64_C(0x9e3779b97f4a7c15);
-  return mixed >> (64 - FST_MEMO_SLOT_BITS) ^ probe;
+  return mixed >> (64 - memo->bits) ^ probe;
 }
 
 /* The key's number, or -1. */
 static inline int fst_memo_find(const fst_memo *memo, const fst_key *key) {
   for (size_t probe = 0; probe < FST_MEMO_PROBES; probe++) {
-    size_t begin = memo->slots[fst_memo_slot(key, probe)];
+    size_t begin = memo->slots[fst_memo_slot(memo, key, probe)];
     if (!begin)
       break;
     const uint64_t *words = &memo->entries[begin];

@@ -8,7 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { FIELD = 128, HOSTS = 300000, SERIES = 300 };
+enum { FIELD = 128, HOSTS = 300, SERIES = 300000 };
 
 /* collectd leaves what it finds behind the final zero. */
 static void make_key(fst_key *key, char *field, size_t number,
@@ -39,9 +39,9 @@ static void keys_lead_to_their_names(void **unused __attribute__((unused))) {
   fst_random random = {1};
   size_t known = 0, collected = 0;
   for (size_t i = 1; i <= SAMPLES; i++) {
-    /* Some hosts often, and more of them than a lane holds. */
-    size_t host = fst_random_below(&random, i % 2 ? HOSTS : 20);
-    size_t series = fst_random_below(&random, SERIES);
+    /* Some series often, and more of them than a lane holds. */
+    size_t host = i / 3 % HOSTS;
+    size_t series = fst_random_below(&random, i % 8 ? 20 : SERIES);
     char host_name[FIELD], series_name[FIELD];
     fst_key key;
     make_key(&key, host_name, host, &random);
@@ -59,7 +59,7 @@ static void keys_lead_to_their_names(void **unused __attribute__((unused))) {
       fst_intake_collect(intake, check_names, &collected);
   }
   assert_int_equal(collected, SAMPLES);
-  assert_in_range(known, SAMPLES * 45 / 100, SAMPLES * 60 / 100);
+  assert_true(known > SAMPLES * 2 / 3);
   fst_intake_free(intake);
   fst_bell_release(&engine);
 }
