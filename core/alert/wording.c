@@ -9,8 +9,7 @@
 #define ADD(text, ...) fst_text_append(text, FST_MESSAGE_SIZE, __VA_ARGS__)
 #define SAY(notice, ...) ADD((notice)->message, __VA_ARGS__)
 
-/* What the SLO is about, in a few words. */
-static const char *quantity(const fst_slo_config *slo) {
+static const char *short_name(const fst_slo_config *slo) {
   if (fst_slo_config_is_ratio(slo))
     return slo->good.count && !fst_alerts_by_burn(slo) ? "the good share"
                                                        : "the error ratio";
@@ -23,6 +22,17 @@ static const char *quantity(const fst_slo_config *slo) {
   bool plain =
       type && type[1] && !strchr(name, ' ') && !strstr(type, "percent");
   return plain ? type + 1 : name;
+}
+
+/* What the SLO is about, in a few words. */
+static fst_quantity quantity(const fst_slo_config *slo) {
+  fst_quantity words = {""};
+  fst_text_append(words.text, sizeof words.text, "%s%s",
+                  slo->statistic.is_count                ? "the count of "
+                  : slo->statistic.is_sum && slo->metric ? "the sum of "
+                                                         : "",
+                  short_name(slo));
+  return words;
 }
 
 static bool is_percent(const fst_slo_config *slo) {
@@ -67,14 +77,14 @@ void fst_word_time_left(char *text, const fst_slo_config *slo,
   if (!(outlook->eta.expected > 0))
     return;
   const char *instance = instance_of(slo, outlook);
+  fst_quantity name = quantity(slo);
   if (outlook->host)
     ADD(text, "%s ", outlook->host);
   if (fst_alerts_by_burn(slo))
     ADD(text, "the burn becomes fast ");
   else
-    ADD(text, "%s %s %s%s ", *instance ? instance : quantity(slo),
-        crossing(slo), amount(slo, outlook->limit).text,
-        is_percent(slo) ? "%" : "");
+    ADD(text, "%s %s %s%s ", *instance ? instance : name.text, crossing(slo),
+        amount(slo, outlook->limit).text, is_percent(slo) ? "%" : "");
   word_eta(text, slo, outlook);
 }
 
@@ -90,7 +100,7 @@ static void word_risk(fst_notice *notice, const fst_slo_config *slo,
   if (fst_alerts_by_burn(slo))
     SAY(notice, "risk that the error budget burns fast");
   else
-    SAY(notice, "risk that %s%s%s %s %s", quantity(slo),
+    SAY(notice, "risk that %s%s%s %s %s", quantity(slo).text,
         *instance ? " of " : "", instance, verb,
         amount(slo, notice->limit).text);
   if (slo->horizon)
@@ -124,17 +134,14 @@ static void word_failure(fst_notice *notice, const fst_slo_config *slo,
   if (subject->alarm.reason == FST_BY_BURN)
     word_burn(notice, slo, outlook);
   else if (isnan(notice->value))
-    SAY(notice, "%s is not being reported", quantity(slo));
+    SAY(notice, "%s is not being reported", short_name(slo));
   else if (subject->alarm.reason == FST_BY_SILENCE)
-    SAY(notice, "%s was not reported for %s", quantity(slo),
+    SAY(notice, "%s was not reported for %s", short_name(slo),
         outlook->notes.outage ? fst_duration_text(outlook->notes.outage).text
                               : "a while");
   else
-    SAY(notice, "%s%s is %s, %s its limit of %s",
-        slo->statistic.is_count                ? "the count of "
-        : slo->statistic.is_sum && slo->metric ? "the sum of "
-                                               : "",
-        quantity(slo), amount(slo, notice->value).text,
+    SAY(notice, "%s is %s, %s its limit of %s", quantity(slo).text,
+        amount(slo, notice->value).text,
         fst_slo_config_is_minimum(slo) ? "below" : "above",
         amount(slo, notice->limit).text);
 }
@@ -153,7 +160,8 @@ static void word_recovery(fst_notice *notice, const fst_slo_config *slo,
     SAY(notice, reason == FST_BY_SLOW_BURN ? "the burn has ended"
                                            : "the risk has passed");
   if (!isnan(notice->value))
-    SAY(notice, ", %s is %s", quantity(slo), amount(slo, notice->value).text);
+    SAY(notice, ", %s is %s", quantity(slo).text,
+        amount(slo, notice->value).text);
   if (!isnan(notice->value) && !isnan(notice->limit) &&
       !fst_alerts_by_burn(slo))
     SAY(notice, " (limit %s)", amount(slo, notice->limit).text);
@@ -239,7 +247,7 @@ void fst_word_crowd(fst_notice *notice, const fst_slo_config *slo,
   if (crowd->warned)
     SAY(notice, "at risk on %zu host%s", crowd->warned,
         crowd->warned > 1 ? "s" : "");
-  SAY(notice, " (%s", quantity(slo));
+  SAY(notice, " (%s", quantity(slo).text);
   for (size_t i = 0; i < FST_COUNT(crowd->examples) && crowd->examples[i]; i++)
     SAY(notice, "%s%.40s", i ? ", " : " of ", crowd->examples[i]);
   bool more = crowd->failing + crowd->warned > FST_COUNT(crowd->examples);

@@ -250,6 +250,8 @@ fst_burn fst_error_budget_burn(const fst_error_budget *budget,
   fst_spending sums[WINDOWS];
   sum_windows(budget, rules, sums);
   apply_alerts(sums, rules->allowed, &burn);
+  if (rules->events)
+    burn.window = FST_MIN(burn.window, budget->now - budget->began);
   /* Until a whole period has been seen, its events are expected to go on as
    * they have: the first hour's errors are not set against one hour's share. */
   double period = (double)rules->period;

@@ -157,7 +157,7 @@ static bool is_absent(fst_presence presence) {
 
 /* Values are rates, but a whole number may be a step's count. */
 static double fewest_events(double value, double seconds) {
-  return value == round(value) ? fmin(value, value * seconds) : value * seconds;
+  return value * (value == round(value) ? fmin(seconds, 1) : seconds);
 }
 
 /* What the time from `from` to `to` costs if nothing is known but that it

@@ -230,6 +230,14 @@ def test_lone_errors_at_night_page_nobody_and_cost_little(fleetstate, tmp_path, 
     assert not notices and slo["budget_left"] > 99.9
 
 
+def test_good_that_runs_ahead_of_total_and_falls_back_neither_spends_nor_hides(fleetstate, tmp_path):
+    rows = [(1000 + (-2, 2)[i % 2 == 0] - 300 * (200 < i < 215), 1000) for i in range(300)]
+    path = write_csv(tmp_path / "in.csv", "good,total", rows)
+    _, notices = replay(fleetstate, path, "--good", "good", "--total", "total", "--target", 99.9)
+    assert notices[0]["time"] > T + 200 * STEP
+    assert [notice["condition"] for notice in notices][-2:] == ["FAILURE", "WARNING"]
+
+
 def test_a_held_sample_is_one_hit_and_costs_its_own_interval(fleetstate, tmp_path):
     lines = [f"{T + STEP * i},web,cpu,{i % 3}\n" for i in range(240)]
     lines += [f"{T + STEP * i},web,probe,{100 if i == 120 else 1}\n" for i in range(0, 240, 6)]
