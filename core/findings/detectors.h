@@ -24,7 +24,7 @@ static inline bool fst_period_ended(fst_time before, fst_time now,
 /* Each tick, for one host, while its tracks hold the tick's values and its
  * `heard` is still the tick before. The bar is `strictness` times as high.
  * Returns 1 if a finding opened. */
-int fst_detect_unusual(const fst_view *view, size_t host, double strictness);
+int fst_detect_unusual(const fst_view *view, size_t index, double strictness);
 
 /* The gauges of the last frame. Start it at zero. */
 typedef struct {
@@ -51,6 +51,11 @@ int fst_detect_odd(const fst_view *view);
 int fst_detect_silent(const fst_view *view);
 
 /* For the findings' texts. */
+
+/* From 1 for the best known metric down to 0, to choose which to name. */
+static inline float fst_familiarity(const fst_familiar *metric) {
+  return metric->words ? fmaxf(1 - (float)metric->rank / 60, 0) : 0;
+}
 
 /* "disk writes", or else a short form of its name. */
 const char *fst_metric_label(const fst_tracks *tracks, uint32_t metric);

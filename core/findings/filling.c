@@ -16,13 +16,9 @@
 /* A forecaster takes a hundred times the memory of a series. */
 enum { MOST_FORECASTERS = 1000, MOST_ON_A_HOST = 256 };
 
-/* What has moved by less than this, and is under half full, needs none. */
+/* What stands still and is under half full needs none. */
 #define LEAST_URGENCY 0.02F
 
-/* What is emptied each day, such as a log, looks like filling until it is. So
- * until the forecaster has seen a few days, or it has risen for longer than a
- * cycle, a finding opens only if the time left is short, or half of what the
- * rise has lasted. */
 #define LEAST_DROP 0.005F
 #define SHORT_NOTICE (6 * FST_HOUR)
 #define LONGEST_CYCLE (26 * FST_HOUR)
@@ -49,10 +45,11 @@ static int follow_layout(const fst_view *view, fst_gauges *gauges) {
     return -ENOMEM;
   for (size_t i = 0; i < frame->metric_count; i++) {
     int number = fst_names_find(view->tracks->names, frame->metrics[i].name);
-    gauges->items[i] = number < 0 ? (fst_gauge){FST_RESOURCE_NONE}
-                                  : fst_gauge_find(view->config, frame, i);
-    if (number >= 0)
-      view->tracks->metrics[number].resource = gauges->items[i].kind;
+    gauges->items[i] = (fst_gauge){FST_RESOURCE_NONE};
+    if (number < 0)
+      continue;
+    gauges->items[i] = fst_gauge_find(view->config, frame, i);
+    view->tracks->metrics[number].resource = gauges->items[i].kind;
   }
   gauges->layout = frame->layout;
   return 0;
@@ -110,9 +107,11 @@ static void describe(const fst_resource *resource, const fst_gauge *gauge,
                     fst_number_text(resource->share * scale).text,
                     fst_number_text(scale).text);
   else if (claim->eta != 0)
-    fst_text_append(text, size, "; now %.0f%%", floor(100 * resource->share));
+    fst_text_append(text, size, "; now %.0f%%", floorf(100 * resource->share));
 }
 
+/* A log looks like filling until it is rotated. So in the first days, a distant
+ * end needs a rise that has outlasted a daily cycle, or twice the time left. */
 static bool is_trusted(const fst_view *view, const fst_resource *resource,
                        double eta) {
   fst_time rising = view->now - resource->dropped;
@@ -187,7 +186,7 @@ static int update(const fst_view *view, fst_gauges *gauges,
   }
   resource->highest = fmaxf(resource->highest, resource->share);
   if (!resource->forecaster && gauges->forecasters < MOST_FORECASTERS &&
-      urgency(resource) >= fmaxf(gauges->bar, LEAST_URGENCY)) {
+      urgency(resource) > fmaxf(gauges->bar, LEAST_URGENCY)) {
     resource->forecast_step = period;
     resource->forecaster = fst_forecaster_new(period, view->config->horizon);
     if (!resource->forecaster)

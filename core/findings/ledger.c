@@ -282,11 +282,14 @@ static void close_entry(fst_ledger *ledger, entry *item) {
 }
 
 /* A disk does not stop filling because its host has stopped telling. */
-static bool lacks_evidence(const entry *item, const fst_frame *frame) {
+static bool lacks_evidence(const fst_ledger *ledger, const entry *item,
+                           const fst_frame *frame) {
   if (kinds[item->finding.kind].sudden)
     return false;
   int host = fst_frame_find_host(frame, item->finding.host);
-  return host >= 0 && !frame->hosts[host].cell_count;
+  if (host >= 0)
+    return !frame->hosts[host].cell_count;
+  return find(ledger, FST_FINDING_SILENT, item->finding.host, "");
 }
 
 static fst_time linger_of(fst_finding_type kind, fst_time step) {
@@ -304,7 +307,7 @@ void fst_ledger_end(fst_ledger *ledger, const fst_frame *frame) {
     if (item->claimed) {
       item->unclaimed = 0;
       item->finding.until = ledger->now;
-    } else if (!lacks_evidence(item, frame)) {
+    } else if (!lacks_evidence(ledger, item, frame)) {
       item->unclaimed += frame->step;
     }
     if (item->unclaimed >= linger_of(item->finding.kind, frame->step))

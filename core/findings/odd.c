@@ -32,15 +32,13 @@ static const rule stays = {1.25, 1.5, 0.4, 1};
 /* The least ratio of the last day's means. */
 #define ALL_DAY 1.35
 
-/* If more of a role's series stay apart, its hosts are not alike to begin with.
- */
+/* If more of its series stay apart, a role's hosts were never alike. */
 #define MOST_APART (1 / 3.0)
 
 /* What shows a host's oddness best. */
 typedef struct {
   const fst_track *track; /* NULL if nothing does */
   double median, weight;
-
 } evidence;
 
 typedef struct {
@@ -59,8 +57,8 @@ typedef struct {
   size_t series, apart; /* of the role, so far, that are above their floors */
   const fst_tracked_metric *metric;
   size_t count; /* of the peers that have it */
-  double median, day,
-      past;               /* of the levels: now, in the last day, and earlier */
+  /* The medians of the levels: now, over the last day, and earlier. */
+  double median, day, past;
   double spread, bulk[2]; /* logarithms; the bulk's lower and upper reach */
 } comparison;
 
@@ -138,34 +136,32 @@ static bool passes(const comparison *all, double away, const rule *asked) {
          fabs(away) >= asked->past_bulk * all->bulk[away > 0];
 }
 
+static bool is_odd(const comparison *all, const fst_track *track, double away) {
+  double side = copysign(1, away);
+  double day = side * distance(all, day_of(track), all->day);
+  /* Not if it is only busy at other hours, or is catching up. */
+  if (isnan(day_of(track)) || day < log(ALL_DAY) || fabs(away) < 0.85 * day)
+    return false;
+  bool changed =
+      !isnan(past_of(track)) &&
+      day - side * distance(all, past_of(track), all->past) >= log(CHANGE) &&
+      passes(all, away, &has_become);
+  /* Hosts differ in what they hold: only a change for the worse is news. */
+  if (all->metric->familiar.nature == FST_NATURE_USE)
+    return changed && away > 0;
+  return changed || passes(all, away, &always_was);
+}
+
 static void judge(const comparison *all, peer *host) {
   const fst_track *track = host->track;
   const char *name = fst_names_get(all->view->tracks->names, track->metric);
-  double away = distance(all, track->levels.now, all->median);
-  /* Not if it is only busy at other hours, or is catching up. */
-  double day = distance(all, day_of(track), all->day);
-  double all_day = copysign(1, away) * day;
-  double past = past_of(track);
-  double change = isnan(past) ? 0 : day - distance(all, past, all->past);
-  bool raised_it = host->open && strcmp(host->open->metric, name) == 0;
-  if (!raised_it && (isnan(day_of(track)) || all_day < log(ALL_DAY) ||
-                     fabs(away) < 0.85 * all_day))
-    return;
-  /* Hosts differ in what they hold: only a change for the worse is news. */
-  bool held = all->metric->familiar.nature == FST_NATURE_USE;
-  if (!(raised_it && passes(all, away, &stays)) &&
-      !(!held && passes(all, away, &always_was)) &&
-      !((away > 0 ? change
-         : held   ? 0
-                  : -change) >= log(CHANGE) &&
-        passes(all, away, &has_become)))
-    return;
-  double weight = raised_it ? INFINITY
-                            : fmin(fabs(away) / all->spread, 20) +
-                                  (all->metric->familiar.words
-                                       ? 200 - 3.0 * all->metric->familiar.rank
-                                       : 0);
-
+  double away = distance(all, track->levels.now, all->median), weight = 0;
+  if (host->open && strcmp(host->open->metric, name) == 0 &&
+      passes(all, away, &stays))
+    weight = INFINITY;
+  else if (is_odd(all, track, away))
+    weight = fmin(fabs(away) / all->spread, 20) +
+             150 * fst_familiarity(&all->metric->familiar);
   if (weight > host->best.weight)
     host->best = (evidence){track, all->median, weight};
 }

@@ -7,47 +7,45 @@
 #include <stdlib.h>
 
 /* A metric whose name is `start` and then `end` gives what is used, or what is
- * spare. The other parts' names begin alike. Of two rows for one metric, the
- * first is taken for which the fleet has the total or the first spare part. */
+ * spare. The other parts' names begin alike. A fleet must have the
+ * capacity, the total, or something that is spare. */
 typedef struct {
-  fst_resource_kind kind;
   const char *start, *end;
-  const char *spare[FST_MOST_SPARE_PARTS];
-  const char *total;
-  double capacity;
+  fst_resource_kind kind;
   bool is_spare;
+  const char *spare[FST_MOST_SPARE_PARTS];
+  const char *available, *total;
+  double capacity;
 } form;
 
 /* clang-format off */
 static const form forms[] = {
     /* collectd. Space that is reserved for root is of no use to services. */
-    {FST_RESOURCE_SPACE, "df*/df_complex-", "used", .spare = {"free"}},
-    {FST_RESOURCE_SPACE, "df*/percent_bytes-", "used", .spare = {"free"}},
-    {FST_RESOURCE_SPACE, "df*/percent_bytes-", "used", .capacity = 100},
-    {FST_RESOURCE_INODES, "df*/df_inodes-", "used", .spare = {"free"}},
-    {FST_RESOURCE_INODES, "df*/percent_inodes-", "used", .capacity = 100},
-    {FST_RESOURCE_MEMORY, "memory/memory-", "used", .spare = {"available"}},
-    {FST_RESOURCE_MEMORY, "memory/memory-", "used",
+    {"df*/df_complex-", "used", FST_RESOURCE_SPACE, .spare = {"free"}},
+    {"df*/percent_bytes-", "used", FST_RESOURCE_SPACE, .spare = {"free"}, .capacity = 100},
+    {"df*/df_inodes-", "used", FST_RESOURCE_INODES, .spare = {"free"}},
+    {"df*/percent_inodes-", "used", FST_RESOURCE_INODES, .capacity = 100},
+    {"memory/memory-", "used", FST_RESOURCE_MEMORY, .available = "available",
      .spare = {"free", "cached", "buffered", "slab_recl", "inactive"}},
-    {FST_RESOURCE_MEMORY, "memory/percent-", "used", .capacity = 100},
-    {FST_RESOURCE_SWAP, "swap*/swap-", "used", .spare = {"free", "cached"}},
-    {FST_RESOURCE_SWAP, "swap*/percent-", "used", .capacity = 100},
-    {FST_RESOURCE_CONNTRACK, "conntrack/", "conntrack", .total = "conntrack-max"},
-    {FST_RESOURCE_CONNTRACK, "conntrack/percent-", "used", .capacity = 100},
-    {FST_RESOURCE_HANDLES, "fhcount/file_handles-", "used", .total = "max"},
-    {FST_RESOURCE_HANDLES, "fhcount/percent-", "used", .capacity = 100},
+    {"memory/percent-", "used", FST_RESOURCE_MEMORY, .capacity = 100},
+    {"swap*/swap-", "used", FST_RESOURCE_SWAP, .spare = {"free", "cached"}},
+    {"swap*/percent-", "used", FST_RESOURCE_SWAP, .capacity = 100},
+    {"conntrack/", "conntrack", FST_RESOURCE_CONNTRACK, .total = "conntrack-max"},
+    {"conntrack/percent-", "used", FST_RESOURCE_CONNTRACK, .capacity = 100},
+    {"fhcount/file_handles-", "used", FST_RESOURCE_HANDLES, .total = "max"},
+    {"fhcount/percent-", "used", FST_RESOURCE_HANDLES, .capacity = 100},
     /* Ganglia */
-    {FST_RESOURCE_SPACE, "part_max_", "used", .capacity = 100},
-    {FST_RESOURCE_SPACE, "disk_", "free", .total = "total", .is_spare = true},
-    {FST_RESOURCE_MEMORY, "mem_", "free", {"cached", "buffers"}, "total", .is_spare = true},
-    {FST_RESOURCE_SWAP, "swap_", "free", .total = "total", .is_spare = true},
+    {"part_max_", "used", FST_RESOURCE_SPACE, .capacity = 100},
+    {"disk_", "free", FST_RESOURCE_SPACE, .total = "total", .is_spare = true},
+    {"mem_", "free", FST_RESOURCE_MEMORY, .spare = {"cached", "buffers"}, .total = "total", .is_spare = true},
+    {"swap_", "free", FST_RESOURCE_SWAP, .total = "total", .is_spare = true},
     /* node_exporter, under its own names */
-    {FST_RESOURCE_SPACE, "node_filesystem_", "avail_bytes", .total = "size_bytes", .is_spare = true},
-    {FST_RESOURCE_INODES, "node_filesystem_", "files_free", .total = "files", .is_spare = true},
-    {FST_RESOURCE_MEMORY, "node_memory_Mem", "Available_bytes", .total = "Total_bytes", .is_spare = true},
-    {FST_RESOURCE_SWAP, "node_memory_Swap", "Free_bytes", .total = "Total_bytes", .is_spare = true},
-    {FST_RESOURCE_CONNTRACK, "node_nf_conntrack_", "entries", .total = "entries_limit"},
-    {FST_RESOURCE_HANDLES, "node_filefd_", "allocated", .total = "maximum"}};
+    {"node_filesystem_", "avail_bytes", FST_RESOURCE_SPACE, .total = "size_bytes", .is_spare = true},
+    {"node_filesystem_", "files_free", FST_RESOURCE_INODES, .total = "files", .is_spare = true},
+    {"node_memory_Mem", "Available_bytes", FST_RESOURCE_MEMORY, .total = "Total_bytes", .is_spare = true},
+    {"node_memory_Swap", "Free_bytes", FST_RESOURCE_SWAP, .total = "Total_bytes", .is_spare = true},
+    {"node_nf_conntrack_", "entries", FST_RESOURCE_CONNTRACK, .total = "entries_limit"},
+    {"node_filefd_", "allocated", FST_RESOURCE_HANDLES, .total = "maximum"}};
 /* clang-format on */
 
 static int find_part(const fst_frame *frame, const char *start,
@@ -69,16 +67,19 @@ static bool try_form(const form *row, const fst_frame *frame, const char *name,
   *gauge = (fst_gauge){.kind = row->kind,
                        .is_spare = row->is_spare,
                        .capacity = row->capacity > 0 ? row->capacity : NAN,
-                       .total = find_part(frame, start, row->total)};
+                       .total = find_part(frame, start, row->total),
+                       .available = find_part(frame, start, row->available)};
   for (size_t i = 0; i < FST_MOST_SPARE_PARTS; i++)
     gauge->spare[i] = find_part(frame, start, row->spare[i]);
-  return row->capacity > 0 || (row->total ? gauge->total : *gauge->spare) >= 0;
+  return row->capacity > 0 || gauge->total >= 0 || gauge->available >= 0 ||
+         (!row->total && *gauge->spare >= 0);
 }
 
 fst_gauge fst_gauge_find(const fst_findings_config *config,
                          const fst_frame *frame, size_t metric) {
   const char *name = frame->metrics[metric].name;
-  fst_gauge gauge = {FST_RESOURCE_GIVEN, false, NAN, -1, {-1, -1, -1, -1, -1}};
+  fst_gauge gauge = {FST_RESOURCE_GIVEN,  false, NAN, -1, -1,
+                     {-1, -1, -1, -1, -1}};
   for (size_t i = 0; i < config->capacities.count; i++) {
     gauge.capacity = config->capacities.items[i].number;
     if (fst_patterns_match(&config->capacities.items[i].patterns, name))
@@ -121,10 +122,12 @@ double fst_gauge_read(const fst_gauge *gauge, const fst_frame *frame,
     if (!isnan(part) && (i == 0 || !isnan(spare)))
       spare = isnan(spare) ? part : spare + part;
   }
-  double total = gauge->total >= 0
-                     ? read_part(gauge->total, instance, frame, cells, count)
-                 : isnan(gauge->capacity) ? cell->value + spare
-                                          : gauge->capacity;
+  double available = read_part(gauge->available, instance, frame, cells, count);
+  if (!isnan(available))
+    spare = available;
+  double total = isnan(spare) ? gauge->capacity : cell->value + spare;
+  if (gauge->total >= 0)
+    total = read_part(gauge->total, instance, frame, cells, count);
   double share = (gauge->is_spare ? total - spare : cell->value) / total;
   return total > 0 && fabs(share) < 1e9 ? share : NAN;
 }

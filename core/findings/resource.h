@@ -28,6 +28,7 @@ typedef struct {
   bool is_spare;   /* the metric is what is left, not what is used */
   double capacity; /* if no other metric tells it; or NaN */
   int total;       /* metrics, or -1 */
+  int available;   /* all that is spare, on the hosts that tell it */
   int spare[FST_MOST_SPARE_PARTS];
 } fst_gauge;
 

@@ -4,6 +4,9 @@
 
 enum { BLOCKS_A_DAY = FST_DAY / FST_LEVEL_BLOCK };
 
+/* So many rising daily means are proof enough, however noisy the hours. */
+enum { TELLING_DAYS = 6 };
+
 fst_levels fst_levels_new(float level) {
   fst_levels levels = {.now = level, .crest = FST_SHORT_NAN};
   for (size_t i = 0; i < FST_LEVEL_BLOCKS; i++)
@@ -143,8 +146,9 @@ fst_rise fst_levels_rise(const fst_levels *levels, fst_time time,
   size_t count = time % FST_DAY ? 0
                                 : longest_rise(points, FST_LEVEL_DAYS,
                                                rule->days, rule->share);
-  if (count &&
-      keeps_pace(levels, (points[0] - points[count - 1]) / (float)(count - 1)))
+  if (count >= TELLING_DAYS ||
+      (count && keeps_pace(levels, (points[0] - points[count - 1]) /
+                                       (float)(count - 1))))
     return (fst_rise){(fst_time)count * FST_DAY - FST_DAY / 2,
                       points[count - 1]};
   for (size_t i = 0; i < FST_LEVEL_BLOCKS; i++)

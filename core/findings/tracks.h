@@ -88,8 +88,8 @@ void fst_tracks_release(fst_tracks *tracks);
 /* Follows the frame's lists, if they have changed. */
 int fst_tracks_follow(fst_tracks *tracks, const fst_frame *frame);
 
-/* Adds one host's values to the present tick. */
-int fst_tracks_add(fst_tracks *tracks, const fst_frame *frame, size_t host);
+/* Adds the values of one of the frame's hosts to the present tick. */
+int fst_tracks_add(fst_tracks *tracks, const fst_frame *frame, size_t index);
 
 /* NULL if the host has no such series. */
 fst_track *fst_track_find(const fst_host_tracks *host, uint32_t metric);

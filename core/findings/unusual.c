@@ -128,8 +128,7 @@ static void judge_jump(judgement *all, const fst_track *track, float least) {
   all->far_out |=
       excess(track->value, usual, ALONE * all->margin, jump > 0) > 0;
   all->surprised++;
-  float known =
-      metric->familiar.words ? 2 - (float)metric->familiar.rank / 50 : 1;
+  float known = 1 + fst_familiarity(&metric->familiar);
   add_suspect(all, (suspect){track, surprise * known, usual.middle});
 }
 
@@ -284,7 +283,8 @@ int fst_detect_unusual(const fst_view *view, size_t index, double strictness) {
               fst_ledger_find(view->ledger, FST_FINDING_UNUSUAL, name, "");
   if (!open)
     host->finding_peak = 0;
-  bool convincing = all.far_out || all.surprise - all.greatest >= 1;
+  bool convincing =
+      all.suspects->track && (all.far_out || all.surprise - all.greatest >= 1);
   if (convincing &&
       host->score > (open ? host->finding_peak : bar * strictness)) {
     host->finding_peak = host->score;

@@ -267,7 +267,7 @@ int fst_group_hosts(fst_profile *const *profiles, size_t count,
     }
   }
   for (size_t i = 0; i < all.count; i++) {
-    strcpy(all.items[i].profile->role, all.items[i].role);
+    memcpy(all.items[i].profile->role, all.items[i].role, FST_ROLE_SIZE);
     all.items[i].profile->by_levels = all.items[i].by_levels;
   }
   free(all.items);

@@ -299,12 +299,13 @@ static void code_profile(void *item, fst_codec *codec, void *context) {
   (void)context;
   fst_profile *profile = item;
   /* A Role line may have come or gone since. */
-  char learned[FST_ROLE_SIZE];
-  strcpy(learned, profile->given ? "" : profile->role);
+  char learned[FST_ROLE_SIZE] = "";
+  if (!profile->given)
+    memcpy(learned, profile->role, sizeof learned);
   fst_codec_text(codec, learned, sizeof learned);
   fst_text_clean(learned);
   if (!profile->given && *learned)
-    strcpy(profile->role, learned);
+    memcpy(profile->role, learned, sizeof learned);
   fst_codec_bool(codec, &profile->by_levels);
   profile->by_levels &= !profile->given;
   FST_CODEC(codec, profile->applications);

@@ -207,6 +207,32 @@ TEST(each_stock_resource_is_known_in_each_form) {
   }
 }
 
+/* db1 tells what is available, and db2 only what is free. */
+static double two_versions(size_t host, size_t metric, double day) {
+  double used = 8e9 * (0.4 + 0.12 * day);
+  return metric == 2 ? used : metric == host ? 8e9 - used : NAN;
+}
+
+TEST(hosts_of_one_fleet_may_tell_of_memory_in_different_ways) {
+  rig fleet = {.hosts = {"db1", "db2"},
+               .metrics = {"memory/memory-available", "memory/memory-free",
+                           "memory/memory-used"},
+               .value = two_versions};
+  run_until(&fleet, 3.5);
+  assert_int_equal(fst_findings_open_count(fleet.findings, FST_FINDING_FILLING),
+                   2);
+  /* Losing the host resolves nothing. */
+  fleet.hosts[1] = NULL;
+  fleet.layout++;
+  fleet.absences =
+      &(fst_absence){.name = "db2", .heard = fleet.now, .lost = true};
+  fleet.absence_count = 1;
+  run_until(&fleet, 4);
+  assert_int_equal(fst_findings_open_count(fleet.findings, FST_FINDING_FILLING),
+                   2);
+  stop(&fleet);
+}
+
 static double rotated(size_t host, size_t metric, double day) {
   (void)metric;
   return 30 + 35 * fmod(day + (double)host / 6, 1);
@@ -458,6 +484,7 @@ int main(void) {
       cmocka_unit_test(of_the_levels_that_rise_only_a_leak_is_growing),
       cmocka_unit_test(an_uptime_under_any_name_is_not_growing),
       cmocka_unit_test(each_stock_resource_is_known_in_each_form),
+      cmocka_unit_test(hosts_of_one_fleet_may_tell_of_memory_in_different_ways),
       cmocka_unit_test(a_rotated_log_is_not_filling_even_on_the_first_day),
       cmocka_unit_test(an_odd_host_is_one_finding_for_as_long_as_it_lasts),
       cmocka_unit_test(
