@@ -200,6 +200,8 @@ static int pump(builder *build, fst_tags *tags, fst_unpacker *input,
     int status = fst_tags_feed(tags, bytes, FST_MAX(size, 0), error);
     if (status < 0)
       return status;
+    if (size == -EINVAL && strstr(error->message, "cut short"))
+      break; /* packed or not, it is the same fault */
     if (size < 0)
       return size == -ECANCELED || !build->dump->complete ? size : 0;
     if (!size && !total)

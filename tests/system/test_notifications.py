@@ -32,7 +32,7 @@ def miss_and_recover(daemon):
     daemon.put(story(START, 121, [range(60, 70)]))
     daemon.wait_for(lambda: "OKAY" in [one.severity for one in daemon.notifications()], "the recovery")
     sent = daemon.notifications()
-    assert sent[0].severity == "FAILURE"
+    assert [one.severity for one in sent if one.severity != "WARNING"] == ["FAILURE", "OKAY"]
     return sent
 
 
