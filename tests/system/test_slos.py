@@ -134,6 +134,7 @@ def test_an_slo_without_values_is_never_okay(fleet, options, later, why):
     assert severity == "WARNING" and message.startswith("shop: cannot be judged")
 
 
+@pytest.mark.slow
 def test_the_death_of_the_violating_hosts_is_no_recovery(fleet):
     shop = fleet(block("shop", 'Metric "app/gauge-latency"\nMax 200\nNotify "violations"'))
     well = {f"web{i}/app/gauge-latency": 100 for i in range(3)}
