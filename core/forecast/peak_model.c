@@ -152,6 +152,10 @@ double fst_peak_own_error(const fst_peak_model *model, const fst_peak *peak,
          peak->size;
 }
 
+static bool stood_still(const fst_peak *peak) {
+  return peak->size < 2 * grain_of(peak);
+}
+
 /* No row may outweigh the others by far, as one would after a jump. */
 static double unit_for(const fst_peak *peak) {
   double unit = (peak->size + peak->size_terms[MISS]) / 2;
@@ -178,8 +182,10 @@ void fst_peak_model_learn(fst_peak_model *model, const fst_peak *peak,
                           double limit, double weight) {
   double error = outcome - peak->centre;
   model->outcomes += weight;
-  /* A series that stands still tells nothing of how others move. */
-  if (!(fabs(error) > grain_of(peak)) || !isfinite(error + peak->size))
+  /* A series that stands still, or did until now, tells nothing of how others
+   * move. */
+  if (!(fabs(error) > grain_of(peak)) || stood_still(peak) ||
+      !isfinite(error + peak->size))
     return;
   model->fresh += weight;
   double unit = unit_for(peak);
@@ -208,9 +214,9 @@ void fst_peak_record_learn(fst_peak_record *record, const fst_peak *peak,
     record->deviation =
         fst_approach(record->deviation, fabs(outcome - record->outcome), pull);
   record->outcome = fst_approach(record->outcome, outcome, pull);
-  record->miss =
-      fst_approach(record->miss,
-                   fmin(fabs(outcome - peak->centre), 10.0 * peak->size), pull);
+  double most = stood_still(peak) ? INFINITY : 10 * peak->size;
+  record->miss = fst_approach(record->miss,
+                              fmin(fabs(outcome - peak->centre), most), pull);
 }
 
 void fst_peak_model_fit(fst_peak_model *model) {

@@ -20,7 +20,7 @@ enum { FORECAST_EXAMPLES = 128 };
 
 /* Up to so many SLOs have a full share each, and none has less than this part.
  */
-enum { UNCROWDED = 4, MOST_CROWDING = 24 };
+enum { UNCROWDED = 4, MOST_CROWDING = 32 };
 
 size_t fst_slo_crowding(const fst_fleet_config *fleet,
                         const fst_slo_config *config) {

@@ -1,5 +1,6 @@
 """`fleetstate compare`, on simulated series whose best possible scores are known."""
 
+import io
 import json
 
 import numpy as np
@@ -80,6 +81,24 @@ def test_a_forecast_is_labelled_by_its_horizon_and_does_not_see_it(compare):
     ahead = table.latency.rolling(3).max().shift(-3).dropna()
     assert (found["examples"], found["violations"], found["horizon"]) == (len(ahead), (ahead > 1).sum(), 30)
     assert found["classifiers"]["auto"]["forward"]["balanced_accuracy"] == pytest.approx(0.5, abs=0.07)
+
+
+def test_forward_in_time_auto_is_the_one_that_replay_runs(compare, fleetstate):
+    table = service().assign(latency=lambda rows: rows.load.shift(1, fill_value=0))
+    flags = "--slo", "latency", "--max", 1, "--horizon", "10s"
+    found = compare(table, *flags, "--classifier", "auto", "--no-sweeps")
+    rows = pd.read_csv(
+        io.StringIO(fleetstate("replay", "-", *flags, "--csv", "-", input=table.to_csv(index=False)).stdout)
+    )
+    misses = (rows.probability - rows.violated.shift(-1))[2 * (STEPS - 1) // 10 : -1]
+    assert found["classifiers"]["auto"]["forward"]["brier"] == pytest.approx((misses**2).mean(), rel=1e-3)
+
+
+def test_a_metric_that_takes_the_place_of_another_gets_its_own_columns(quick, tmp_path):
+    table = service().assign(old=1.0, new=2.0)
+    table.loc[50:, "old"] = table.loc[:400, "new"] = np.nan
+    (tmp_path / "conf").write_text('Forget "5m"\n')
+    assert quick(table, *ESTIMATE, "--max", 0.5, "--config", tmp_path / "conf")["inputs"] == 3 * 5
 
 
 def test_only_cross_validation_is_flattered_by_neighbours(compare):

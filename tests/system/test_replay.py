@@ -11,6 +11,7 @@ from daemons import BUILD
 
 SLO = ["--slo", "latency_ms", "--max", 200]
 START = 1_704_067_200
+RULES = "threshold", "lower_threshold", "straight_line"
 
 
 @pytest.fixture(scope="module")
@@ -39,7 +40,7 @@ def series(values, host="a"):
 def test_rows_hold_each_step_with_its_value_and_verdict(days, whole):
     got = whole[0]
     means = pd.read_csv(days).groupby("time").latency_ms.mean()
-    assert list(got) == ["time", "host", "slo", "value", "violated", "probability", "warning"]
+    assert list(got) == ["time", "host", "slo", "value", "violated", "probability", "warning", "eta"]
     assert list(got.time) == list(means.index)
     assert set(got.host) == {"fleet-all"}
     assert np.allclose(got.value, means)
@@ -54,8 +55,12 @@ def test_the_summary_and_the_notifications_agree_with_the_rows(whole):
     assert slo["violating_steps"] == len(violating)
     assert slo["violations"] == 1 + (violating.diff() > 3).sum()
     assert slo["warning"]["pages"] == (got.warning.diff() > 0).sum()
-    assert slo["warning"]["lead_seconds"] > 0 > slo["threshold"]["lead_seconds"]
-    assert slo["ready_from"] == got.dropna().time.min()
+    ours = slo["warning"]
+    assert (ours["lead_seconds"] > 0) == (2 * ours["caught_early"] > ours["caught"])
+    assert min(ours["lead_seconds"], 0) > slo["threshold"]["lead_seconds"]
+    assert ours["caught_early"] > max(slo[rule]["caught_early"] for rule in RULES)
+    assert all(0 <= slo[pager]["false_time"] < 0.01 for pager in ("warning", *RULES))
+    assert slo["ready_from"] == got.dropna(subset="probability").time.min()
     ends = [notice["time"] for notice in summary["notifications"] if notice["condition"] == "OKAY"]
     assert ends == list(got.time[got.warning.diff() < 0] + summary["step"])
 
@@ -79,8 +84,63 @@ def test_without_a_model_it_says_what_lacks_and_still_pages(fleetstate):
     ).stdout
     assert "m at least 5, looking 6m ahead" in text
     assert "1 violation, in 5 of 19 steps" in text
-    assert "it still needs 30 examples" in text
-    assert "Would have paged 1 time, 1 real, 2m late." in text
+    assert "it still needs 60 steps with a value" in text
+    assert "Would have paged 1 time, 1 real, and caught 1 of 1 violation, 0 early." in text
+
+
+def disks(tree, **series):
+    """A csv tree of 10-minute steps; a series' name is HOST_DISK."""
+    for name, used in series.items():
+        host, disk = name.split("_")
+        folder = tree / host / f"df-{disk}"
+        folder.mkdir(parents=True)
+        lines = "".join(f"{START + 600 * i},{value}\n" for i, value in enumerate(used))
+        (folder / "percent_bytes-used").write_text("epoch,value\n" + lines)
+    return tree
+
+
+DISK = "--slo", "df/percent_bytes-used", "--max", 90, "--horizon", "4h"
+NOISE = np.random.default_rng(1).normal(0, 0.05, 2000)
+FILLING = 40 + np.maximum(np.arange(360) - 150, 0) / 4 + NOISE[:360]
+
+
+@pytest.mark.parametrize(
+    ("others", "flags", "named"),
+    [
+        ({"db3_data": 88 + NOISE[360:720]}, (), "of / "),
+        ({"db3_data": 88 + NOISE[360:720]}, ("--scope", "host"), "of / "),
+        ({"db1_root": 88 + NOISE[360:720]}, ("--statistic", "max"), "db3 root"),
+    ],
+)
+def test_a_first_fill_is_foreseen_behind_a_fuller_disk(fleetstate, tmp_path, others, flags, named):
+    data = disks(tmp_path, db3_root=FILLING, **others)
+    got = rows(fleetstate, data, *DISK, *flags)
+    full = got.violated.idxmax()
+    assert not got.warning[: full - 36].any()
+    assert got.warning[full - 20 : full].all() and (got.probability[full - 23 : full] > 0.6).all()
+    assert np.allclose(got.eta[full - 48 : full - 12], 600 * np.arange(48, 12, -1), rtol=0.15)
+    first = fleetstate("replay", data, *DISK, *flags, "--notifications").stdout.splitlines()[0]
+    assert named in first and "rising 1.5" in first
+
+
+def test_a_rotation_pages_only_when_it_is_missed(fleetstate, tmp_path):
+    age = np.concatenate([np.arange(144)] * 3 + [np.arange(200), np.arange(88)] + [np.arange(144)] * 4)
+    data = disks(tmp_path, log1_root=60 + 0.17 * age + NOISE[: len(age)])
+    (slo,) = json.loads(fleetstate("replay", data, *DISK, "--json").stdout)["slos"]
+    assert (slo["warning"]["pages"], slo["warning"]["caught_early"], slo["warning"]["false_time"]) == (
+        1,
+        1,
+        0,
+    )
+    assert slo["warning"]["lead_seconds"] > 2 * 3600
+
+
+def test_each_slo_of_a_template_is_scored(fleetstate, tmp_path):
+    config = tmp_path / "shop.conf"
+    config.write_text('<SLO "slow-$1">\nMetric "/^time_(.*)$/"\nMax 5\n</SLO>\n')
+    data = "time,host,time_a,time_b\n" + "".join(f"{START + 60 * i},h,1,{i}\n" for i in range(10))
+    slos = json.loads(fleetstate("replay", "-", "--config", config, "--json", input=data).stdout)["slos"]
+    assert {slo["name"]: slo["violating_steps"] for slo in slos} == {"slow-a": 0, "slow-b": 4}
 
 
 def test_a_configuration_brings_its_slos_and_maintenance(fleetstate, tmp_path):
