@@ -63,18 +63,22 @@ def replayed(server, seconds, values=shop):
 
 
 def test_collectd_and_ganglia_give_the_same_answers(site, server, collectd):
+    def values(when, node):
+        """States prefer metrics whose names they know, and these are known under neither daemon's."""
+        return dict(zip(("first", "second", "latency"), shop(when, node).values(), strict=True))
+
     seconds = 473
-    settings = LEARNING + 'Publish "load_one"\n'
-    gmond = site.gmond(replayed(server, seconds) + settings).start()
-    polling = collectd(replayed(server, seconds) + settings, interval=1).start()
+    settings = LEARNING + 'Publish "first"\n'
+    gmond = site.gmond(replayed(server, seconds, values) + settings).start()
+    polling = collectd(replayed(server, seconds, values) + settings, interval=1).start()
     # The same metrics, as collectd names them.
-    native = collectd("Synchronous true\n" + re.sub('"(latency|load_one)"', r'"x/gauge-\1"', settings))
+    native = collectd("Synchronous true\n" + re.sub('"(latency|first)"', r'"x/gauge-\1"', settings))
     native.start().put(
         [
             (f"{node}/x/gauge-{name}", when, value)
             for when in range(START, START + seconds)
             for node in NODES
-            for name, value in shop(when, node).items()
+            for name, value in values(when, node).items()
         ],
         interval=1,
     )
