@@ -6,6 +6,7 @@
 #include "core/frame/framer.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* An SLO's training history is bounded, so older steps would only be dropped.
  */
@@ -232,8 +233,10 @@ fst_job *fst_warm_start_job(fst_fleet *fleet, fst_history_reader read) {
                            .wanted = wanted,
                            .logger = fleet->logger,
                            .read = read};
+  /* An address may hold a password. */
+  bool is_path = config->history && !strstr(config->history, "://");
   fleet->history_note[0] = '\0';
   fst_text_append(fleet->history_note, sizeof fleet->history_note, "reading %s",
-                  config->history ? config->history : "Prometheus");
+                  is_path ? config->history : "from the server");
   return &history->job;
 }
