@@ -4,6 +4,7 @@
 #include "core/base/array.h"
 #include "core/base/names.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -95,6 +96,32 @@ static void substitute(const char *text, const char *value, bool regex,
   fst_text_append(buffer, size, "%s", text);
 }
 
+/* A regex that is a plain name but for its group, such as /^a-(.*)$/, gives
+ * that name with the value. People then read which metric is judged. */
+static bool spell_out(const char *regex, const char *value, char *buffer,
+                      size_t size) {
+  if (strncmp(regex, "/^", 2) != 0)
+    return false;
+  buffer[0] = '\0';
+  bool filled = false;
+  for (const char *at = regex + 2; strcmp(at, "$/") != 0; at++) {
+    bool escaped = *at == '\\' && ispunct((unsigned char)at[1]);
+    if (*at == '(' && !filled) {
+      at += 1 + strcspn(at + 1, "()\\");
+      filled = *at == ')';
+      if (!filled)
+        return false;
+      fst_text_append(buffer, size, "%s", value);
+    } else if (!escaped && ((*at & 0x80) || strchr(".[\\(){*+?|^$", *at))) {
+      return false;
+    } else {
+      at += escaped;
+      fst_text_append(buffer, size, "%c", *at);
+    }
+  }
+  return filled && *buffer != '/';
+}
+
 /* A name becomes part of identifiers. One that had to change for that ends in
  * a hash, so that two groups never share it. */
 static char *instance_name(const fst_slo_config *template, const char *group) {
@@ -140,10 +167,14 @@ int fst_slo_config_instantiate(const fst_slo_config *template,
     for (size_t j = 0; j < from[i]->count && status == 0; j++) {
       const fst_pattern *pattern = &from[i]->items[j];
       char text[4096];
-      substitute(pattern->text, group, pattern->regex, text, sizeof text);
+      if (i >= METRIC_LISTS || !defines_group(pattern) ||
+          !spell_out(pattern->text, group, text, sizeof text))
+        substitute(pattern->text, group, pattern->regex, text, sizeof text);
       status = fst_patterns_add(to[i], text, error);
     }
   }
+  if (status == 0 && slo->metric)
+    slo->metric = slo->metrics.items[0].text;
   if (status < 0)
     fst_slo_config_free_instance(slo);
   else
@@ -162,7 +193,7 @@ bool fst_slo_config_selects(const fst_slo_config *slo,
   for (size_t i = 0; i < patterns->count; i++) {
     char group[FST_LONGEST_BLOCK_NAME + 1];
     /* The search for the value spares most runs of the regex. */
-    if (!defines_group(&written->items[i])
+    if (!patterns->items[i].regex || !defines_group(&written->items[i])
             ? fst_pattern_matches(&patterns->items[i], metric)
             : strstr(metric, slo->group) &&
                   fst_pattern_capture(&written->items[i], metric, group,

@@ -40,6 +40,7 @@ def test_each_service_gets_an_slo_as_it_comes_and_loses_it_a_day_after_it_went(c
     send(daemon.start(), now, 250, probes(shop=0.1))
     daemon.stop()
     assert names(daemon) == ["slow-shop"]
+    assert daemon.status()["slos"][0]["metric"] == "curl-shop/response_time"
     told = [one.severity for one in daemon.notifications() if one.instance == "slo_slow-shop2"]
     assert told[-1] == "OKAY" and told.count("OKAY") == len(told) / 2
 
