@@ -82,10 +82,8 @@ static double appeal_of(const fst_state_model *model, size_t f, level at,
   /* What one role does not do is seldom the point. */
   double role =
       at != HIGH && strchr(model->features[f].metric, FST_ROLE_MARK) ? 0.6 : 1;
-  bool familiar = fst_feature_familiar(model->features[f].metric).words;
   return plainness[model->features[f].measure][at] * role *
-         (familiar ? 1.2 : 1) * (fst_state_model_tests(model, f) ? 1.15 : 1) *
-         (known ? 1.3 : 1);
+         (fst_state_model_tests(model, f) ? 1.15 : 1) * (known ? 1.3 : 1);
 }
 
 static void name_state(fst_state_model *model, profile *profiles, size_t count,
@@ -125,10 +123,14 @@ void fst_name_states(fst_state_model *model, const fst_features *features,
                      const uint8_t *slots, const fst_state_model *last) {
   profile profiles[FST_MOST_FEATURES];
   size_t count = features->squashed.columns;
+  bool familiar[FST_MOST_FEATURES], any = false;
+  for (size_t f = 0; f < count; f++)
+    any |= familiar[f] = fst_feature_familiar(model->features[f].metric).words;
   for (size_t f = 0; f < count; f++) {
     profiles[f] = profile_of(model, &features->squashed, slots, f);
     for (level at = LOW; at < LEVELS; at++)
-      profiles[f].appeal[at] = appeal_of(model, f, at, last);
+      profiles[f].appeal[at] =
+          appeal_of(model, f, at, last) * (any && !familiar[f] ? 0.8 : 1);
   }
   for (size_t slot = 1; slot <= model->state_count; slot++) {
     char *name = model->states[slot].name;
