@@ -184,8 +184,8 @@ static bool growing(const fst_series_baseline *series, double value) {
   return (value - series->excursion.mean) * shift > 0.01 * shift * shift;
 }
 
-static void extend_excursion(fst_series_baseline *series, float value,
-                             bool outside, const rules *now) {
+static inline void extend_excursion(fst_series_baseline *series, float value,
+                                    bool outside, const rules *now) {
   if (!series->excursion_count)
     series->excursion = (summary){series->late = value, 0};
   size_t count = FST_MIN(series->excursion_count + 1U, now->window);
@@ -226,22 +226,29 @@ static void follow_excursion(fst_series_baseline *series, float value,
     settle(series, quiet, now);
 }
 
-static inline void observe(fst_series_baseline *series, float value,
-                           const rules *now) {
+/* Nearly all values are usual ones in calm times, so this is learn() for one
+ * such, and nothing else. False if the value is not one of them. */
+static inline bool learn_plainly(fst_series_baseline *series, float value,
+                                 const rules *now) {
+  if (!now->calm_step || series->excursion_count || series->missing ||
+      series->usual_count < now->least || departs(series, value))
+    return false;
+  double share = now->share;
+  if (series->usual_count < now->reference)
+    share = 1.0 / ++series->usual_count;
+  double distance = (double)value - series->usual.mean;
+  double deviation = series->usual.deviation;
+  series->usual.mean = flushed(series->usual.mean + share * distance);
+  series->usual.deviation = flushed(sqrt(
+      (1 - share) * (deviation * deviation + share * distance * distance)));
+  if (series->tail)
+    series->tail = flushed(series->tail * (1 - now->share));
+  return true;
+}
+
+static void observe(fst_series_baseline *series, float value,
+                    const rules *now) {
   bool outside = departs(series, value);
-  if (now->calm_step && !outside && !series->excursion_count &&
-      !series->missing && series->usual_count == now->reference) {
-    /* Nearly all values come this way, so it is learn() cut to the bone. */
-    float distance = value - series->usual.mean;
-    double deviation = series->usual.deviation;
-    series->usual.mean = flushed(series->usual.mean + now->share * distance);
-    series->usual.deviation =
-        flushed(sqrt((1 - now->share) * (deviation * deviation +
-                                         now->share * distance * distance)));
-    if (series->tail)
-      series->tail = flushed(series->tail * (1 - now->share));
-    return;
-  }
   if (series->missing) {
     if (now->quiet > series->missing)
       series->usual_gap = FST_MAX(series->usual_gap, series->missing);
@@ -262,8 +269,8 @@ static inline void observe(fst_series_baseline *series, float value,
     if (now->quiet)
       learn(series, (summary){value, 0}, 1, now);
     series->low = series->high = series->usual.mean;
-    extend_excursion(series, value, false, now); /* to compare with peers */
-    series->lasted = 0;
+    if (!now->quiet) /* to compare with its peers */
+      extend_excursion(series, value, false, now);
   } else if (outside || series->excursion_count || now->trouble) {
     follow_excursion(series, value, outside, now);
   } else if (now->quiet) {
@@ -354,6 +361,8 @@ int fst_host_baseline_step(fst_host_baseline *own, const fst_host *host,
                      tuning->reference_samples,
                      tuning->warning_samples,
                      least_usual(tuning)};
+  for (size_t i = 0; own->trouble == 1 && i < own->count; i++)
+    own->items[i].trouble_gap = 0;
   size_t slot = ++own->steps % FST_BASELINE_VALUES;
   size_t next = 0; /* cell */
   size_t found = 0;
@@ -361,11 +370,11 @@ int fst_host_baseline_step(fst_host_baseline *own, const fst_host *host,
     fst_series_baseline *series = &own->items[i];
     while (next < host->cell_count && host->cells[next].metric < series->metric)
       next++;
-    if (!now.trouble)
-      series->trouble_gap = 0;
     if (next < host->cell_count && host->cells[next].metric == series->metric) {
       series->values[slot] = pack(host->cells[next].value);
-      observe(series, host->cells[next++].value, &now);
+      if (!learn_plainly(series, host->cells[next].value, &now))
+        observe(series, host->cells[next].value, &now);
+      next++;
       found++;
     } else {
       series->values[slot] = 0;
@@ -425,17 +434,17 @@ fst_evidence fst_host_baseline_evidence(const fst_host_baseline *own,
                                         size_t index,
                                         const fst_tuning *tuning) {
   const fst_series_baseline *series = &own->items[index];
-  fst_evidence evidence = {.metric = series->metric,
-                           .usual =
-                               weighted(series->usual, series->usual_count),
-                           .now = series->usual.mean,
-                           .low = series->low,
-                           .high = series->high,
-                           .tail = series->tail,
-                           .lasted = series->lasted,
-                           .trouble = own->trouble,
-                           .gap = FST_MAX(series->missing, series->trouble_gap),
-                           .usual_gap = series->usual_gap};
+  fst_evidence evidence = {
+      .metric = series->metric,
+      .usual = weighted(series->usual, series->usual_count),
+      .now = series->usual.mean,
+      .low = series->low,
+      .high = series->high,
+      .tail = series->tail,
+      .lasted = series->lasted,
+      .trouble = own->trouble,
+      .gap = FST_MAX(series->missing, own->trouble ? series->trouble_gap : 0),
+      .usual_gap = series->usual_gap};
   if (series->usual_count < least_usual(tuning))
     evidence.usual = (fst_moments){0};
   if (series->excursion_count) {
