@@ -13,6 +13,8 @@
 #include "sources/source.h"
 
 enum { REFERENCE_FROM, REFERENCE_TO, FROM, TOLD, ASKED, TO, TIMES };
+/* NAMED is `explain` with only what an alert would name. */
+enum { EXPLAIN, NAMED, LIVE, WAYS };
 enum { MOST_CASES = 1000, TOP = 5 };
 
 typedef struct {
@@ -41,10 +43,14 @@ static void read_cases(trial *t, const fst_fleet_config *fleet) {
 }
 
 static void answer(const trial *t, size_t index, const fst_frame *frame,
-                   bool live) {
+                   size_t way) {
+  static const char *const ways[] = {"explain", "named", "live"};
+  bool live = way == LIVE;
   fst_ranked lists[2][TOP];
-  fst_ranking ranking = {
-      .capacity = TOP, .brief = live, .causes = lists[0], .hosts = lists[1]};
+  fst_ranking ranking = {.capacity = TOP,
+                         .brief = way != EXPLAIN,
+                         .causes = lists[0],
+                         .hosts = lists[1]};
   fst_causes causes = {.baseline = t->baseline, .roles = t->roles};
   bench_require(!(live ? fst_rank(&causes, frame, -1, &ranking)
                        : fst_contrast_rank(t->cases[index].contrast,
@@ -53,7 +59,7 @@ static void answer(const trial *t, size_t index, const fst_frame *frame,
   for (size_t list = 0; list < 2; list++)
     for (size_t i = 0; i < (list ? ranking.host_count : ranking.cause_count);
          i++)
-      printf("%zu\t%s\t%s\t%s\t%s\n", index, live ? "live" : "explain",
+      printf("%zu\t%s\t%s\t%s\t%s\n", index, ways[way],
              list ? "hosts" : "causes", frame->hosts[lists[list][i].host].name,
              frame->metrics[lists[list][i].metric].name);
 }
@@ -77,8 +83,8 @@ static void take(trial *t, const fst_frame *frame) {
   bench_require(!status && !fst_baseline_step(t->baseline, frame),
                 "out of memory");
   for (size_t i = 0; i < t->count; i++)
-    for (int live = 0; live < 2 && now == t->cases[i].times[ASKED]; live++)
-      answer(t, i, frame, live);
+    for (size_t way = 0; way < WAYS && now == t->cases[i].times[ASKED]; way++)
+      answer(t, i, frame, way);
 }
 
 int main(int argc, char **argv) {

@@ -5,6 +5,8 @@ INCIDENTS is a CSV file with the columns trace, reference_from, reference_to, st
 metric (a regex; empty if only the host is known). Each figure is the mean of the rates at which a true
 cause is in the top 1, 2, 3, 4 and 5. The live baseline sees the whole trace, and is told of each
 incident only from its middle on. Both ways are asked at the middle, and again at the end.
+An alert names only what stands out, while `explain --json` also lists the nearest; "named" is
+`explain` without those.
 """
 
 import argparse
@@ -35,7 +37,7 @@ def judge(
             hits[way, int(number)].append(
                 case["host"] in ("", host) and bool(re.search(case["metric"], metric))
             )
-    figures = {"explain": 0.0, "live": 0.0}
+    figures = {"explain": 0.0, "named": 0.0, "live": 0.0}
     for (way, _), found in hits.items():
         if any(found):
             figures[way] += (5 - found.index(True)) / 5 / len(cases)
@@ -51,11 +53,11 @@ def main() -> None:
     args = parser.parse_args()
     with args.incidents.open() as file:
         cases = [case for case in csv.DictReader(file) if case["trace"] == args.trace.stem]
+    if not cases:
+        parser.error(f"{args.incidents} has no incident of a trace {args.trace.stem}")
     for when in "middle", "end":
         figures = judge(args.driver, args.trace, args.step, cases, when == "end")
-        print(
-            f"{args.trace.stem}, at the {when}: explain {figures['explain']:.3f}, live {figures['live']:.3f}"
-        )
+        print(f"{args.trace.stem}, at the {when}:", *(f"{way} {x:.3f}" for way, x in figures.items()))
 
 
 if __name__ == "__main__":

@@ -134,9 +134,12 @@ static summary pulled_in(const fst_series_baseline *series, summary steps,
                          double reach) {
   double usual = series->usual.mean;
   double distance = distance_of(series, steps);
-  double most =
-      reach * hypot(series->usual.deviation, FST_LEVEL_FLOOR * usual) +
-      LEAST_LEARNED * distance;
+  double deviation = series->usual.deviation;
+  double least = LEAST_LEARNED * distance;
+  if (deviation <
+      fabs(usual)) /* it has a level, which one spike must not drown */
+    least = fmin(least, 4 * fabs(usual));
+  double most = reach * hypot(deviation, FST_LEVEL_FLOOR * usual) + least;
   if (distance <= most)
     return steps;
   return (summary){usual + (steps.mean - usual) * most / distance,
@@ -161,21 +164,17 @@ static void settle(fst_series_baseline *series, size_t quiet,
     learn(series, excursion, count, now);
     return;
   }
-  if (excursion.mean > series->usual.mean)
-    series->high =
-        fmax(series->high, excursion.mean + RAMP_END * excursion.deviation);
+  double top = excursion.mean + RAMP_END * excursion.deviation;
+  if (excursion.mean <= series->usual.mean)
+    series->low = fmin(series->low, 2 * excursion.mean - top);
+  else if (count > CALM_STEPS + LONGEST_SPIKE || stayed)
+    series->high = fmax(series->high, top);
   else
-    series->low =
-        fmin(series->low, excursion.mean - RAMP_END * excursion.deviation);
-  if (stayed) {
+    series->tail = fmax(series->tail, top - series->usual.mean);
+  if (stayed)
     series->usual = excursion; /* the new normal */
-    return;
-  }
-  learn(series, pulled_in(series, excursion, HARMLESS_REACH), 1, now);
-  if (count <= CALM_STEPS + LONGEST_SPIKE)
-    series->tail =
-        fmax(series->tail, excursion.mean + RAMP_END * excursion.deviation -
-                               series->usual.mean);
+  else
+    learn(series, pulled_in(series, excursion, HARMLESS_REACH), 1, now);
 }
 
 /* Whether `value` lies further out than the excursion's mean. */
@@ -226,6 +225,20 @@ static void follow_excursion(fst_series_baseline *series, float value,
     settle(series, quiet, now);
 }
 
+/* A spike says how heavy the tail is, but not that its level does no harm. */
+static void learn_healthy(fst_series_baseline *series, float value,
+                          const rules *now) {
+  summary step = {value, 0};
+  if (series->usual_count >= now->least)
+    step = pulled_in(series, step, HARMLESS_REACH);
+  else if (series->high > 0) /* its deviation is not known yet */
+    step.mean = fminf(value, 4 * series->high);
+  series->low = series->usual_count ? fminf(series->low, step.mean) : value;
+  series->high = series->usual_count ? fmaxf(series->high, step.mean) : value;
+  learn(series, step, 1, now);
+  series->tail = fmaxf(series->tail, value - series->usual.mean);
+}
+
 /* Nearly all values are usual ones in calm times, so this is learn() for one
  * such, and nothing else. False if the value is not one of them. */
 static inline bool learn_plainly(fst_series_baseline *series, float value,
@@ -257,14 +270,7 @@ static void observe(fst_series_baseline *series, float value,
   if (!now->trouble && !series->lasted)
     drop_excursion(series);
   if (now->healthy) {
-    series->low = series->usual_count ? fminf(series->low, value) : value;
-    series->high = series->usual_count ? fmaxf(series->high, value) : value;
-    learn(series,
-          series->usual_count < now->least
-              ? (summary){value, 0}
-              : pulled_in(series, (summary){value, 0}, HARMLESS_REACH),
-          1, now);
-    series->tail = fmaxf(series->tail, value - series->usual.mean);
+    learn_healthy(series, value, now);
   } else if (series->usual_count < now->least) {
     if (now->quiet)
       learn(series, (summary){value, 0}, 1, now);

@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { SAMPLED_PEERS = 32, LEAST_PEERS = 3, RHYTHM_STEPS = 30 };
+enum { SAMPLED_PEERS = 32, LEAST_PEERS = 3, MANY_PEERS = 8, RHYTHM_STEPS = 30 };
 
 /* What a series loses if all other hosts moved as far. */
 #define SHARED_DISCOUNT 0.8
@@ -20,6 +20,9 @@ enum { SAMPLED_PEERS = 32, LEAST_PEERS = 3, RHYTHM_STEPS = 30 };
 /* What a host keeps if the symptom passed it by, or only passed through it. */
 #define ASIDE_WEIGHT 0.25
 
+/* What it keeps if, by the calls, the symptom does not depend on it. */
+#define UNRELATED_WEIGHT 0.03
+
 /* A host whose own share of the symptom is less did not suffer. */
 #define SUFFERED 0.1
 
@@ -29,6 +32,7 @@ typedef enum { ROSE, FELL, WENT_SILENT, CHANGES } change;
 typedef struct {
   fst_moments levels;              /* of those that have a past */
   fst_moments shifts[WENT_SILENT]; /* of those among them that departed */
+  size_t spiking;                  /* those that spiked to twice their level */
 } peers;
 
 typedef struct {
@@ -75,6 +79,8 @@ static void sample_peers(ranker *r, const fst_role *role, peers *metrics) {
         continue;
       double shift = e->now - e->usual.mean;
       fst_moments_add(&metrics[e->metric].levels, e->now);
+      metrics[e->metric].spiking +=
+          e->usual.mean > 0 && e->tail > e->usual.mean;
       if (e->lasted > 0)
         fst_moments_add(&metrics[e->metric].shifts[shift > 0 ? ROSE : FELL],
                         fabs(shift));
@@ -114,6 +120,17 @@ static bool is_rhythm(const fst_evidence *e, const peers *role) {
            fabs(e->now - role->levels.mean) < margin));
 }
 
+/* A series' own past is too short to show how far its spikes go. Where many
+ * hosts have them, some host has a record one in any incident. */
+static double spike_weight(const fst_evidence *e, const peers *fleet,
+                           double score) {
+  if (fleet->levels.count < MANY_PEERS || e->trouble < 3 ||
+      e->now < e->usual.mean)
+    return 1;
+  double common = fmin(3 * fleet->spiking / fleet->levels.count, 1);
+  return pow(log1p(score) / score, common * fst_spikiness(e));
+}
+
 static fst_judgement judge_among_peers(const ranker *r, const fst_evidence *e) {
   const peers *fleet = &r->fleet[e->metric];
   const peers *role = r->has_peers ? &r->role[e->metric] : NULL;
@@ -122,6 +139,9 @@ static fst_judgement judge_among_peers(const ranker *r, const fst_evidence *e) {
   fst_judgement verdict = fst_symptom_score(&r->symptom, *e);
   if (verdict.score <= 0 || isnan(verdict.now))
     return verdict;
+  double kept = spike_weight(e, fleet, verdict.score);
+  verdict.score *= kept;
+  verdict.strength *= kept;
   /* What a whole role shares, and no other, may be the fault of that role. */
   double shared = shared_part(e, fleet);
   double in_role =
@@ -145,7 +165,7 @@ static void weigh_host(const ranker *r, size_t host, const fst_call *call,
   else if (call->place == FST_CALL_ASIDE)
     relevance = ASIDE_WEIGHT;
   else if (call->place == FST_CALL_UNRELATED)
-    relevance = ASIDE_WEIGHT * ASIDE_WEIGHT;
+    relevance = UNRELATED_WEIGHT;
   if (call->place <= FST_CALL_ASIDE &&
       fst_symptom_share(&r->symptom, host) < SUFFERED)
     relevance *= ASIDE_WEIGHT;
@@ -171,7 +191,11 @@ static size_t judge_host(ranker *r, size_t host, const fst_call *call) {
       continue;
     r->series[count] = (fst_ranked){host, e->metric, judge_among_peers(r, e),
                                     .echoes_host = -1, .echo_of = -1};
-    r->evidence[count++] = *e;
+    r->evidence[count] = *e;
+    /* An old change leads nothing that came with the trouble. */
+    if (fst_symptom_timeliness(&r->symptom, e, false) < 1)
+      r->evidence[count].lasted = 0;
+    count++;
   }
   fst_mark_echoes(r->traits, r->evidence, r->series, count);
   weigh_host(r, host, call, count);

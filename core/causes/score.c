@@ -42,18 +42,30 @@ static double yardstick(const fst_evidence *evidence, const fst_moments *recent,
   return sqrt(variance_of(&evidence->usual) + squared(floor * level));
 }
 
+/* The length of the even shift that it amounts to. */
+static double steps_moved(const fst_evidence *evidence,
+                          const fst_moments *recent) {
+  double shift = squared(recent->mean - evidence->usual.mean);
+  return shift > 0 ? recent->count * shift / (shift + variance_of(recent)) : 0;
+}
+
+double fst_spikiness(const fst_evidence *evidence) {
+  return fmax(0,
+              fmin((2.5 - steps_moved(evidence, &evidence->recent)) / 1.25, 1));
+}
+
 /* A constant has no scale to measure by, so its change has to last instead. */
 static double most_for_constant(const fst_evidence *evidence,
                                 const fst_moments *recent) {
-  double shift = squared(recent->mean - evidence->usual.mean);
-  double square = shift + variance_of(recent);
+  double square =
+      squared(recent->mean - evidence->usual.mean) + variance_of(recent);
   if (variance_of(&evidence->usual) > 1e-7 * square)
     return INFINITY;
-  double steps_moved = recent->count * shift / square;
+  double moved = steps_moved(evidence, recent);
   double steps = fmax(evidence->trouble, recent->count);
   if (evidence->trouble > 0 && steps < BRIEF_INCIDENT)
-    steps_moved *= BRIEF_INCIDENT / steps;
-  return fmin(squared(steps_moved), MOST_FOR_CONSTANT);
+    moved *= BRIEF_INCIDENT / steps;
+  return fmin(squared(moved), MOST_FOR_CONSTANT);
 }
 
 static double shift_score(const fst_evidence *evidence, double floor,
@@ -70,11 +82,9 @@ static double shift_score(const fst_evidence *evidence, double floor,
   double shift = fabs(recent.mean - usual);
   double reach = fmax(
       recent.mean > usual ? evidence->high - usual : usual - evidence->low, 0);
+  double tail = recent.mean > usual ? evidence->tail / recent.count : 0;
   double unit = hypot(yardstick(evidence, &recent, floor),
-                      recent.mean > usual
-                          ? TAIL_FLOOR * fmin(evidence->tail / recent.count,
-                                              sqrt(variance_of(&recent)))
-                          : 0);
+                      TAIL_FLOOR * tail * fst_spikiness(evidence));
   if (shift <= 0 || unit <= 0)
     return 0;
   /* The way up to a level that did no harm before counts for little. */

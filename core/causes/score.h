@@ -16,3 +16,6 @@ typedef struct {
 /* The score is roughly the shift in units of the usual deviation, from 0 to
  * about 100. That deviation is at least the share `floor` of the level. */
 fst_judgement fst_score(const fst_evidence *evidence, double floor);
+
+/* From 1 if a single step makes its shift, to 0 if three or more do. */
+double fst_spikiness(const fst_evidence *evidence);

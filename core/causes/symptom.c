@@ -101,9 +101,8 @@ double fst_symptom_share(const fst_symptom *symptom, size_t host) {
   return (e.now - e.usual.mean) / symptom->shift;
 }
 
-/* From 1 for a change that came with the trouble, down for an older one. */
-static double timeliness(const fst_symptom *symptom, const fst_evidence *e,
-                         bool silent) {
+double fst_symptom_timeliness(const fst_symptom *symptom, const fst_evidence *e,
+                              bool silent) {
   double steps = fmax(symptom->steps, e->trouble);
   /* The fleet did without a host that left well before. */
   if (silent)
@@ -136,7 +135,8 @@ fst_judgement fst_symptom_score(const fst_symptom *symptom,
   fst_judgement verdict = fst_score(&evidence, floor);
   bool helps = same && (verdict.now - verdict.usual) * symptom->shift < 0;
   double weight =
-      helps ? 0 : timeliness(symptom, &evidence, isnan(verdict.now));
+      helps ? 0
+            : fst_symptom_timeliness(symptom, &evidence, isnan(verdict.now));
   verdict.score *= weight;
   verdict.strength *= weight;
   return verdict;

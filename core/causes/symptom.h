@@ -27,6 +27,11 @@ bool fst_symptom_is_on(const fst_symptom *symptom, size_t host);
  * symptom's shift. NaN if it has none that could tell. */
 double fst_symptom_share(const fst_symptom *symptom, size_t host);
 
+/* From 1 for a change, or a silence, that came with the trouble, down for an
+ * older one. */
+double fst_symptom_timeliness(const fst_symptom *symptom, const fst_evidence *e,
+                              bool silent);
+
 /* Scores a series in the light of the symptom. */
 fst_judgement fst_symptom_score(const fst_symptom *symptom,
                                 fst_evidence evidence);

@@ -23,34 +23,6 @@ void fst_incident_add_event(fst_incident *incident,
   incident->events[place] = *event;
 }
 
-static void halve(fst_incident_series *series) {
-  for (size_t i = 0; i < series->count; i += 2) {
-    float a = series->values[i];
-    float b = i + 1 < series->count ? series->values[i + 1] : NAN;
-    series->values[i / 2] = isnan(a) ? b : isnan(b) ? a : a / 2 + b / 2;
-  }
-  series->in_last *= 2 - series->count % 2;
-  series->count = (series->count + 1) / 2;
-  series->step *= 2;
-}
-
-void fst_incident_series_add(fst_incident_series *series, fst_time time,
-                             fst_time step, double value) {
-  if (isnan(value) || (series->step && time < series->from))
-    return;
-  if (!series->step)
-    *series = (fst_incident_series){.from = time, .step = step};
-  while ((time - series->from) / series->step >= FST_INCIDENT_POINTS)
-    halve(series);
-  size_t index = (time - series->from) / series->step;
-  if (index + 1 < series->count)
-    return;
-  for (; series->count <= index; series->in_last = 0)
-    series->values[series->count++] = NAN;
-  double mean = series->in_last ? series->values[index] : 0;
-  series->values[index] = mean + (value - mean) / ++series->in_last;
-}
-
 static void describe_series(const fst_incident_series *series, fst_json *json) {
   fst_json_object(json, "series");
   fst_json_time(json, "from", series->from);

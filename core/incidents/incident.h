@@ -85,11 +85,6 @@ typedef struct {
 void fst_incident_add_event(fst_incident *incident,
                             const fst_incident_event *event);
 
-/* Adds the value of the step that starts at `time`. An earlier time than the
- * last is ignored. */
-void fst_incident_series_add(fst_incident_series *series, fst_time time,
-                             fst_time step, double value);
-
 /* These add members to the open object: the few that a list shows, and the
  * rest. docs/incidents.md has the fields. */
 void fst_incident_describe_briefly(const fst_incident *incident,

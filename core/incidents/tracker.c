@@ -2,6 +2,7 @@
 
 #include "core/base/array.h"
 #include "core/frame/host_table.h"
+#include "core/incidents/series.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -177,67 +178,10 @@ static held *join(fst_tracker *tracker, fst_time time) {
   return own;
 }
 
-/* Starts a series with the steps before this one, which the step's end adds. */
-static void start_series(const fst_tracker *tracker,
-                         const double values[FST_BASELINE_VALUES],
-                         fst_incident_series *series) {
-  const fst_frame *frame = tracker->frame;
-  *series = (fst_incident_series){0};
-  for (fst_time back = FST_BASELINE_VALUES - 1; frame && back > 0; back--)
-    if (frame->start >= back * frame->step)
-      fst_incident_series_add(series, frame->start - back * frame->step,
-                              frame->step,
-                              values[FST_BASELINE_VALUES - 1 - back]);
-}
-
-static bool locate(const fst_frame *frame, const fst_cause *cause, int *host,
-                   int *metric) {
-  return frame && (*host = fst_frame_find_host(frame, cause->host)) >= 0 &&
-         (*metric = fst_frame_find_metric(frame, cause->metric)) >= 0;
-}
-
-static bool is_same_series(const fst_cause *a, const fst_cause *b) {
-  return !strcmp(a->host, b->host) && !strcmp(a->metric, b->metric);
-}
-
-/* Effects often outgrow their cause, and then the earlier list is the better.
- */
-static bool was_overtaken(const fst_diagnosis *old, const fst_diagnosis *next) {
-  for (size_t i = 1; old->cause_count && i < next->cause_count; i++)
-    if (!strcmp(old->causes[0].metric, next->causes[i].metric))
-      return true;
-  return false;
-}
-
 static void set_causes(fst_tracker *tracker, fst_incident *incident,
                        const fst_diagnosis *diagnosis) {
-  const fst_diagnosis *old = &incident->diagnosis;
-  if (!diagnosis->cause_count && old->cause_count)
-    return;
-  if (was_overtaken(old, diagnosis)) {
-    incident->diagnosis.signature = diagnosis->signature;
-    fst_known_compare(&tracker->known, incident);
-    return;
-  }
-  fst_incident_series series[FST_MOST_CAUSES] = {0};
-  for (size_t i = 0; i < diagnosis->cause_count; i++) {
-    const fst_cause *cause = &diagnosis->causes[i];
-    for (size_t j = 0; j < old->cause_count; j++)
-      if (is_same_series(cause, &old->causes[j]))
-        series[i] = incident->series[j];
-    int host, metric;
-    double values[FST_BASELINE_VALUES];
-    if (series[i].step || !tracker->causes.baseline ||
-        !locate(tracker->frame, cause, &host, &metric))
-      continue;
-    fst_baseline_values(tracker->causes.baseline, tracker->frame, host, metric,
-                        values);
-    start_series(tracker, values, &series[i]);
-  }
-  if (!old->cause_count)
-    incident->first_signature = diagnosis->signature;
-  memcpy(incident->series, series, sizeof series);
-  incident->diagnosis = *diagnosis;
+  fst_incident_set_causes(incident, diagnosis, tracker->frame,
+                          tracker->causes.baseline);
   fst_known_compare(&tracker->known, incident);
 }
 
@@ -257,7 +201,7 @@ static void take_lead(fst_tracker *tracker, fst_incident *incident,
     return;
   }
   if (is_slo && (!has_slo || strcmp(incident->slo, notice->slo) != 0))
-    start_series(tracker, from->values, &incident->symptom);
+    fst_incident_series_start(&incident->symptom, from->values, tracker->frame);
   incident->worst = notice->condition;
   incident->limit = notice->limit;
   copy_name(incident->slo, sizeof incident->slo, notice->slo);
@@ -492,15 +436,7 @@ static void follow_series(fst_tracker *tracker, held *own) {
   if (lead)
     fst_incident_series_add(&incident->symptom, frame->start, frame->step,
                             lead->values[FST_BASELINE_VALUES - 1]);
-  for (size_t i = 0; i < incident->diagnosis.cause_count; i++) {
-    int host, metric;
-    const fst_cell *cell =
-        locate(frame, &incident->diagnosis.causes[i], &host, &metric)
-            ? fst_host_cell(&frame->hosts[host], metric)
-            : NULL;
-    fst_incident_series_add(&incident->series[i], frame->start, frame->step,
-                            cell ? cell->value : NAN);
-  }
+  fst_incident_follow_causes(incident, frame);
 }
 
 const fst_incident *fst_tracker_end_step(fst_tracker *tracker,

@@ -231,3 +231,139 @@ def test_simulated_faults_are_explained(fleetstate, tmp_path):
         ranks.append([cause["metric"] for cause in found["causes"]].index(fault.metric))
     assert len(ranks) >= 3
     assert max(ranks) == 0
+
+
+def service(host, seed, delay=0.0, **changes):
+    """A host with a latency too, which the incident raises by `delay`."""
+    table = host_table(host, seed, **changes)
+    table["latency"] = np.random.default_rng(seed).normal(20, 1, len(table))
+    table.loc[USUAL:, "latency"] += delay
+    return table
+
+
+def hosts(found):
+    return [host["host"] for host in found["hosts"]]
+
+
+@pytest.fixture
+def calls(tmp_path):
+    def write(text):
+        (tmp_path / "calls.csv").write_text(text)
+        return "--slo", "latency", "--slo-host", "front", "--calls", tmp_path / "calls.csv"
+
+    return write
+
+
+def test_the_deepest_troubled_callee_comes_before_its_callers(explain, calls):
+    tables = [
+        service("front", 1, 300),
+        service("cart", 2, 280),
+        service("store", 3, 100),
+        service("disk", 4, 6),  # too little to account for its caller
+        service("robot", 5, 900),  # it only calls the front
+    ]
+    flags = calls("caller,callee\nrobot,front\nfront,cart\ncart,proxy\nproxy,store\nstore,disk\nstore,cart\n")
+    found = explain(tables, *flags)
+    assert hosts(found)[:2] == ["store", "cart"]
+    assert [(c["host"], c["echo_of"]) for c in found["causes"][:2]] == [("store", None), ("cart", 0)]
+    assert ("front", "latency") not in [(c["host"], c["metric"]) for c in found["causes"]]
+
+
+def test_calls_may_name_roles_and_a_callee_needs_no_latency(explain, calls):
+    webs = [service(f"web{i}", i, 200, net=lambda x, i=i: x * (2 + 9 * (i == 1))) for i in range(3)]
+    databases = [host_table("db1", 5), host_table("db2", 6, disk=lambda x: x * 2)]
+    tables = [service("front", 9, 200), *webs, *databases]
+    assert first(explain(tables, *calls("Callee;Caller\r\nweb;front\r\ndb;web\r\n"))) == ("db2", "disk")
+    assert first(explain(tables, *calls("")[:4]))[0] == "web1"
+
+
+def test_a_small_fall_that_is_the_symptom_beats_a_doubling_elsewhere(explain):
+    tables = [service("front", 1), service("pay", 2), service("search", 3, 20)]
+    for table, level in zip(tables, (97, 94, 100), strict=True):
+        table["up"] = np.where(table.index < USUAL, 100, level)
+    assert hosts(explain(tables))[0] == "search"
+    assert first(explain(tables, "--slo", "up", "--slo-host", "front")) == ("pay", "up")
+
+
+def test_what_differed_long_before_is_not_the_cause(fleetstate):
+    rng = np.random.default_rng(1)
+    table = pd.DataFrame({"time": START + STEP * np.arange(300), "host": "a"})
+    table["moved"] = rng.normal(100, 2, 300) * np.where(table.index < 100, 1, 3)
+    table["fault"] = rng.normal(100, 2, 300) * np.where(table.index < 295, 1, 1.5)
+    flags = *WINDOWS[:4], "--from", START + 295 * STEP, "--json"
+    assert first(json.loads(fleetstate("explain", "-", *flags, input=text_of(table)).stdout)) == (
+        "a",
+        "fault",
+    )
+
+
+def test_a_delay_is_found_among_heavy_tails(fleetstate):
+    found = 0
+    for seed in range(30):
+        rng = np.random.default_rng(seed)
+        shape = USUAL + 5, 46
+        spikes = np.where(
+            rng.random(shape) < rng.uniform(0, 0.08, 46), np.exp(rng.exponential(1.5, shape)), 1
+        )
+        values = rng.lognormal(-4, 1, 46) * rng.lognormal(0, rng.uniform(0.02, 0.5, 46), shape) * spikes
+        values[USUAL + 1 :, 7] += 0.3
+        rows = [f"{START + STEP * t},s{h}x{'abc'[h % 3]},{v:.4g}\n" for (t, h), v in np.ndenumerate(values)]
+        text = "time,host,p99\n" + "".join(rows)
+        found += (
+            hosts(json.loads(fleetstate("explain", "-", *WINDOWS, "--json", input=text).stdout))[0] == "s7xb"
+        )
+    assert found >= 21  # some spike far above the delay by themselves
+
+
+def test_a_leak_comes_before_the_work_that_it_makes(explain):
+    table = host_table("a", 1, cpu=lambda x: x * 30)
+    table["memory"] = np.random.default_rng(1).normal(500, 1, len(table))
+    table.loc[USUAL:, "memory"] *= 1.1
+    assert first(explain([table])) == ("a", "cpu")
+    table.loc[USUAL:, "memory"] *= 2.5
+    causes = explain([table])["causes"]
+    assert [(cause["metric"], cause["echo_of"]) for cause in causes[:2]] == [("memory", None), ("cpu", 0)]
+
+
+def test_the_cores_of_a_host_take_one_place(explain):
+    table = host_table("a", 1, disk=lambda x: x * 2.5)
+    for core in range(32):
+        table[f"core {core} user"] = host_table("a", core, cpu=lambda x: x * 2.5).cpu
+    assert "disk" in [cause["metric"] for cause in explain([table])["causes"][:2]]
+
+
+def test_text_lists_no_noise_and_puts_echoes_under_their_cause(fleetstate):
+    tables = [host_table(f"web{i}", i, net=lambda x, i=i: x * (9 - i if i < 2 else 1)) for i in range(9)]
+    lines = fleetstate("explain", "-", *WINDOWS, input=text_of(*tables)).stdout.split("\n\n")[1].splitlines()
+    assert [line[29:].split(" net")[0] for line in lines[1:]] == ["web0", "  - web1"]
+
+
+def test_a_fault_is_known_again_on_another_host_of_its_role(explain, fleetstate, tmp_path):
+    def fleet(seed, culprit, **changes):
+        names = [f"{role}{i}" for role in ("db", "web") for i in range(8)]
+        return [host_table(h, seed + i, **(changes if h == culprit else {})) for i, h in enumerate(names)]
+
+    def thrice(values):
+        return values * 3
+
+    for name, tables in ("backup", fleet(0, "db1", disk=thrice)), ("loop", fleet(20, "db1", cpu=thrice)):
+        (tmp_path / f"{name}.json").write_text(json.dumps(explain(tables)))
+    (tmp_path / "stray.json").write_text("[1,")
+    (match,) = explain(fleet(40, "db5", disk=thrice), "--known", tmp_path)["similar"]
+    assert match["name"] == "backup" and match["similarity"] > 0.9
+    done = fleetstate(
+        "explain", "-", *WINDOWS, "--known", tmp_path, input=text_of(*fleet(60, "web5", disk=thrice))
+    )
+    assert "like none of the known" in done.stdout and "stray.json is left out" in done.stderr
+
+
+def test_mistakes_in_the_symptom_and_the_calls_are_named(fleetstate, calls):
+    def complaint(*flags, status=1):
+        return fleetstate(
+            "explain", "-", *WINDOWS, *flags, status=status, input=text_of(service("front", 1))
+        ).stderr
+
+    assert '"latency"' in complaint("--slo", "latancy")
+    assert "line 2 is not caller,callee" in complaint(*calls("a,b\nc\n"))
+    assert "name no host or role" in complaint(*calls("a,b\n"), status=0)
+    assert "No such file" in complaint("--known", "/nonexistent")
