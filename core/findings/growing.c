@@ -17,6 +17,9 @@ static const fst_rise_rule rules[] = {[FST_NATURE_USE] = {0.1, 7, 3},
  */
 #define FILLED_WITHIN_DAYS 14
 
+/* As a share of a host's memory. */
+#define LEAST_LEAK 0.025
+
 /* Hosts that were started together warm up together. If most of a role rise,
  * they must do so for this long. */
 #define SHARED_RISE (3 * FST_DAY)
@@ -97,7 +100,7 @@ static fst_rise rise_of(const fst_view *view, const level *one) {
   bool matters = !resource ? grown > fmax(metric->floor, 2 * one->jitter) &&
                                  (metric->familiar.nature || !is_clock(one))
                  : resource->kind == FST_RESOURCE_MEMORY
-                     ? grown > 0.01
+                     ? grown > LEAST_LEAK
                      : one->now + FILLED_WITHIN_DAYS * daily >= 1;
   return matters && one->now > rise.from ? rise : (fst_rise){0};
 }

@@ -52,10 +52,7 @@ bool fst_levels_are_empty(const fst_levels *levels) {
 }
 
 float fst_levels_last_day(const fst_levels *levels) {
-  return isnan(fst_widen(levels->blocks[1])) &&
-                 isnan(fst_widen(levels->blocks[BLOCKS_A_DAY]))
-             ? NAN
-             : mean_of_day(levels, 0);
+  return isnan(mean_of_day(levels, 1)) ? NAN : mean_of_day(levels, 0);
 }
 
 float fst_levels_past(const fst_levels *levels) {

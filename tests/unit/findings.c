@@ -278,6 +278,22 @@ TEST(an_odd_host_is_one_finding_for_as_long_as_it_lasts) {
   stop(&fleet);
 }
 
+static double slow_drive(size_t host, size_t metric, double day) {
+  (void)metric;
+  return !within(fmod(day, 1), 13 / 24.0, 180) ? NAN : host == 3 ? 160 : 80;
+}
+
+TEST(three_hours_a_day_are_enough_to_find_a_slow_drive) {
+  rig fleet = {.hosts = SIX_HOSTS,
+               .metrics = {"latency"},
+               .value = slow_drive,
+               .noise = 0.1};
+  run_until(&fleet, 6);
+  assert_string_equal(only_finding(&fleet, FST_FINDING_ODD)->host, "web4");
+  assert_int_equal(fleet.closed, 0);
+  stop(&fleet);
+}
+
 static char told[2000];
 static const char *muted;
 
@@ -485,6 +501,7 @@ int main(void) {
       cmocka_unit_test(an_uptime_under_any_name_is_not_growing),
       cmocka_unit_test(each_stock_resource_is_known_in_each_form),
       cmocka_unit_test(hosts_of_one_fleet_may_tell_of_memory_in_different_ways),
+      cmocka_unit_test(three_hours_a_day_are_enough_to_find_a_slow_drive),
       cmocka_unit_test(a_rotated_log_is_not_filling_even_on_the_first_day),
       cmocka_unit_test(an_odd_host_is_one_finding_for_as_long_as_it_lasts),
       cmocka_unit_test(
