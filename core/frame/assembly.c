@@ -155,9 +155,9 @@ static uint64_t reset_ratios(fst_series_list *list,
   uint64_t ratios = 0;
   list->reset = false;
   for (run at = {0}; next_run(list, settling->catalog, &at);) {
-    bool reset = has_reset(&at, settling);
-    list->reset |= reset;
-    if (reset && isnan(fold_run(&at, settling).value))
+    for (size_t i = 0; i < at.count; i++)
+      list->reset |= at.series[i].reset;
+    if (has_reset(&at, settling) && isnan(fold_run(&at, settling).value))
       ratios |= at.use->ratios;
   }
   return with_related(list, settling->catalog, ratios);
@@ -339,6 +339,16 @@ static void take_host(fst_assembly *assembly, size_t index, fst_cell *cells,
   frame->reporting += host->member && !detail->silent ? detail->hosts : 0;
 }
 
+static size_t most_resets(const fst_roster *roster) {
+  size_t most = 1;
+  for (size_t i = 0; i < fst_roster_end(roster); i++) {
+    const fst_sender *sender = roster->senders[i];
+    if (sender && (sender->series.reset || sender->role == FST_SITE))
+      most += sender->series.count;
+  }
+  return most;
+}
+
 static int reserve(fst_assembly *assembly, const fst_roster *roster) {
   size_t metrics = roster->catalog.metrics_in_use + 1;
   size_t hosts = fst_names_count(roster->names) - roster->outsiders + 1;
@@ -352,7 +362,8 @@ static int reserve(fst_assembly *assembly, const fst_roster *roster) {
       FST_RESERVE(assembly->senders, assembly->sender_capacity, hosts) ||
       FST_RESERVE(assembly->cells, assembly->cell_capacity, cells) ||
       FST_RESERVE(assembly->flags, assembly->flag_capacity, cells) ||
-      FST_RESERVE(assembly->resets, assembly->reset_capacity, cells) ||
+      FST_RESERVE(assembly->resets, assembly->reset_capacity,
+                  most_resets(roster)) ||
       FST_RESERVE(assembly->cell_hosts, assembly->cell_hosts_capacity,
                   roster->config->merge.count ? cells : 0) ||
       FST_RESERVE(assembly->instances, assembly->instance_capacity,

@@ -142,6 +142,10 @@ static void take_progress(fst_clock *clock, fst_sender *sender,
                           fst_time odometer_before) {
   if (clock->wall)
     compare_with_server(clock, sender);
+  if (sender->skew != FST_AHEAD) {
+    sender->alone_since = clock->steady;
+    sender->alone_for = 0;
+  }
   sender->skew = skew_of(clock, sender);
   if (sender->skew == FST_TRUSTED) {
     sender->odometer =
@@ -162,6 +166,7 @@ static void take_progress(fst_clock *clock, fst_sender *sender,
 static void advance_odometers(fst_clock *clock, fst_senders senders) {
   fst_time before = clock->odometer;
   clock->moved = FST_NO_ROLE;
+  clock->skewed = 0;
   for (size_t i = 0; i < senders.count; i++)
     if (senders.items[i] && senders.items[i]->progress)
       take_progress(clock, senders.items[i], before);
@@ -175,6 +180,7 @@ static void advance_odometers(fst_clock *clock, fst_senders senders) {
     fst_sender *sender = senders.items[i];
     if (!sender)
       continue;
+    clock->skewed += sender->skew != FST_TRUSTED;
     bool sending =
         sender->newest && sender->skew == FST_TRUSTED &&
         (clock->odometer - sender->odometer <= fst_clock_reach(clock, sender) ||
@@ -282,19 +288,23 @@ static void await_backlogs(fst_clock *clock, fst_senders senders) {
   if (!clock->waiting &&
       clock->steady - clock->resumed > wait_for_backlog(clock))
     clock->pause = 0;
+  bool was_waiting = clock->waiting;
   bool waiting = clock->waiting && clock->steady < clock->wait_until;
   if (!clock->waiting && clock->surplus > 2 * clock->interval &&
       backlogs_begin(clock, senders)) {
     waiting = true;
     clock->wait_until = clock->steady + wait_for_backlog(clock);
   }
+  if (!waiting && !clock->waiting)
+    return;
   clock->waiting = false;
   for (size_t i = 0; i < senders.count; i++) {
     fst_sender *sender = senders.items[i];
     if (!sender)
       continue;
-    sender->awaited = waiting && (has_just_left(clock, sender) ||
-                                  (sender->awaited && lags(clock, sender)));
+    sender->awaited =
+        waiting && (has_just_left(clock, sender) ||
+                    (sender->awaited && was_waiting && lags(clock, sender)));
     /* One wait for each departure. */
     sender->left_at = sender->awaited ? 0 : sender->left_at;
     clock->waiting |= sender->awaited;

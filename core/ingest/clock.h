@@ -27,7 +27,8 @@ typedef struct {
   fst_time tolerance;    /* how far apart two clocks may be, and still agree */
   fst_time odometer;     /* the farthest of any host */
   fst_role
-      moved; /* the best role that was heard and trusted in the last vote */
+      moved;     /* the best role that was heard and trusted in the last vote */
+  size_t skewed; /* hosts that were ahead or behind, then */
   fst_role voters; /* the role of those who voted */
   bool on_time;    /* they agree with the server */
 

@@ -95,8 +95,7 @@ static int add_sender(fst_roster *roster, const char *name) {
       &roster->blocks[number / SENDERS_IN_BLOCK][number % SENDERS_IN_BLOCK];
   *sender = (fst_sender){.name = fst_names_get(roster->names, number),
                          .role = role,
-                         .odometer = roster->clock.odometer,
-                         .alone_since = roster->clock.steady};
+                         .odometer = roster->clock.odometer};
   roster->senders[number] = sender;
   roster->outsiders += role == FST_OUTSIDER;
   return number;

@@ -61,13 +61,15 @@ static bool is_far_clock(const fst_clock *clock, const fst_sender *sender) {
 }
 
 bool fst_skew_forgive(fst_clock *clock, fst_senders senders) {
+  if (!clock->skewed)
+    return false;
   size_t alone = 0, far = 0, others = 0;
   bool contradicted = false;
   for (size_t i = 0; i < senders.count; i++) {
     fst_sender *sender = senders.items[i];
     if (!sender || sender->role == FST_OUTSIDER)
       continue;
-    if (sender->skew != FST_AHEAD || clock->moved <= sender->role) {
+    if (clock->moved <= sender->role) {
       sender->alone_since = clock->steady;
       sender->alone_for = 0;
     }
@@ -95,6 +97,8 @@ bool fst_skew_forgive(fst_clock *clock, fst_senders senders) {
 
 bool fst_skew_was_set_back(const fst_clock *clock, fst_senders senders) {
   fst_time margin = 2 * clock->lateness + clock->config->step;
+  if (!clock->skewed && clock->closed_until <= clock->wall + margin)
+    return false;
   size_t behind = 0, others = 0;
   bool contradicted = false;
   for (size_t i = 0; i < senders.count; i++) {
