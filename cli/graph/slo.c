@@ -35,8 +35,8 @@ typedef struct {
 
 static bool read_value(graph_scene *scene, const subject *about,
                        const char *name, graph_series *series) {
-  return graph_read(scene, series, "value", "%s/fleetstate-slo_%s/%s",
-                    about->host, about->slo, name);
+  return graph_read(scene, series, NULL, "%s/fleetstate-slo_%s/%s", about->host,
+                    about->slo, name);
 }
 
 static subject subject_of(const graph_scene *scene, const char *slo,

@@ -159,7 +159,7 @@ def test_a_loss_and_a_forecast_are_in_the_legend(graph, tree):
     record_slo(folder, range(100, 160))
     ahead = {"gauge-worst_low": 170, "gauge-worst_high": 230, "duration-eta": 400, "duration-eta_low": 300}
     for name, value in ahead.items():
-        record(folder / name, [value] * 60)
+        record(folder / name, [value] * 60, ["seconds" if name.startswith("duration") else "value"])
     words = graph()
     assert "mean of 6 to 30 hosts (latest 6)" in words["fleet-all/metric-load.png"]
     assert "not judged since" in words["fleet-all/slo-gone.png"]

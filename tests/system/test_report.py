@@ -363,6 +363,16 @@ def test_a_ramp_has_a_band_a_time_left_and_a_basis(show, tmp_path):
     assert page.box(".outcome .band")["y"] < page.box(".outcome .forecast .limit")["y"]
 
 
+def test_a_ratio_shows_its_burn_and_its_budget(show, tmp_path):
+    rows = (f"{START + STEP * i},a,{90 * (i >= 100)},1000\n" for i in range(120))
+    (tmp_path / "x.csv").write_text("time,host,errors,requests\n" + "".join(rows))
+    page = show(tmp_path / "x.csv", "--bad", "errors", "--total", "requests", "--target", 99.9)
+    assert "is being missed" in page.texts(".verdict h2")[0]
+    figures = dict(zip(page.texts(".slo dt"), page.texts(".slo dd"), strict=True))
+    assert (figures["Value"], figures["Burn rate"]) == ("9% bad", "30\u00d7")
+    assert "at this pace" in figures["Error budget"]
+
+
 def test_of_many_slos_the_worst_come_first_and_the_healthy_in_one_line(show, tmp_path):
     names = ",".join(f"m{n}" for n in range(100))
     values = ",".join({42: "900", 77: ""}.get(n, "1") for n in range(100))

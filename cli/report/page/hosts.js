@@ -11,7 +11,12 @@ import { count, duration, known, moment, number } from "./words.js";
 const CHARTED_METRICS = 9;
 
 function subjectCells(fleet, slo, subject) {
-  return [standingBadge(fleet, slo, subject), valueOf(fleet, subject), riskOf(subject), timeLeft(subject) || "\u2013"];
+  return [
+    standingBadge(fleet, slo, subject),
+    valueOf(fleet, slo, subject),
+    riskOf(subject),
+    timeLeft(subject) || "\u2013",
+  ];
 }
 
 export function sloHostsPanel(fleet, slo) {

@@ -103,7 +103,7 @@ export function sloFigures(fleet, slo, subject = worstSubject(slo)) {
   const [left, range] = timeLeft(subject).split(" (");
   return [
     figures(
-      [subject.host ? ["Value on ", hostLink(fleet, subject.host)] : "Value", valueOf(fleet, subject)],
+      [subject.host ? ["Value on ", hostLink(fleet, subject.host)] : "Value", valueOf(fleet, slo, subject)],
       [riskText(slo), riskOf(subject)],
       left && ["Time left", [left, range && html("span.label", range.slice(0, -1))]],
       known(subject.budget_left) && ["Error budget", budgetText(subject)],
@@ -139,13 +139,14 @@ function sloRow(fleet, slo) {
   const subject = worstSubject(slo);
   const others = slo.counts[standing(slo).hosts] - 1;
   const causes = presentCauses(fleet, slo);
+  const aim = slo.by_burn ? `target ${slo.target}% good` : `limit ${limitText(subject.limit)}`;
   return [
     [
       html("b", link(fleet, { slo: slo.name }, slo.name)),
       subject.host && html("div", "on ", hostLink(fleet, subject.host), others > 0 && ` and ${others} more`),
     ],
     standingBadge(fleet, slo),
-    [valueOf(fleet, subject), known(subject.limit) && html("span.quiet", ` limit ${limitText(subject.limit)}`)],
+    [valueOf(fleet, slo, subject), known(subject.limit) && html("span.quiet", ` ${aim}`)],
     html("span", { title: basisText(subject) }, riskOf(subject)),
     timeLeft(subject) || "\u2013",
     causes ? causes.texts[0] : "\u2013",
@@ -301,7 +302,10 @@ function fleetSummary({ fleet, look, headline }) {
     html("p.headline", headline, fleet.maintenance && html("span.quiet", " (under maintenance)")),
     silentHosts(fleet),
     sloList(fleet),
-    findingsPanel(fleet, currentFindings(fleet)),
+    findingsPanel(
+      fleet,
+      currentFindings(fleet).filter(finding => finding.kind !== "silent"),
+    ),
   );
 }
 

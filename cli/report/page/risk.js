@@ -147,8 +147,14 @@ function describeStep(fleet, slo, time) {
   ];
 }
 
+// By burn rates, the forecast is of a window's share, and not of the steps that are drawn.
 function hasBand(fleet, slo) {
-  return !fleet.stale && slo.horizon > 0 && [slo.value, slo.limit, slo.worst_low, slo.worst_high].every(known);
+  return (
+    !fleet.stale &&
+    !slo.by_burn &&
+    slo.horizon > 0 &&
+    [slo.value, slo.limit, slo.worst_low, slo.worst_high].every(known)
+  );
 }
 
 // With `view`, the full chart that zooms; without, a small one of `period`.

@@ -81,8 +81,9 @@ export function ago(fleet, time) {
 }
 
 // The value, or else the last one and its age.
-export function valueOf(fleet, { value, limit, idle, last_value: last, last_time: time }) {
+export function valueOf(fleet, slo, { value, limit, idle, last_value: last, last_time: time }) {
   if (idle) return "no traffic";
+  if (slo.by_burn && known(value)) return `${percent(value)} bad`;
   return known(value) || !known(last) ? valueText(value, limit) : `last ${valueText(last, limit)}, ${ago(fleet, time)}`;
 }
 
@@ -145,9 +146,10 @@ export function recordText({ review }) {
     judged < 0.95 * whole
       ? `In the ${duration(judged)} of ${duration(whole)} that could be judged`
       : `In ${duration(whole)}`;
-  const misses = violations ? `missed ${count(violations, "time")}` : "never missed";
+  const misses = ["never missed", "missed once"][violations] || `missed ${count(violations, "time")}`;
   if (!forecast) return `${period}: ${misses}. There has been no forecast to warn by.`;
-  const early = violations ? `, ${warning.caught_early || "none"} of them after a warning` : "";
+  const once = warning.caught_early ? ", after a warning" : ", with no warning";
+  const early = violations > 1 ? `, ${warning.caught_early || "none"} of them after a warning` : ["", once][violations];
   const wrong = warning.false_alarms ? count(warning.false_alarms, "false alarm") : "no false alarm";
   const waiting = warning.pages - warning.real - warning.false_alarms;
   const open = waiting ? `, and ${count(waiting, "alert")} too new to tell` : "";
