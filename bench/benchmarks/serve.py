@@ -17,7 +17,8 @@ HOSTS, SERVICES, INCIDENTS = 10_000, 99, 1_000
 STEP, PAST_STEPS, RECENT_STEPS, CROWDED_STEPS = 300, 18 * INCIDENTS, 100, 8
 SETTINGS = """Synchronous true
 <SLO "disk">\nMetric "csv/gauge-disk"\nMax 95\nScope "host"\n</SLO>
-<SLO "latency-$1">\nMetric "/^csv.gauge-service([0-9]+)$/"\nMax 200\nHorizon 300\nHits 1\nClassifier "nb"\n</SLO>"""
+<SLO "latency-$1">\nMetric "/^csv.gauge-service([0-9]+)$/"\nMax 200
+Horizon 300\nHits 1\nClassifier "nb"\n</SLO>"""
 
 
 def write_input(path: Path, start: int) -> None:
@@ -40,8 +41,7 @@ def write_input(path: Path, start: int) -> None:
 
 
 def first_screen(browser: Any, program: Path, data: Path, port: int) -> tuple[float, float, float]:
-    """From a server that has read nothing but its status: the seconds until the first screen is laid out and until
-    an SLO's view is, and the bytes of the page."""
+    """The seconds until a new server's first screen is laid out, then until an SLO's is, and the bytes."""
     command: list[str | Path] = [program, "serve", "--data-dir", data, "--listen", f"127.0.0.1:{port}"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:

@@ -259,15 +259,21 @@ def test_it_keeps_the_reader_s_place_and_says_when_it_is_out_of_date(browser):
             assert place() == (pytest.approx(before[0], abs=1), *before[1:])
             assert len(page.texts(".alerts tr")) == rows and is_clean(page)
 
-            server.process.send_signal(signal.SIGSTOP)
-            page.wait_for_text("#outage", "the server has not answered")
-            assert page.texts(".okay.verdict, .slo .okay") == [] and page.title.startswith("?")
-            server.process.send_signal(signal.SIGCONT)
-            page.wait_for("return document.querySelector('#outage').hidden")
             daemon.kill()
             page.wait_for_text(".verdict h2", "Out of date: the daemon is not running")
+            assert page.texts(".okay.verdict, .slo .okay") == [] and page.title.startswith("?")
             assert server.metrics() == {"up": 0, 'fleet_fresh{fleet="all"}': 0}
         page.wait_for_text("#outage", "the server has not answered")
+
+
+@pytest.mark.slow
+def test_a_server_that_hangs_is_noticed_and_so_is_its_return(daemon, browser):
+    with serve(daemon.data) as server:
+        page = browser.open(server.address)
+        server.process.send_signal(signal.SIGSTOP)
+        page.wait_for_text("#outage", "the server has not answered")
+        server.process.send_signal(signal.SIGCONT)
+        page.wait_for("return document.querySelector('#outage').hidden")
 
 
 @pytest.mark.slow

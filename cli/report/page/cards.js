@@ -94,7 +94,7 @@ export function cardsSection(fleet) {
     "States",
     `${count(model.states.length, "state")}, learned from ${duration(model.to - model.from)} in steps of ` +
       `${duration(model.step)}. Here mean() is the average over the hosts, deviation() how much they ` +
-      "differ, and hosts() the percentage of them that report the metric.",
+      "differ, and hosts() the percentage of them that report the metric. A role's name limits them to its hosts.",
     changes.length > 0 &&
       html("p.note", `The fleet's behaviour changed radically, and so did its states: ${changes.join("; ")}.`),
     html(
