@@ -1,4 +1,4 @@
-"""What one SLO's live diagnosis costs on 10,000 simulated hosts of 100 series."""
+"""What the baseline and the live diagnosis cost on 10,000 simulated hosts of 100 series."""
 
 from collections.abc import Iterator
 

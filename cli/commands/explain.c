@@ -235,13 +235,23 @@ static void print_cause(const inquiry *task, const fst_ranked *ranked) {
   fst_cause cause =
       fst_cause_of(ranked, names.host, names.metric, names.instance);
   char words[FST_CAUSE_TEXT_SIZE] = "";
-  if (cause.echo)
+  if (cause.echo &&
+      task->ranking.causes[cause.echo_of].metric == ranked->metric)
     cause.alike = 0;
   fst_cause_append(&cause, words, sizeof words);
   printf("%7s %9s %9s  %s%s\n", fst_number_text(cause.score).text,
          cause.host_silent ? "-" : fst_number_text(cause.usual).text,
          isnan(cause.now) ? "-" : fst_number_text(cause.now).text,
          cause.echo ? "  - " : "", words);
+}
+
+/* Whether an earlier echo's "and more hosts" stands for this one. */
+static bool is_counted(const fst_ranked *cause, const fst_ranked *echo) {
+  for (const fst_ranked *other = cause + 1; other < echo; other++)
+    if (other->echo_of == echo->echo_of && other->metric == echo->metric &&
+        other->metric != cause->metric)
+      return true;
+  return false;
 }
 
 /* Each echo under its cause. Noise is listed only if there is nothing else. */
@@ -259,12 +269,14 @@ static void print_lists(const inquiry *task) {
       continue;
     print_cause(task, cause);
     for (const fst_ranked *echo = cause + 1; echo < end; echo++)
-      if (echo->echo_of == cause - ranking->causes)
+      if (echo->echo_of == cause - ranking->causes && !is_counted(cause, echo))
         print_cause(task, echo);
   }
   printf("\n%7s  %s\n", "score", "host");
   for (size_t i = 0; i < ranking->host_count; i++)
-    if (ranking->hosts[i].notable || !any)
+    if (!any || !i ||
+        (ranking->hosts[i].notable &&
+         ranking->hosts[i].verdict.score >= FST_NOTABLE_SCORE))
       printf("%7s  %s\n", fst_number_text(ranking->hosts[i].verdict.score).text,
              fst_contrast_names(task->contrast, &ranking->hosts[i]).host);
 }

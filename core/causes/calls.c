@@ -16,6 +16,9 @@ enum { DEEPEST = 200 };
 /* A lower score for the symptom's metric is within its usual variation. */
 #define LEAST_SUFFERING 1.0
 
+/* A callee that hardly moved does not take on all its callers' trouble. */
+#define MOST_GAIN 5.0
+
 /* A role or a host that a Calls line names. */
 typedef struct node {
   size_t first_edge, edge_count;
@@ -184,9 +187,10 @@ static fst_call call_of(const node *own) {
                           own->needed ? FST_CALL_ASIDE : FST_CALL_UNRELATED};
   if (own->root != own)
     return (fst_call){FST_CALL_PASSED, own->callee, .blamed = own->root->host};
-  return (fst_call){FST_CALL_DEEPEST, own->callee,
-                    .weight =
-                        own->callee ? 1 + own->inherited / own->score : 1};
+  return (fst_call){
+      FST_CALL_DEEPEST, own->callee,
+      .weight =
+          own->callee ? fmin(1 + own->inherited / own->score, MOST_GAIN) : 1};
 }
 
 int fst_follow_calls(const fst_symptom *symptom, fst_evidence *evidence,

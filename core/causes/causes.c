@@ -5,6 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* A message names a second cause only if it has this share of the first's
+ * score. */
+#define RIVAL_SHARE 0.5
+
 static void report(const fst_ranking *ranking, const fst_frame *frame,
                    fst_diagnosis *diagnosis) {
   diagnosis->cause_count = ranking->cause_count;
@@ -44,7 +48,8 @@ int fst_causes_diagnose(const fst_causes *causes, const fst_frame *frame,
 void fst_diagnosis_append(const fst_diagnosis *diagnosis, char *buffer,
                           size_t size) {
   for (size_t i = 0, named = 0; i < diagnosis->cause_count && named < 2; i++) {
-    if (diagnosis->causes[i].echo)
+    if (diagnosis->causes[i].echo ||
+        diagnosis->causes[i].score < RIVAL_SHARE * diagnosis->causes[0].score)
       continue;
     char words[FST_CAUSE_TEXT_SIZE] = "";
     fst_cause_append(&diagnosis->causes[i], words, sizeof words);

@@ -28,8 +28,8 @@ typedef struct {
 int fst_causes_diagnose(const fst_causes *causes, const fst_frame *frame,
                         const char *host, fst_diagnosis *diagnosis);
 
-/* Appends "; " and the first two causes that are no echoes, or as many of them
- * as fit whole. */
+/* Appends "; ", the first cause and one that rivals it, as far as they fit
+ * whole. */
 void fst_diagnosis_append(const fst_diagnosis *diagnosis, char *buffer,
                           size_t size);
 

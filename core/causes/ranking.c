@@ -307,6 +307,20 @@ static void rank_roles(ranker *r) {
   }
 }
 
+/* What many hosts share is named if little else is, but is noise beside a
+ * clear cause. */
+static void drop_faint(fst_ranking *ranking) {
+  const fst_ranked *causes = ranking->causes;
+  while (ranking->cause_count > 1) {
+    const fst_ranked *last = &causes[ranking->cause_count - 1];
+    if (last->echoes_host >= 0 ||
+        last->verdict.score >=
+            fmin(FST_NOTABLE_SCORE, causes[0].verdict.score / 4))
+      break;
+    ranking->cause_count--;
+  }
+}
+
 /* Counts each cause's like, and finds what it belongs under. */
 static void group_causes(const ranker *r) {
   fst_ranked *causes = r->ranking->causes;
@@ -363,6 +377,8 @@ int fst_rank(const fst_causes *causes, const fst_frame *frame, int host,
     for (size_t i = 0; i < metrics; i++)
       r.traits[i] = fst_metric_traits_of(frame->metrics[i].name);
     rank_roles(&r);
+    if (ranking->brief)
+      drop_faint(ranking);
     group_causes(&r);
   }
   fst_symptom_release(&r.symptom);

@@ -138,10 +138,9 @@ void fst_incident_codec(fst_incident *incident, fst_codec *codec) {
   FST_CODEC(codec, incident->id);
   fst_codec_require(codec,
                     incident->id > 0 && incident->id <= FST_LAST_INCIDENT);
-  fst_time *times[] = {&incident->from,         &incident->to,
-                       &incident->updated,      &incident->grown,
-                       &incident->trouble_from, &incident->trouble_to,
-                       &incident->diagnosed};
+  fst_time *times[] = {&incident->from,       &incident->to,
+                       &incident->updated,    &incident->trouble_from,
+                       &incident->trouble_to, &incident->diagnosed};
   for (size_t i = 0; i < FST_COUNT(times); i++)
     fst_codec_time(codec, times[i]);
   fst_codec_bool(codec, &incident->is_false);

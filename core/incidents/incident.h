@@ -54,7 +54,6 @@ typedef struct {
   fst_time from;
   fst_time to;      /* 0 while it is open */
   fst_time updated; /* the end of the last step that it holds */
-  fst_time grown;   /* when an alert last joined it */
   /* From its first violation or SLO alert to the end of its last; else 0. */
   fst_time trouble_from, trouble_to;
   bool from_history, is_false;

@@ -10,15 +10,18 @@
 
 enum {
   MOST_HELD = 500, /* incidents, of about 30 kB */
-  MOST_OPEN = 8,
+  MOST_OPEN = 100,
   MOST_ALERTS = 4000, /* that are open, other than SLOs' */
   STEPS_AFTER = 8,    /* that the series go on past the recovery */
   STEPS_TO_SETTLE = 8 /* from an alert to a second look at its causes */
 };
 
-/* An alert that never ends must not gather all later ones: an incident that
- * nothing has joined for so long takes no more. */
+/* An alert that stays open must not gather all later ones. An incident takes
+ * others for a day; or for an hour, if it is only about missing data; and not
+ * for long after its SLOs have recovered. */
 #define JOINS_FOR FST_DAY
+#define BRIEFLY FST_HOUR
+#define AFTER_RECOVERY (15 * FST_MINUTE)
 
 /* A finding on no suspect host belongs to an incident that begins so soon. */
 #define FRESH_FINDING FST_HOUR
@@ -144,19 +147,27 @@ static void add_event(held *own, const fst_incident_event *event) {
   own->changed = true;
 }
 
+static bool takes_more(const fst_incident *incident, fst_time time,
+                       fst_time step) {
+  if (!incident->trouble_from)
+    return time - incident->from < (*incident->host ? JOINS_FOR : BRIEFLY);
+  return time - incident->trouble_from < JOINS_FOR &&
+         time - incident->trouble_to <= AFTER_RECOVERY + step;
+}
+
 /* The open incident that a new alert would be part of, or NULL. */
 static held *joinable(const fst_tracker *tracker, fst_time time) {
   held *newest = NULL;
   size_t open = 0;
-  for (size_t i = 0; i < tracker->count; i++)
-    if (!tracker->held[i]->incident.to) {
-      newest = tracker->held[i];
-      open++;
-    }
-  return newest && (time - newest->incident.grown < JOINS_FOR ||
-                    open >= MOST_OPEN)
-             ? newest
-             : NULL;
+  for (size_t i = tracker->count; i--;) {
+    held *own = tracker->held[i];
+    if (own->incident.to)
+      continue;
+    if (takes_more(&own->incident, time, tracker->fleet->step))
+      return own;
+    newest = open++ ? newest : own;
+  }
+  return open >= MOST_OPEN ? newest : NULL;
 }
 
 static held *join(fst_tracker *tracker, fst_time time) {
@@ -173,8 +184,6 @@ static held *join(fst_tracker *tracker, fst_time time) {
     fst_known_expire(&tracker->known,
                      time - tracker->fleet->whole->journal_age);
   }
-  if (own)
-    own->incident.grown = time;
   return own;
 }
 
@@ -393,13 +402,15 @@ static bool is_suspect(const fst_incident *incident, const char *host) {
   return !strcmp(incident->host, host);
 }
 
-/* Those that were sent have come as notices. Of a group, only the first. */
+/* Those that were sent during the incident have come as notices. Of a group,
+ * only the first. */
 static void note_findings(const fst_tracker *tracker, held *own,
                           fst_finding_list findings) {
   for (size_t i = 0; i < findings.count; i++) {
     const fst_finding *finding = findings.items[i];
     bool is_new = finding->from > own->incident.updated;
-    if (finding->to || (!is_new && !own->fresh) || finding->told != FST_UNTOLD)
+    if (finding->to || (!is_new && !own->fresh) ||
+        (finding->told != FST_UNTOLD && finding->from >= own->incident.from))
       continue;
     /* They must leave room for the alerts. */
     if (!is_suspect(&own->incident, finding->host) &&

@@ -137,6 +137,16 @@ an_alarm_that_ends_without_a_notice_ends_its_incident(void **state) {
   assert_int_not_equal(incident(r, 1)->to, 0);
 }
 
+static void an_open_finding_does_not_make_all_misses_one(void **state) {
+  rig *r = *state;
+  finding(r, FST_WARNING, true);
+  for (int64_t id = 1; id < 50; id++) {
+    assert_int_equal(alert(r, 0, FST_FAILURE), id);
+    alert(r, 0, FST_OKAY);
+    r->frame.start += FST_HOUR;
+  }
+}
+
 static int load(rig *r, const uint8_t *bytes, size_t size) {
   fst_tracker_free(r->tracker);
   require((r->tracker = fst_tracker_new(r->config->fleets)));
@@ -229,6 +239,7 @@ int main(void) {
       RIGGED(alerts_and_findings_that_overlap_are_one),
       RIGGED(a_finding_that_nobody_is_told_of_opens_nothing),
       RIGGED(an_endless_alert_is_bounded_and_gathers_no_later_one),
+      RIGGED(an_open_finding_does_not_make_all_misses_one),
       RIGGED(an_alarm_that_ends_without_a_notice_ends_its_incident),
       RIGGED(what_is_open_is_stored_and_damage_is_harmless),
       cmocka_unit_test(the_journal_is_bounded_by_age_and_size),
