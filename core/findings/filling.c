@@ -45,9 +45,7 @@ static int follow_layout(const fst_view *view, fst_gauges *gauges) {
     return -ENOMEM;
   for (size_t i = 0; i < frame->metric_count; i++) {
     int number = fst_names_find(view->tracks->names, frame->metrics[i].name);
-    gauges->items[i] = (fst_gauge){FST_RESOURCE_NONE};
-    if (number < 0)
-      continue;
+
     gauges->items[i] = fst_gauge_find(view->config, frame, i);
     view->tracks->metrics[number].resource = gauges->items[i].kind;
   }

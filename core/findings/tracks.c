@@ -32,14 +32,11 @@ void fst_tracks_release(fst_tracks *tracks) {
   free(tracks->numbers);
 }
 
-/* The metric's number, -ENOSPC or -ENOMEM. */
+/* The metric's number, or -ENOMEM. */
 static int add_metric(fst_tracks *tracks, const char *name) {
   int number = fst_names_find(tracks->names, name);
   if (number >= 0)
     return number;
-  /* Some of them are on their way out. */
-  if (fst_names_count(tracks->names) >= 2 * tracks->config->max_metrics)
-    return -ENOSPC;
   if (FST_RESERVE(tracks->metrics, tracks->metric_capacity,
                   fst_names_end(tracks->names) + 1) < 0)
     return -ENOMEM;
@@ -63,14 +60,67 @@ static void drop_absent_hosts(fst_tracks *tracks, const fst_frame *frame,
   }
 }
 
+/* With `listed_only`, all that the frame does not list goes, however recent. */
+static void sweep_host(fst_tracks *tracks, fst_host_tracks *host, fst_time now,
+                       bool listed_only) {
+  size_t kept = 0;
+  for (size_t i = 0; i < host->count; i++) {
+    const fst_track *track = &host->items[i];
+    bool *listed = &tracks->metrics[track->metric].listed;
+    if (listed_only ? *listed
+                    : track->in_block || (track->fresh && host->heard == now) ||
+                          !fst_levels_are_empty(&track->levels)) {
+      *listed = true;
+      memmove(&host->items[kept++], track, sizeof *track);
+    }
+  }
+  tracks->series_count -= host->count - kept;
+  host->count = kept;
+  kept = 0;
+  for (size_t i = 0; i < host->resource_count; i++) {
+    fst_resource resource = host->resources[i];
+    bool *listed = &tracks->metrics[resource.metric].listed;
+    if (listed_only ? *listed : llabs(now - resource.heard) < KEPT_FOR) {
+      *listed = true;
+      host->resources[kept++] = resource;
+    } else {
+      fst_resource_release(&resource);
+    }
+  }
+  host->resource_count = kept;
+}
+
+static void drop_absent_series(fst_tracks *tracks, const fst_frame *frame,
+                               bool listed_only) {
+  for (size_t i = 0; i < fst_names_end(tracks->names); i++) {
+    const char *name = fst_names_get(tracks->names, i);
+    tracks->metrics[i].listed =
+        !name || fst_frame_find_metric(frame, name) >= 0;
+  }
+  for (size_t i = 0; i < fst_host_table_end(&tracks->hosts); i++)
+    if (fst_host_table_item(&tracks->hosts, i))
+      sweep_host(tracks, fst_host_table_item(&tracks->hosts, i),
+                 frame->start + frame->step, listed_only);
+  for (size_t i = 0; i < fst_names_end(tracks->names); i++)
+    if (!tracks->metrics[i].listed)
+      fst_names_remove(tracks->names, i);
+}
+
+void fst_tracks_sweep(fst_tracks *tracks, const fst_frame *frame) {
+  drop_absent_hosts(tracks, frame, KEPT_FOR);
+  drop_absent_series(tracks, frame, false);
+}
+
 int fst_tracks_follow(fst_tracks *tracks, const fst_frame *frame) {
   if (tracks->layout == frame->layout)
     return 0;
   tracks->layout = 0;
-  /* Hosts that come and go must not add up. */
+  /* Hosts and metrics that come and go must not add up. */
   if (tracks->hosts.names &&
       fst_names_count(tracks->hosts.names) > 2 * frame->host_count + 1000)
     drop_absent_hosts(tracks, frame, 0);
+  if (fst_names_count(tracks->names) > frame->metric_count * 3 / 2 + 1000)
+    drop_absent_series(tracks, frame, true);
   if (FST_RESERVE(tracks->in_frame, tracks->in_frame_capacity,
                   frame->host_count) < 0 ||
       FST_RESERVE(tracks->numbers, tracks->number_capacity,
@@ -82,10 +132,9 @@ int fst_tracks_follow(fst_tracks *tracks, const fst_frame *frame) {
       return -ENOMEM;
   for (size_t i = 0; i < frame->metric_count; i++) {
     int number = add_metric(tracks, frame->metrics[i].name);
-    if (number == -ENOMEM)
+    if (number < 0)
       return number;
-    bool useful = number >= 0 &&
-                  tracks->metrics[number].familiar.nature <= FST_NATURE_USE;
+    bool useful = tracks->metrics[number].familiar.nature <= FST_NATURE_USE;
     tracks->numbers[i] = useful ? (uint32_t)number : FST_UNTRACKED;
   }
   tracks->layout = frame->layout;
@@ -128,8 +177,8 @@ static fst_track new_track(uint32_t metric, float value) {
 }
 
 static int by_metric(const void *left, const void *right) {
-  return FST_COMPARE((uint32_t)((const fst_track *)left)->metric,
-                     (uint32_t)((const fst_track *)right)->metric);
+  return FST_COMPARE(((const fst_cell *)left)->metric,
+                     ((const fst_cell *)right)->metric);
 }
 
 /* With no room to spare, since a host's series seldom change. */
@@ -137,19 +186,32 @@ static int add_series(fst_tracks *tracks, fst_host_tracks *own,
                       const fst_host *host, size_t added) {
   if (tracks->series_count + added > tracks->config->max_series)
     return 0;
-  fst_track *items = realloc(own->items, (own->count + added) * sizeof *items);
-  if (!items)
+  fst_cell *news = FST_ARRAY(fst_cell, added);
+  fst_track *items =
+      news ? realloc(own->items, (own->count + added) * sizeof *items) : NULL;
+  if (!items) {
+    free(news);
     return -ENOMEM;
+  }
   own->items = items;
-  size_t count = own->count;
+  size_t left = 0, old = own->count;
   for (size_t i = 0; i < host->cell_count; i++) {
     uint32_t metric = tracks->numbers[host->cells[i].metric];
     if (metric != FST_UNTRACKED && !fst_track_find(own, metric))
-      items[count++] = new_track(metric, host->cells[i].value);
+      news[left++] = (fst_cell){metric, 0, host->cells[i].value};
   }
-  qsort(items, count, sizeof *items, by_metric);
-  own->count = count;
-  tracks->series_count += added;
+  qsort(news, left, sizeof *news, by_metric);
+  own->count += left;
+  tracks->series_count += left;
+  /* Merges them in from the end. */
+  for (size_t to = own->count; left;)
+    if (old && items[old - 1].metric > news[left - 1].metric) {
+      items[--to] = items[--old];
+    } else {
+      left--;
+      items[--to] = new_track(news[left].metric, news[left].value);
+    }
+  free(news);
   return 0;
 }
 
@@ -230,48 +292,6 @@ void fst_tracks_end_blocks(fst_tracks *tracks, fst_time before, fst_time now,
     for (size_t j = 0; host && j < host->count; j++)
       host->items[j].in_block = false;
   }
-}
-
-static void sweep_host(fst_tracks *tracks, fst_host_tracks *host,
-                       fst_time now) {
-  size_t kept = 0;
-  for (size_t i = 0; i < host->count; i++) {
-    const fst_track *track = &host->items[i];
-    if (track->in_block || (track->fresh && host->heard == now) ||
-        !fst_levels_are_empty(&track->levels)) {
-      tracks->metrics[track->metric].listed = true;
-      memmove(&host->items[kept++], track, sizeof *track);
-    }
-  }
-  tracks->series_count -= host->count - kept;
-  host->count = kept;
-  kept = 0;
-  for (size_t i = 0; i < host->resource_count; i++) {
-    fst_resource resource = host->resources[i];
-    if (llabs(now - resource.heard) < KEPT_FOR) {
-      tracks->metrics[resource.metric].listed = true;
-      host->resources[kept++] = resource;
-    } else {
-      fst_resource_release(&resource);
-    }
-  }
-  host->resource_count = kept;
-}
-
-void fst_tracks_sweep(fst_tracks *tracks, const fst_frame *frame) {
-  drop_absent_hosts(tracks, frame, KEPT_FOR);
-  for (size_t i = 0; i < fst_names_end(tracks->names); i++) {
-    const char *name = fst_names_get(tracks->names, i);
-    tracks->metrics[i].listed =
-        !name || fst_frame_find_metric(frame, name) >= 0;
-  }
-  for (size_t i = 0; i < fst_host_table_end(&tracks->hosts); i++)
-    if (fst_host_table_item(&tracks->hosts, i))
-      sweep_host(tracks, fst_host_table_item(&tracks->hosts, i),
-                 frame->start + frame->step);
-  for (size_t i = 0; i < fst_names_end(tracks->names); i++)
-    if (!tracks->metrics[i].listed)
-      fst_names_remove(tracks->names, i);
 }
 
 static void code_range(fst_range *range, fst_codec *codec) {

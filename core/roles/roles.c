@@ -5,6 +5,7 @@
 #include "core/roles/familiar.h"
 #include "core/roles/grouping.h"
 
+#include <limits.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -96,6 +97,15 @@ void fst_roles_free(fst_roles *roles) {
   free(roles);
 }
 
+/* UINT_MAX if it will not do. */
+static unsigned rank_as_level(const fst_metric *metric,
+                              const fst_frame *frame) {
+  if (2 * metric->hosts <= frame->reporting)
+    return UINT_MAX;
+  fst_familiar familiar = fst_familiar_find(metric->name);
+  return familiar.nature <= FST_NATURE_USE ? familiar.rank : UINT_MAX;
+}
+
 /* Fills the free places of the profiles with the best known metrics that most
  * hosts have. A place is kept for as long as its metric exists. */
 static int choose_levels(fst_roles *roles, const fst_frame *frame) {
@@ -110,26 +120,26 @@ static int choose_levels(fst_roles *roles, const fst_frame *frame) {
       profile->levels[place] = NAN;
     }
   }
-  while (fst_names_count(levels) < FST_PROFILE_LEVELS) {
-    const char *best = NULL;
-    unsigned best_rank = UINT32_MAX;
-    for (size_t i = 0; i < frame->metric_count; i++) {
-      const fst_metric *metric = &frame->metrics[i];
-      if (2 * metric->hosts <= frame->reporting ||
-          fst_names_find(levels, metric->name) >= 0)
-        continue;
-      fst_familiar familiar = fst_familiar_find(metric->name);
-      if (familiar.nature <= FST_NATURE_USE && familiar.rank < best_rank) {
-        best = metric->name;
-        best_rank = familiar.rank;
-      }
-    }
-    if (!best)
+  if (fst_names_count(levels) >= FST_PROFILE_LEVELS)
+    return 0;
+  unsigned *ranks = FST_ARRAY(unsigned, frame->metric_count);
+  if (!ranks)
+    return -ENOMEM;
+  for (size_t i = 0; i < frame->metric_count; i++)
+    ranks[i] = rank_as_level(&frame->metrics[i], frame);
+  int status = 0;
+  while (status >= 0 && frame->metric_count &&
+         fst_names_count(levels) < FST_PROFILE_LEVELS) {
+    size_t best = 0;
+    for (size_t i = 1; i < frame->metric_count; i++)
+      best = ranks[i] < ranks[best] ? i : best;
+    if (ranks[best] == UINT_MAX)
       break;
-    if (fst_names_add(levels, best) < 0)
-      return -ENOMEM;
+    ranks[best] = UINT_MAX;
+    status = fst_names_add(levels, frame->metrics[best].name);
   }
-  return 0;
+  free(ranks);
+  return FST_MIN(status, 0);
 }
 
 static metric_use use_of(fst_profile_keys *keys, const char *metric) {

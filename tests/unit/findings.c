@@ -469,6 +469,24 @@ TEST(hosts_and_metrics_that_come_and_go_do_not_add_up) {
   stop(&fleet);
 }
 
+TEST(a_flood_of_new_names_does_not_add_up_within_hours) {
+  char names[MOST_METRICS][20];
+  rig fleet = {.hosts = {"db1"}, .value = counting};
+  start(&fleet);
+  for (size_t i = 0; i < 500; i++) {
+    for (size_t j = 0; j < MOST_METRICS; j++) {
+      snprintf(names[j], sizeof names[j], "job%04zu-%zu", i, j);
+      fleet.metrics[j] = names[j];
+    }
+    fleet.layout++;
+    step(&fleet);
+  }
+  fst_codec saver = saved(&fleet);
+  assert_true(saver.position < (size_t)1100 * 150);
+  free(saver.output);
+  stop(&fleet);
+}
+
 TEST(open_and_closed_findings_are_bounded) {
   enum { LOST = 3000 };
   static char names[LOST][12];
@@ -511,6 +529,7 @@ int main(void) {
       cmocka_unit_test(damaged_state_is_refused_or_harmless),
       cmocka_unit_test(a_warm_start_opens_what_history_shows_at_once),
       cmocka_unit_test(hosts_and_metrics_that_come_and_go_do_not_add_up),
+      cmocka_unit_test(a_flood_of_new_names_does_not_add_up_within_hours),
       cmocka_unit_test(open_and_closed_findings_are_bounded)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
