@@ -136,6 +136,10 @@ static const char *keep_text(fst_answer_parser *parser,
   return kept;
 }
 
+static bool starts_with(const void *text, size_t length, const char *start) {
+  return length >= strlen(start) && memcmp(text, start, strlen(start)) == 0;
+}
+
 static void keep_first(char kept[256], const void *text, size_t length) {
   if (!*kept)
     fst_text_append(kept, 256, "%.*s", (int)length, (const char *)text);
@@ -150,7 +154,8 @@ static int take_string(void *context, const unsigned char *text,
     return add_point(parser, (const char *)text, length);
   if (inside == IN_ERROR)
     keep_first(parser->complaint, text, length);
-  if (inside == IN_WARNINGS)
+  /* Some versions put hints on style here, such as on a counter's name. */
+  if (inside == IN_WARNINGS && !starts_with(text, length, "PromQL info:"))
     keep_first(parser->answer->warning, text, length);
   if (parser->open[parser->depth] != IN_LABELS || !parser->label_count)
     return 1;
@@ -181,7 +186,7 @@ static int take_key(void *context, const unsigned char *text, size_t length) {
       parser->next = keys[i].value;
   static const char native[] = "native histograms are left out; ask for "
                                "histogram_quantile() of them";
-  if (memmem(text, length, "histogram", strlen("histogram")) == text)
+  if (starts_with(text, length, "histogram"))
     keep_first(parser->answer->warning, native, strlen(native));
   return 1;
 }
