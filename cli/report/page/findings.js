@@ -1,7 +1,7 @@
 // What was found without any SLO.
 import { badge, html, listed, longTable, panel } from "./dom.js";
 import { hostLink } from "./fleet.js";
-import { DAY, duration, hourText, known, moment } from "./words.js";
+import { DAY, hourText, known, moment } from "./words.js";
 
 // The most pressing first, with their looks.
 const KINDS = { filling: "warning", silent: "warning", growing: "plain", odd: "plain", unusual: "plain" };
@@ -40,7 +40,7 @@ function findingRow(fleet, group) {
       kind === "unusual" && known(until) && `${hourText(since)} to ${hourText(until)}: `,
       text,
     ],
-    [moment(from), to && html("span.quiet", `, over after ${duration(to - from)}`)],
+    [moment(from), to && html("span.quiet", ", now over")],
   ];
 }
 

@@ -226,7 +226,7 @@ function fleetTile(fleet) {
     silentHosts(fleet),
     roles.length > 1 &&
       html("p", html("span.label", "Roles"), roles.map(role => `${role.hosts} ${role.name}`).join(", ")),
-    stateFacts(fleet),
+    html("div.state-facts", stateFacts(fleet)),
   );
 }
 
