@@ -25,7 +25,8 @@ static int add_call(fst_row *row, columns *layout, fst_lines *calls,
   size_t count = 0;
   while (count < FST_COUNT(cells) && !fst_row_is_blank(row))
     cells[count++] = fst_row_take(row);
-  if (!count || *cells[0] == '#')
+  /* A title may come before the table. */
+  if (!count || *cells[0] == '#' || (count == 1 && !layout->settled))
     return 0;
   bool header = false;
   for (size_t i = 0; i < count && !layout->settled; i++)
@@ -45,22 +46,40 @@ static int add_call(fst_row *row, columns *layout, fst_lines *calls,
                 : fst_lines_add(calls, words, 2, fst_line_read_calls, error);
 }
 
+/* The commonest, or else spaces. */
+static char separator_of(const char *text) {
+  char best = ' ';
+  size_t most = 0;
+  for (const char *candidate = ",;\t|"; *candidate; candidate++) {
+    size_t count = 0;
+    for (const char *at = text; *at; at++)
+      count += *at == *candidate;
+    if (count > most) {
+      most = count;
+      best = *candidate;
+    }
+  }
+  return best;
+}
+
 static int read_rows(fst_stream *stream, fst_lines *calls, fst_error *error) {
-  char head[1024] = "";
-  int status = fst_stream_peek(stream, head, sizeof head, error);
+  char head[4096] = "";
+  int status = (int)fst_stream_read(stream, head, sizeof head - 1, error);
   if (status < 0)
     return status;
   fst_rows *rows = fst_rows_new(stream);
   if (!rows)
     return fst_fail_memory(error);
-  const char *separator = strpbrk(head, ",;\t|");
-  status = fst_rows_start(rows, separator ? *separator : ' ', error);
+  size_t before = calls->count;
+  status = fst_rows_start(rows, separator_of(head), error);
   columns layout = {{0, 1}, false};
   for (fst_row row;
        status >= 0 && (status = fst_rows_next(rows, &row, error)) == 1;)
     status = add_call(&row, &layout, calls, error);
   fst_rows_free(rows);
-  return status;
+  return status >= 0 && calls->count == before
+             ? fst_fail(error, -ENODATA, "it has no row of caller,callee")
+             : status;
 }
 
 int cli_read_calls(const char *path, fst_lines *calls, fst_error *error) {

@@ -200,20 +200,40 @@ static fst_judgement judge_classically(const fst_contrast *contrast,
                          fst_moments_of(room + usual, recent).mean};
 }
 
+/* Marks the metrics that a host had in the incident. */
+static void find_metrics(const fst_contrast *contrast, size_t host, bool *had) {
+  const fst_frame *last = last_frame(contrast);
+  const frame_list *incident = &contrast->windows[FST_INCIDENT];
+  memset(had, 0, last->metric_count);
+  for (size_t i = 0; last->hosts[host].member && i < incident->count; i++) {
+    const fst_frame *frame = &incident->items[i].frame;
+    int index = fst_frame_find_host(frame, last->hosts[host].name);
+    for (size_t j = 0; index >= 0 && j < frame->hosts[index].cell_count; j++) {
+      int metric = (int)frame->hosts[index].cells[j].metric;
+      if (frame->layout != last->layout)
+        metric = fst_frame_find_metric(last, frame->metrics[metric].name);
+      if (metric >= 0)
+        had[metric] = true;
+    }
+  }
+}
+
 static int rank_classically(const fst_contrast *contrast,
                             fst_cause_method method, fst_ranking *ranking) {
   const fst_frame *frame = last_frame(contrast);
   const fst_slo_config *slo = contrast->slo;
   double *room = FST_ARRAY(double, 2 * (contrast->windows[FST_REFERENCE].count +
                                         contrast->windows[FST_INCIDENT].count));
-  if (!room)
-    return -ENOMEM;
+  bool *had = FST_ARRAY(bool, frame->metric_count);
+  int status = room && had ? 0 : -ENOMEM;
   ranking->cause_count = ranking->host_count = 0;
-  for (size_t host = 0; host < frame->host_count; host++) {
+  for (size_t host = 0; status == 0 && host < frame->host_count; host++) {
+    find_metrics(contrast, host, had);
     fst_ranked best = {0};
     double second = 0;
-    for (size_t metric = 0;
-         frame->hosts[host].member && metric < frame->metric_count; metric++) {
+    for (size_t metric = 0; metric < frame->metric_count; metric++) {
+      if (!had[metric])
+        continue;
       fst_ranked series = {host, metric, .notable = true, .echo_of = -1};
       series.verdict = judge_classically(contrast, method, &series, room);
       if (series.verdict.score <= 0 ||
@@ -229,7 +249,8 @@ static int rank_classically(const fst_contrast *contrast,
       fst_ranking_offer(ranking, ranking->hosts, &ranking->host_count, &best);
   }
   free(room);
-  return 0;
+  free(had);
+  return status;
 }
 
 int fst_contrast_rank(const fst_contrast *contrast, fst_cause_method method,

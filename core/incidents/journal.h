@@ -16,7 +16,7 @@ typedef enum {
 
 /* -ENOENT: there is none yet. -EBADMSG: it is damaged. -ENOTSUP: it is of a
  * later release. A NULL folder makes one in memory. */
-int fst_journal_open(const char *folder, fst_journal_access access,
+int fst_journal_open(const char *folder, fst_journal_access wanted,
                      fst_journal **journal, fst_error *error);
 void fst_journal_close(fst_journal *journal);
 

@@ -274,7 +274,7 @@ def test_calls_may_name_roles_and_a_callee_needs_no_latency(explain, calls):
     databases = [host_table("db1", 5), host_table("db2", 6, disk=lambda x: x * 2)]
     tables = [service("front", 9, 200), *webs, *databases]
     assert first(explain(tables, *calls("Callee;Caller\r\nweb;front\r\ndb;web\r\n"))) == ("db2", "disk")
-    assert first(explain(tables, *calls("")[:4]))[0] == "web1"
+    assert first(explain(tables, *calls("a\tb")[:4]))[0] == "web1"
 
 
 def test_a_small_fall_that_is_the_symptom_beats_a_doubling_elsewhere(explain):
@@ -297,6 +297,7 @@ def test_what_differed_long_before_is_not_the_cause(fleetstate):
     )
 
 
+@pytest.mark.slow
 def test_a_delay_is_found_among_heavy_tails(fleetstate):
     found = 0
     for seed in range(30):
@@ -365,5 +366,6 @@ def test_mistakes_in_the_symptom_and_the_calls_are_named(fleetstate, calls):
 
     assert '"latency"' in complaint("--slo", "latancy")
     assert "line 2 is not caller,callee" in complaint(*calls("a,b\nc\n"))
-    assert "name no host or role" in complaint(*calls("a,b\n"), status=0)
+    assert "no row of caller" in complaint(*calls("caller,callee\n"))
+    assert "name no host or role" in complaint(*calls("Calls\na\tb\n"), status=0)
     assert "No such file" in complaint("--known", "/nonexistent")

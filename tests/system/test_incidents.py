@@ -178,7 +178,7 @@ def test_an_open_incident_survives_a_kill_and_can_be_marked(shop):
     assert shop.budget() == 100
 
 
-@pytest.mark.parametrize("trouble", ["full", "locked"])
+@pytest.mark.parametrize("trouble", ["full", pytest.param("locked", marks=pytest.mark.slow)])
 def test_a_journal_that_cannot_be_written_holds_up_no_alert(shop, trouble):
     shop.settle()
     pid = shop.daemon.process.pid
