@@ -9,8 +9,9 @@
 static int compile(fst_pattern *pattern, fst_error *error) {
   fst_error reason;
   size_t length = strlen(pattern->text);
-  int status =
-      fst_regex_new(pattern->text + 1, length - 2, &pattern->regex, &reason);
+  fst_regex *regex = NULL;
+  int status = fst_regex_new(pattern->text + 1, length - 2, &regex, &reason);
+  pattern->regex = regex;
   if (status == 0)
     return 0;
   return fst_fail(error, status,

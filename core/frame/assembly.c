@@ -228,7 +228,7 @@ static void take_member_cells(fst_assembly *assembly, fst_sender *sender,
     if (uses[metric].single && fresh && !left_out) {
       i++;
     } else {
-      run at = {.series = &items[i]};
+      run at = {&items[i], 0, &uses[metric]};
       next_run(list, settling->catalog, &at);
       for (size_t j = 1; j < at.count; j++)
         FST_PREFETCH(upcoming, i + j);

@@ -6,8 +6,15 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Marks a twin's name; no cleaned name starts with it. */
+/* No cleaned name starts with these marks. The second is for a name that one
+ * source sends as a counter and another as a gauge, which then has two
+ * meanings. */
 #define TWIN '\2'
+#define OTHER_KIND '\3'
+
+static const char *unmarked(const char *name) {
+  return name + strspn(name, (char[]){TWIN, OTHER_KIND, '\0'});
+}
 
 /* Folded series are many more than metrics: 256 cores have 8 states each. */
 enum { NAMES_PER_METRIC = 16, FEWEST_NAMES = 65536 };
@@ -79,8 +86,10 @@ static fst_part interpret(const fst_catalog *catalog, const char *name,
   const fst_fleet_config *config = catalog->config;
   fst_part part = FST_PART_VALUE;
   *folding = (fst_folding){.by = FST_MEAN};
-  if (name[0] == TWIN) {
-    snprintf(folding->metric, sizeof folding->metric, "%s", name + 1);
+  bool twin = name[0] == TWIN;
+  name = unmarked(name);
+  if (twin) {
+    snprintf(folding->metric, sizeof folding->metric, "%s", name);
     return part;
   }
   if (identifier && (after(name, "fleetstate/") || after(name, "fleetstate-")))
@@ -157,8 +166,8 @@ static int add_meaning(fst_catalog *catalog, const char *name,
   int status =
       part <= FST_PART_DEVIATION ? attach_metric(catalog, number, &folding) : 0;
   if (status == 0 && *folding.instance &&
-      fst_slo_patterns_take(&catalog->slos, name, folding.metric)) {
-    char twin[FST_NAME_SIZE + 1];
+      fst_slo_patterns_take(&catalog->slos, unmarked(name), folding.metric)) {
+    char twin[FST_NAME_SIZE + 2];
     snprintf(twin, sizeof twin, "%c%s", TWIN, name);
     status = add_meaning(catalog, twin, type);
     catalog->meanings[number].twin = status;
@@ -171,21 +180,33 @@ static int add_meaning(fst_catalog *catalog, const char *name,
   return status;
 }
 
+static int find_of_kind(const fst_catalog *catalog, const char *name,
+                        const fst_series_type *type) {
+  int number = fst_names_find(catalog->names, name);
+  bool same = number >= 0 && (catalog->meanings[number].type.kind ==
+                              FST_GAUGE) == (type->kind == FST_GAUGE);
+  return same ? number : -1;
+}
+
 int fst_catalog_find(fst_catalog *catalog, const char *name,
                      const fst_series_type *type) {
-  int number = name[0] == TWIN ? -1 : fst_names_find(catalog->names, name);
+  int number = unmarked(name) == name ? find_of_kind(catalog, name, type) : -1;
   if (number >= 0)
     return number;
-  char clean[FST_NAME_SIZE];
-  snprintf(clean, sizeof clean, "%s", name);
+  char other[FST_NAME_SIZE + 1] = {OTHER_KIND};
+  char *clean = other + 1;
+  snprintf(clean, FST_NAME_SIZE, "%s", name);
   fst_text_clean(clean);
-  number = fst_names_find(catalog->names, clean);
-  return number >= 0 ? number : add_meaning(catalog, clean, type);
+  if ((number = find_of_kind(catalog, clean, type)) >= 0 ||
+      (number = find_of_kind(catalog, other, type)) >= 0)
+    return number;
+  return add_meaning(
+      catalog, fst_names_find(catalog->names, clean) < 0 ? clean : other, type);
 }
 
 int fst_catalog_find_saved(fst_catalog *catalog, const char *name,
                            const fst_series_type *type) {
-  int number = fst_catalog_find(catalog, name + (name[0] == TWIN), type);
+  int number = fst_catalog_find(catalog, unmarked(name), type);
   if (number < 0 || name[0] != TWIN)
     return number;
   int twin = catalog->meanings[number].twin;

@@ -253,7 +253,7 @@ static int resolve_series(fst_roster *roster, const fst_batch *batch,
                                 fst_names_get(batch->series, series), type);
   if (number < 0)
     return number;
-  /* Saved state or history may have known it as a gauge, and the other way. */
+  /* Its bounds may have changed since it was saved. */
   fst_meaning *meaning = &roster->catalog.meanings[number];
   meaning->type = *type;
   if (meaning->twin >= 0)
@@ -273,24 +273,23 @@ static int resolve_host(fst_roster *roster, const fst_batch *batch,
   return number;
 }
 
-static int reserve_known(int **known, size_t *capacity, size_t count,
-                         bool kept) {
-  size_t first = kept ? *capacity : 0;
-  if (FST_RESERVE(*known, *capacity, count) < 0)
-    return -ENOMEM;
-  for (size_t i = first; i < *capacity; i++)
-    (*known)[i] = UNRESOLVED;
-  return 0;
+static void unresolve(int *known, size_t first, size_t end) {
+  for (size_t i = first; i < end; i++)
+    known[i] = UNRESOLVED;
 }
 
 bool fst_roster_begin(fst_roster *roster, const fst_batch *batch,
                       bool same_names) {
   bool kept = same_names && !roster->renumbered;
+  size_t hosts = kept ? roster->known_host_capacity : 0;
+  size_t series = kept ? roster->known_series_capacity : 0;
   roster->renumbered =
-      reserve_known(&roster->known_hosts, &roster->known_host_capacity,
-                    fst_names_end(batch->hosts), kept) < 0 ||
-      reserve_known(&roster->known_series, &roster->known_series_capacity,
-                    fst_names_end(batch->series), kept) < 0;
+      FST_RESERVE(roster->known_hosts, roster->known_host_capacity,
+                  fst_names_end(batch->hosts)) < 0 ||
+      FST_RESERVE(roster->known_series, roster->known_series_capacity,
+                  fst_names_end(batch->series)) < 0;
+  unresolve(roster->known_hosts, hosts, roster->known_host_capacity);
+  unresolve(roster->known_series, series, roster->known_series_capacity);
   if (roster->renumbered)
     roster->drops.count[FST_DROP_OVERLOAD] += batch->count;
   return !roster->renumbered;

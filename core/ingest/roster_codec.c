@@ -28,7 +28,7 @@ static void code_catalog(fst_catalog *catalog, fst_codec *codec,
   if (!fst_codec_allocated(codec, saved->numbers))
     return;
   for (size_t i = 0; i < saved->count && !codec->status; i++) {
-    char name[FST_NAME_SIZE + 1] = "";
+    char name[FST_NAME_SIZE + 2] = "";
     fst_series_type type = {0};
     if (!codec->loading && fst_names_get(catalog->names, i)) {
       fst_text_append(name, sizeof name, "%s",
@@ -84,16 +84,39 @@ static int code_stamp(fst_roster *roster, fst_codec *codec,
   return number;
 }
 
+static bool has_rows(const fst_roster *roster, size_t number) {
+  const fst_meaning *meaning = &roster->catalog.meanings[number];
+  return meaning->type.kind == FST_GAUGE && meaning->part == FST_PART_VALUE;
+}
+
+/* Version 1 kept a gauge's last sample where a counter's is. */
+static void code_rows(fst_series *series, fst_codec *codec) {
+  uint32_t copies = series->copies;
+  bool differs = series->differs;
+  if (codec->version >= 2) {
+    FST_CODEC(codec, series->rows);
+    FST_CODEC(codec, copies);
+    fst_codec_bool(codec, &differs);
+  }
+  series->copies = copies;
+  series->differs = differs;
+}
+
 static void code_series(fst_roster *roster, fst_codec *codec,
                         const translation *saved, fst_sender *sender,
                         fst_series series) {
   fst_queued stamp = {series.time, series.meaning, series.raw, series.interval};
+  if (codec->loading || has_rows(roster, series.meaning))
+    stamp.value.counter = 0;
+  else
+    series.raw.counter = 0;
   bool reset = series.reset;
   int meaning = code_stamp(roster, codec, saved, sender, &stamp);
   fst_codec_bool(codec, &reset);
   FST_CODEC(codec, series.value);
   FST_CODEC(codec, series.mean);
   FST_CODEC(codec, series.count);
+  code_rows(&series, codec);
   if (!sender || meaning < 0 || meaning == FST_NO_MEANING ||
       !fst_codec_require(codec, !(fabs(series.value) > FST_LARGEST_VALUE) &&
                                     fabs(series.mean) <= FST_LARGEST_VALUE))
@@ -102,14 +125,11 @@ static void code_series(fst_roster *roster, fst_codec *codec,
   codec->status = FST_RESERVE(list->items, list->capacity, list->count + 1);
   if (codec->status || !fst_catalog_acquire(&roster->catalog, meaning))
     return;
-  /* Version 1 kept a gauge's last sample there. */
-  if (codec->version < 2 &&
-      roster->catalog.meanings[meaning].type.kind == FST_GAUGE)
-    stamp.value.counter = 0;
+  if (!has_rows(roster, meaning))
+    series.raw = stamp.value;
   series.time = stamp.time;
   series.meaning = meaning;
   series.reset = reset;
-  series.raw = stamp.value;
   series.interval = stamp.interval;
   list->items[list->count++] = series;
   list->reset |= reset;
@@ -125,7 +145,7 @@ static void code_sender(fst_roster *roster, fst_codec *codec,
     code_series(roster, codec, saved, sender,
                 saving ? sender->series.items[i] : (fst_series){0});
   if (codec->loading && sender)
-    fst_series_sort(&sender->series, &roster->catalog);
+    fst_series_sort(&sender->series, 0, &roster->catalog);
 
   count = saving ? sender->queue.length : 0;
   fst_codec_count(codec, &count);

@@ -3,6 +3,7 @@
 #include "core/ingest/rate.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static void index_series(const fst_series_list *list, uint32_t *slots) {
   for (size_t i = 0; i < list->count; i++)
@@ -188,7 +189,7 @@ size_t fst_series_settle(fst_series_list *list, fst_queue *queue,
       take_other(list, sample, shared, &indexed);
   }
   if (list->count > known)
-    fst_series_sort(list, settling.catalog);
+    fst_series_sort(list, known, settling.catalog);
   fst_queue_pop(queue, at);
   return at;
 }
@@ -239,11 +240,32 @@ static int compare_series(const void *left, const void *right, void *catalog) {
                              ((const fst_series *)right)->meaning);
 }
 
-void fst_series_sort(fst_series_list *list, const fst_catalog *catalog) {
+static void insert_in_order(fst_series *items, size_t sorted,
+                            const fst_catalog *catalog) {
+  fst_series added = items[sorted];
+  size_t low = 0;
+  for (size_t high = sorted; low < high;) {
+    size_t middle = (low + high) / 2;
+    if (fst_catalog_compare(catalog, items[middle].meaning, added.meaning) < 0)
+      low = middle + 1;
+    else
+      high = middle;
+  }
+  memmove(items + low + 1, items + low, (sorted - low) * sizeof *items);
+  items[low] = added;
+}
+
+void fst_series_sort(fst_series_list *list, size_t sorted,
+                     const fst_catalog *catalog) {
+  enum { FEW = 16 };
   if (!list->count)
     return;
-  qsort_r(list->items, list->count, sizeof *list->items, compare_series,
-          (void *)catalog);
+  if (list->count - sorted > FEW)
+    qsort_r(list->items, list->count, sizeof *list->items, compare_series,
+            (void *)catalog);
+  else
+    for (; sorted < list->count; sorted++)
+      insert_in_order(list->items, sorted, catalog);
   /* New series are rare, and spare room on every host adds up. */
   fst_series *exact = realloc(list->items, list->count * sizeof *exact);
   if (exact) {

@@ -70,14 +70,14 @@ typedef struct {
 /* Takes in the samples before `until`, and says how many they were. `next` is
  * only prefetched. */
 size_t fst_series_settle(fst_series_list *list, fst_queue *queue,
-                         const fst_settling *settling, fst_time until,
+                         const fst_settling *shared, fst_time until,
                          fst_upcoming next);
 
 /* Takes samples of one host and time into the open step without a queue, for as
  * long as each is the next of a plain series. `meanings` is by the batch's
  * series, and negative where it is unknown. Returns the first one not taken. */
 const fst_sample *fst_series_take_run(fst_series_list *list,
-                                      const fst_settling *settling,
+                                      const fst_settling *shared,
                                       const int *meanings,
                                       const fst_sample *first,
                                       const fst_sample *end);
@@ -87,8 +87,9 @@ const fst_sample *fst_series_take_run(fst_series_list *list,
 bool fst_series_moved_past(const fst_series_list *list, fst_queue *queue,
                            const fst_settling *settling);
 
-/* Restores the order after series were appended. */
-void fst_series_sort(fst_series_list *list, const fst_catalog *catalog);
+/* Restores the order after series were appended to the `sorted` first. */
+void fst_series_sort(fst_series_list *list, size_t sorted,
+                     const fst_catalog *catalog);
 
 /* Removes the series that expired before `time`. */
 void fst_series_forget(fst_series_list *list, fst_catalog *catalog,

@@ -98,6 +98,19 @@ TEST(a_template_gets_each_instance_and_none_twice) {
   rig_free(&fleet);
 }
 
+TEST(one_source_may_send_as_a_rate_what_another_counts) {
+  rig fleet = rig_new("");
+  for (int step = 0; step < 4; step++) {
+    put(&fleet, "polled", "interface-eth0/octets", GAUGE, 30);
+    fst_framer_add(fleet.framer, fleet.batch);
+    fst_batch_clear(fleet.batch);
+    put(&fleet, "pushed", "interface-eth0/octets", DERIVE, 100 * step);
+    assert_near(metric_of(close_step(&fleet), "interface/octets")->mean,
+                step ? 20 : 30, 0);
+  }
+  rig_free(&fleet);
+}
+
 #define RATIO                                                                  \
   "<SLO \"a\">\nBad \"web/bad\"\nTotal \"web/all\"\nTarget 99\n</SLO>\n"
 
@@ -245,6 +258,7 @@ int main(void) {
       cmocka_unit_test(a_frame_has_each_file_system_and_says_what_is_held),
       cmocka_unit_test(a_template_gets_each_instance_and_none_twice),
       cmocka_unit_test(a_reset_leaves_a_host_out_of_a_ratio_at_its_centre_too),
+      cmocka_unit_test(one_source_may_send_as_a_rate_what_another_counts),
       cmocka_unit_test(lending_and_restarts_change_no_frame),
       cmocka_unit_test(a_host_table_follows_the_frames_across_a_restart)};
   return cmocka_run_group_tests(tests, NULL, NULL);
