@@ -35,6 +35,11 @@
 /* One series alone must be past its usual range by so many margins. */
 #define ALONE 5.0F
 
+/* A range that is wider than so many jumps may be that of a job, and a larger
+ * run of it is no news. Some of the surprise must be beyond that doubt. */
+#define JOB_WIDTH 1.5F
+#define LEAST_CERTAIN 0.3F
+
 enum { NAMED = 2 };
 
 typedef struct {
@@ -48,6 +53,7 @@ typedef struct {
   size_t slot, near_slot;
   float margin;             /* around a usual range, in its widths */
   float surprise, greatest; /* the sum, and its greatest part */
+  float certain;            /* the part of it that no job explains */
   bool far_out;             /* some series could raise a finding alone */
   size_t series, surprised;
   suspect suspects[NAMED];
@@ -128,6 +134,9 @@ static void judge_jump(judgement *all, const fst_track *track, float least) {
   all->far_out |=
       excess(track->value, usual, ALONE * all->margin, jump > 0) > 0;
   all->surprised++;
+  if (usual.high - usual.low <= JOB_WIDTH * least ||
+      excess(track->value, usual, all->margin + 1, jump > 0) > 0)
+    all->certain += surprise;
   float known = 1 + fst_familiarity(&metric->familiar);
   add_suspect(all, (suspect){track, surprise * known, usual.middle});
 }
@@ -283,8 +292,8 @@ int fst_detect_unusual(const fst_view *view, size_t index, double strictness) {
               fst_ledger_find(view->ledger, FST_FINDING_UNUSUAL, name, "");
   if (!open)
     host->finding_peak = 0;
-  bool convincing =
-      all.suspects->track && (all.far_out || all.surprise - all.greatest >= 1);
+  bool convincing = all.suspects->track && all.certain >= LEAST_CERTAIN &&
+                    (all.far_out || all.surprise - all.greatest >= 1);
   if (convincing &&
       host->score > (open ? host->finding_peak : bar * strictness)) {
     host->finding_peak = host->score;
