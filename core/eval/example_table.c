@@ -56,7 +56,8 @@ static fst_example *with_own_columns(fst_example_table *table,
   copy->width = table->columns;
   for (size_t i = 0; i < copy->width; i++)
     copy->inputs[i] = i < own ? example->inputs[i] : NAN;
-  for (size_t i = 0; i < (example->width - own) / FST_SIGNAL_INPUTS; i++)
+  size_t slots = (example->width - own) / FST_SIGNAL_INPUTS;
+  for (size_t i = 0; i < slots && i < signals->count; i++)
     if (numbers[i] >= 0)
       memcpy(copy->inputs + own + (size_t)numbers[i] * FST_SIGNAL_INPUTS,
              example->inputs + own + i * FST_SIGNAL_INPUTS,

@@ -58,7 +58,7 @@ static void fit_line(fst_span *span) {
     span->end = span->means[LAST];
     /* The gains are taken to keep shrinking at the rate of the last four. */
     double ratio =
-        cbrt(span->slope / (span->means[LAST - 3] - span->means[LAST - 4]));
+        cbrtf(span->slope / (span->means[LAST - 3] - span->means[LAST - 4]));
     if (bend < 0 && ratio > 0 && ratio < 1)
       span->rest = span->slope * ratio / (1 - ratio);
   }
@@ -151,7 +151,7 @@ size_t fst_trend_rises(const fst_trend *trend, fst_rise *rises) {
                                 .slope = slope,
                                 .slope_error = span->slope_error / block,
                                 .scatter = span->scatter + span->crest / 2,
-                                .noise = fmin(span->crest, 3 * trend->noise),
+                                .noise = fminf(span->crest, 3 * trend->noise),
                                 .ceiling = trend->origin + span->end +
                                            span->crest + span->rest,
                                 .span = span};

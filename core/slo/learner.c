@@ -109,7 +109,7 @@ static float forecast_vote(const fst_learner *learner,
   /* A guess alone raises no warning about a limit that was not even reached. */
   if (learner->forecast.outcomes < FST_CHECKED_OUTCOMES &&
       !(facts->peak > learner->limit))
-    log_odds = fmin(log_odds, 0);
+    log_odds = fmin(log_odds, -0.5);
   /* A new host's first values say little of its spread. */
   double most = 2 + subject->features.count;
   return fst_clamp_log_odds(FST_MAX(-most, FST_MIN(log_odds, most)));

@@ -73,6 +73,18 @@ static fst_estimate in_own_sign(const fst_slo *slo, fst_estimate estimate) {
                                         -estimate.low};
 }
 
+/* Moves a band as little as makes it agree with a risk that knows more. */
+static fst_estimate agreeing(fst_estimate band, double limit, double risk) {
+  double share = (FST_MAX(0.1, FST_MIN(risk, 0.9)) - 0.5) / 0.4;
+  double reach =
+      share > 0 ? band.expected - band.low : band.high - band.expected;
+  double shift = limit - (band.expected - share * reach);
+  if (shift > 0 ? risk > 0.1 : shift < 0 && risk < 0.9)
+    return (fst_estimate){band.expected + shift, band.low + shift,
+                          band.high + shift};
+  return band;
+}
+
 /* The longer a violation has lasted, the likelier it is to go on, unless the
  * forecast sees its end. */
 static double staying_risk(const fst_subject *subject,
@@ -95,9 +107,8 @@ static void heed_trend(const fst_slo *slo, const fst_subject *subject,
     outlook->eta = trend->eta;
     outlook->rise = slo->sign * trend->rise;
     outlook->instance = worst->instance;
-    if (trend->peak.expected >
-        fst_peak_range(&slo->learner.forecast, &example->peak).expected)
-      outlook->worst = in_own_sign(slo, trend->peak);
+    if (trend->peak.expected > outlook->worst.expected)
+      outlook->worst = trend->peak;
   }
   if (slo->learner.model && slo->config->classifier != FST_CLASSIFIER_AUTO)
     return;
@@ -123,13 +134,14 @@ static void tell(const fst_slo *slo, const fst_subject *subject,
                        ? FST_BASIS_GUESS
                        : FST_BASIS_FORECAST;
   if (slo->horizon && example->peak.size > 0 && fst_learner_is_ready(learner))
-    outlook->worst =
-        in_own_sign(slo, fst_peak_range(&learner->forecast, &example->peak));
+    outlook->worst = fst_peak_range(&learner->forecast, &example->peak);
   if (!isnan(example->probability) && slo->horizon)
     heed_trend(slo, subject, worst, outlook);
   if (outlook->verdict == FST_VIOLATED)
     outlook->eta = (fst_estimate){0, 0, 0};
   outlook->probability = example->probability;
+  outlook->worst = in_own_sign(
+      slo, agreeing(outlook->worst, learner->limit, example->probability));
   if (isnan(outlook->probability))
     outlook->basis = FST_BASIS_NONE;
 }

@@ -114,7 +114,7 @@ static void write_inputs(const fst_target_features *features,
   memcpy(inputs, found, sizeof found);
 }
 
-/* Beyond the limit, a sample can at most double the distance from the usual
+/* Beyond the limit, a sample can at most triple the distance from the usual
  * level. One wild value would otherwise fill the averages for long. */
 static double tamed(const fst_target_features *features,
                     const fst_target_features_point *point) {
@@ -123,8 +123,10 @@ static double tamed(const fst_target_features *features,
   double from = fmax(point->limit, features->last);
   if (point->held && from > point->limit)
     return fmin(point->value, from);
-  return fmin(point->value, from + fabs(from - features->levels[SLOWEST]) +
-                                features->spread + 1e-3 * fabs(from) + 1e-30);
+  return fmin(
+      point->value,
+      from + 2 * (fabs(from - features->levels[SLOWEST]) + features->spread) +
+          1e-3 * fabs(from) + 1e-30);
 }
 
 void fst_target_features_step(fst_target_features *features,

@@ -56,6 +56,21 @@ TEST(another_metric_foretells_before_any_violation) {
   stop(&r);
 }
 
+TEST(the_band_agrees_with_the_risk) {
+  rig r = start("Max 50");
+  size_t sure = 0;
+  for (int i = 0, age = 0; i < 600; i++, age++) {
+    age = age > 20 && uniform(&r) < 0.1 ? 0 : age;
+    fst_outlook outlook =
+        step_with(&r, age < 4, 100 * (age == 4) + uniform(&r));
+    sure += outlook.probability > 0.7;
+    if (fabs(outlook.probability - 0.5) > 0.01)
+      assert_int_equal(outlook.worst.expected > 50, outlook.probability > 0.5);
+  }
+  assert_true(sure > 30);
+  stop(&r);
+}
+
 TEST(a_metric_that_stays_past_its_limit_has_a_high_risk) {
   for (int before = 0; before <= 300; before += 300) {
     rig r = start("Max 100");
@@ -99,6 +114,7 @@ int main(void) {
       cmocka_unit_test(a_climb_to_a_maximum_or_a_minimum_is_foreseen),
       cmocka_unit_test(the_band_holds_eight_peaks_of_ten),
       cmocka_unit_test(another_metric_foretells_before_any_violation),
+      cmocka_unit_test(the_band_agrees_with_the_risk),
       cmocka_unit_test(a_metric_that_stays_past_its_limit_has_a_high_risk),
       cmocka_unit_test(a_horizon_of_weeks_starts_with_a_guess),
       cmocka_unit_test(an_excused_violation_is_unlearned_and_can_be_put_back),
