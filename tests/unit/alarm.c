@@ -81,7 +81,7 @@ TEST(a_rise_warns_below_the_threshold_and_a_flat_line_does_not) {
 }
 
 TEST(a_fall_ends_the_warning_only_below_the_lower_threshold) {
-  watch w = start("", "WarningDecay 0.9");
+  watch w = start("", "WarningDecay 0.9\nWarningLower 0.18");
   for (int percent = 90; percent >= 20; percent -= 5)
     feed(&w, 1, FST_MET, percent / 100.0);
   assert_string_equal(w.changes, "W");
