@@ -70,6 +70,10 @@ typedef struct {
 typedef struct {
   fst_time start;
   fst_time step;
+  /* Of the gap before this frame, the part that was no real time: the fleet
+   * went from the server's past to its present, or on into its future. Only
+   * live. */
+  fst_time leap;
   const fst_metric *metrics; /* sorted by name */
   size_t metric_count;
   const fst_host *hosts; /* sorted by name */

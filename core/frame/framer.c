@@ -10,6 +10,9 @@
 /* Steps keep the full wait for so long after a hurried one missed a value. */
 enum { PATIENT_STEPS = 1000 };
 
+/* By the server's clock. */
+typedef enum { PAST, PRESENT, FUTURE } era;
+
 struct fst_framer {
   fst_roster roster;
   fst_assembly assembly;
@@ -25,7 +28,9 @@ struct fst_framer {
   fst_time closed_at;     /* steady: when the last step closed, or 0 */
   fst_time hurried; /* the end of the last step that closed before Lateness, for
                        being overdue */
-  size_t patient_until;  /* in `steps` */
+  size_t patient_until; /* in `steps` */
+  era reached; /* the latest of any step, since the clocks were last set back */
+  fst_time sampled_at; /* steady: when a step with a sample last closed, or 0 */
   const fst_batch *lent; /* the last batch, if it was lent */
   size_t lent_clearings;
   size_t lent_left; /* its samples that are yet to be added */
@@ -239,6 +244,31 @@ static void add_lent(fst_framer *framer, fst_settling *open) {
   framer->promised = FST_MAX(framer->promised, promise);
 }
 
+static bool has_sample(const fst_frame *frame) {
+  for (size_t i = 0; i < frame->host_count; i++)
+    if (frame->details[i].heard >= frame->start)
+      return true;
+  return false;
+}
+
+/* Once the fleet has been in the present, a gap is an outage, however late the
+ * steps before it have closed. */
+static fst_time find_leap(fst_framer *framer, const fst_frame *frame) {
+  const fst_clock *clock = &framer->roster.clock;
+  fst_time gap = clock->closed_until ? frame->start - clock->closed_until : 0;
+  if (!clock->wall || (!gap && !has_sample(frame)))
+    return 0;
+  fst_time lead = frame->start + frame->step - clock->wall;
+  era now = lead > clock->tolerance     ? FUTURE
+            : lead >= -clock->tolerance ? PRESENT
+                                        : PAST;
+  fst_time real = framer->sampled_at ? clock->steady - framer->sampled_at : 0;
+  fst_time leap = now > framer->reached ? FST_MAX(gap - real, 0) : 0;
+  framer->reached = FST_MAX(framer->reached, now);
+  framer->sampled_at = clock->steady;
+  return fst_time_floor(leap, frame->step);
+}
+
 int fst_framer_next(fst_framer *framer, const fst_frame **frame) {
   fst_roster *roster = &framer->roster;
   size_t meanings = fst_names_end(roster->catalog.names) + 1;
@@ -273,6 +303,7 @@ int fst_framer_next(fst_framer *framer, const fst_frame **frame) {
   forget(framer, settling.start);
   if (fst_assemble(&framer->assembly, roster, &settling) < 0)
     return -ENOMEM;
+  framer->assembly.frame.leap = find_leap(framer, &framer->assembly.frame);
   roster->clock.closed_until = framer->settled_until = end;
   framer->closed_at = roster->clock.steady;
   if (fst_attendance_step(&framer->attendance, &framer->assembly.frame) < 0)
@@ -311,6 +342,7 @@ static void restart(fst_framer *framer) {
       fst_roster_remove(roster, i);
   fst_catalog_sweep(&roster->catalog, INT64_MAX);
   roster->clock.now = roster->clock.front = roster->clock.closed_until = 0;
+  framer->reached = PAST;
   framer->closed_at = framer->hurried = 0;
   framer->promised = framer->flushed = framer->settled_until = 0;
   framer->assembly.held_until = 0;
@@ -388,8 +420,12 @@ static bool is_counted(void *roster, const char *name) {
 
 void fst_framer_codec(fst_framer *framer, fst_codec *codec) {
   fst_roster *roster = &framer->roster;
-  if (codec->version >= 2)
+  size_t reached = codec->loading ? PRESENT : framer->reached;
+  if (codec->version >= 2) {
     fst_attendance_codec(&framer->attendance, codec, is_counted, roster);
+    fst_codec_size(codec, &reached, FUTURE);
+  }
+  framer->reached = reached;
   fst_time step = roster->config->step;
   fst_codec_time(codec, &step);
   if (step != roster->config->step) {

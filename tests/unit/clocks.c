@@ -30,6 +30,7 @@ typedef struct {
   fst_time now; /* since START */
   fst_time closed_at, longest_gap, farthest;
   fst_time last_start; /* of the last frame, since START */
+  fst_time leaps;
   size_t frames;
   unsigned
       fresh[SECONDS]; /* the hosts with a true value of their own in a step */
@@ -99,6 +100,7 @@ static void note(world *w, const fst_frame *frame) {
   if (w->frames++)
     w->longest_gap = FST_MAX(w->longest_gap, w->now - w->closed_at);
   w->closed_at = w->now;
+  w->leaps += frame->leap;
   int64_t second = w->last_start / FST_SECOND;
   int metric = fst_frame_find_metric(frame, "a");
   for (size_t i = 0;
@@ -229,8 +231,29 @@ TEST(a_fleet_follows_its_hosts_when_all_go_wrong_and_back) {
     run_until(w, 300);
     assert_counted(w, everyone(w), 208, 295);
     assert_int_equal(times_logged(&w->log, "set back"), 1);
+    assert_near(w->leaps, FST_HOUR, i < 3 ? 5 * FST_SECOND : 70 * FST_SECOND);
     world_free(w);
   }
+}
+
+TEST(an_outage_is_no_leap_but_a_start_in_the_past_is) {
+  world *w = world_new(2, "");
+  set_error(w, 1, -FST_DAY);
+  set_down(w, 2);
+  run_until(w, 20);
+  set_down(w, 0);
+  run_until(w, 50);
+  assert_near(w->leaps, FST_DAY, 5 * FST_SECOND);
+  w->leaps = 0;
+  set_down(w, 3);
+  run_until(w, 200);
+  restart(w);
+  run_until(w, 400);
+  set_down(w, 0);
+  run_until(w, 420);
+  assert_counted(w, 2U, 400, 415);
+  assert_int_equal(w->leaps, 0);
+  world_free(w);
 }
 
 TEST(one_host_is_never_followed_a_year_ahead) {
@@ -405,6 +428,7 @@ int main(void) {
       cmocka_unit_test(a_series_that_is_ahead_blinds_no_other),
       cmocka_unit_test(the_server_decides_between_hosts_that_disagree),
       cmocka_unit_test(a_fleet_follows_its_hosts_when_all_go_wrong_and_back),
+      cmocka_unit_test(an_outage_is_no_leap_but_a_start_in_the_past_is),
       cmocka_unit_test(one_host_is_never_followed_a_year_ahead),
       cmocka_unit_test(backlogs_that_come_in_turn_all_count),
       cmocka_unit_test(a_backlog_that_never_comes_is_given_up),
