@@ -13,7 +13,7 @@ static bool is_listed_as_silent(const cli_daemon *daemon, const char *host,
   for (size_t i = 0; i < daemon->fleet_count; i++) {
     yajl_val absences = fst_json_get(daemon->fleets[i], "absences");
     for (size_t j = 0; j < fst_json_length(absences); j++) {
-      const char *name = fst_json_get_string(fst_json_at(absences, j), "name");
+      const char *name = fst_json_get_string(fst_json_at(absences, j), "host");
       if (strcmp(name, host) == 0)
         return true;
       fst_nearest_offer(nearest, name);

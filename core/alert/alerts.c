@@ -52,6 +52,16 @@ static bool has_counters(fst_presence presence) {
          presence == FST_IDLE;
 }
 
+bool fst_alert_has_stopped(const fst_alerts *alerts, const fst_alert *subject) {
+  fst_time absent = alerts->now - subject->last_time;
+  return subject->outlook.host && subject->seen == alerts->now &&
+         subject->last_time && !subject->intermittent &&
+         subject->outlook.notes.presence == FST_NO_VALUE &&
+         !subject->outlook.notes.maintenance &&
+         absent > STEPS_TO_APPEAR * alerts->rules.step &&
+         absent < FST_MAX(FST_DAY, alerts->fleet->forget);
+}
+
 bool fst_alert_is_known(const fst_alerts *alerts, const fst_alert *subject) {
   const fst_outlook *outlook = &subject->outlook;
   fst_presence presence = outlook->notes.presence;
@@ -60,7 +70,7 @@ bool fst_alert_is_known(const fst_alerts *alerts, const fst_alert *subject) {
   /* A host that serves nothing is judged by its other metrics. */
   if (presence == FST_NO_VALUE)
     return outlook->host && !isnan(outlook->probability) &&
-           !alerts->blind_steps;
+           !alerts->blind_steps && !fst_alert_has_stopped(alerts, subject);
   return has_counters(presence) ||
          (presence == FST_RESET && alerts->blind_steps < alerts->rules.hits);
 }
@@ -76,6 +86,9 @@ static void step_subject(fst_alerts *alerts, fst_alert *subject,
       alerts->now - subject->last_time > STEPS_TO_APPEAR * alerts->rules.step;
   if (subject->alarm.condition != before || resumed)
     subject->since = alerts->now;
+  subject->intermittent |= resumed && subject->last_time &&
+                           subject->outlook.notes.presence == FST_NO_VALUE &&
+                           !alerts->blind_steps;
   if (sampled)
     subject->last_time = alerts->now;
   if (!isnan(outlook->value))
@@ -96,7 +109,7 @@ int fst_alerts_step(fst_alerts *alerts, const fst_frame *frame,
                     const fst_alarm **alarms) {
   alerts->now = frame->start + frame->step;
   alerts->overdue = 0;
-  alerts->maintenance = maintenance;
+  alerts->maintenance = alerts->step_maintenance = maintenance;
   alerts->present_count = 0;
   if (FST_RESERVE(alerts->alarms, alerts->alarm_capacity, outlooks.count) < 0 ||
       FST_RESERVE(alerts->present, alerts->present_capacity, outlooks.count) <
@@ -349,7 +362,7 @@ int fst_alerts_stall(fst_alerts *alerts, const fst_stall *stall,
   for (size_t i = 0; i < fst_alerts_end(alerts); i++) {
     fst_alert *subject = fst_host_table_item(&alerts->subjects, i);
     if (!subject || !subject->last_time || !is_in_scope(alerts, subject) ||
-        subject->outlook.notes.maintenance)
+        (subject->outlook.notes.maintenance && !alerts->step_maintenance))
       continue;
     fst_condition before = subject->alarm.condition;
     fst_alarm_starve(&subject->alarm, &alerts->rules, stall->overdue);
@@ -385,6 +398,7 @@ static void code_subject(void *item, fst_codec *codec, void *context) {
   }
   fst_codec_time(codec, &subject->last_time);
   FST_CODEC(codec, subject->last_value);
+  fst_codec_bool(codec, &subject->intermittent);
 }
 
 /* Changes with the settings that decide what a violation is. */

@@ -26,6 +26,7 @@ typedef struct {
   char instance[48];
   fst_time since; /* when the condition last changed, or could be told again */
   fst_time seen;  /* the end of its last step */
+  bool intermittent;  /* its metric has paused and come back before */
   fst_time last_time; /* the end of its last step with a sample, or 0 */
   double last_value;
   fst_condition noticed; /* as of the last notice */

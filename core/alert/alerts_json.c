@@ -95,7 +95,9 @@ static bool is_worse(const fst_alerts *alerts, const fst_alert *subject,
   for (int i = 0; i < 2; i++) {
     const fst_outlook *outlook = &both[i]->outlook;
     keys[i][0] = both[i]->alarm.condition;
-    keys[i][1] = fst_alert_is_known(alerts, both[i]);
+    keys[i][1] = fst_alert_has_stopped(alerts, both[i])
+                     ? 2
+                     : fst_alert_is_known(alerts, both[i]);
     keys[i][2] = outlook->verdict == FST_VIOLATED;
     /* Below a percent, the room that is left says more than the risk. */
     keys[i][3] = fmax(outlook->probability, 0.01);

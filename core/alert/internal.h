@@ -17,6 +17,7 @@ struct fst_alerts {
   fst_time now;
   fst_time overdue; /* in a stall, or 0 */
   bool maintenance;
+  bool step_maintenance; /* of the last step, which a stall may outlast */
   fst_condition crowd_noticed, crowd_told;
 
   uint32_t blind_steps; /* in a row, in which no subject had a value */
@@ -26,6 +27,10 @@ struct fst_alerts {
 
 /* Whether the last step showed how the subject is doing. */
 bool fst_alert_is_known(const fst_alerts *alerts, const fst_alert *subject);
+
+/* Whether a host that is up has lately stopped sending a metric that it used to
+ * send at every step. */
+bool fst_alert_has_stopped(const fst_alerts *alerts, const fst_alert *subject);
 
 /* Not yet worded. No subject means many hosts, or none. */
 fst_notice fst_alert_notice(const fst_alerts *alerts, const fst_alert *subject);

@@ -21,6 +21,7 @@ enum { NOTIFY_SILENT = 1 << 4 };
 
 typedef struct {
   bool open, told;
+  fst_time opened; /* 0 after a start */
 } outage_alert;
 
 typedef struct {
@@ -71,6 +72,10 @@ static bool is_wanted(const fst_fleet_config *fleet) {
 static int tell(const fst_outages *outages, const fst_circumstances *around,
                 fst_time time, const char *site, outage_alert *alert,
                 const char *words) {
+  /* A step from before the outage may close it, and receivers go by the time.
+   */
+  time = alert->open ? FST_MAX(time, alert->opened + FST_SECOND) : time;
+  alert->opened = time;
   fst_notice notice =
       fst_notice_new(site ? FST_NOTICE_LOST_SITE : FST_NOTICE_NO_DATA,
                      outages->fleet->name, time);

@@ -208,7 +208,9 @@ void fst_word_no_value(char *text, const fst_slo_config *slo,
   else if (notes->presence == FST_RESET)
     ADD(text, "its counters have been going down");
   else
-    ADD(text, "%s has had no usable value", fst_quantity_of(slo).text);
+    ADD(text, "%s has had no usable value%s%s", fst_quantity_of(slo).text,
+        ever && subject->outlook.host ? " on " : "",
+        ever && subject->outlook.host ? subject->outlook.host : "");
   if (!ever)
     ADD(text, " so far");
   else if (duration > 0)
@@ -226,8 +228,7 @@ void fst_word_blindness(fst_notice *notice, const fst_slo_config *slo,
 }
 
 void fst_word_closing(fst_notice *notice, fst_time absent, bool forgotten) {
-  SAY(notice, "%s: %s ", notice->slo,
-      notice->host ? notice->host : "the fleet");
+  SAY(notice, "%s: %s ", notice->slo, notice->host ? notice->host : "this SLO");
   if (absent > 0)
     SAY(notice, "was %s after %s of silence and ",
         forgotten ? "forgotten" : "retired", fst_duration_text(absent).text);

@@ -61,6 +61,7 @@ static void describe_states(const fst_fleet *fleet, fst_json *json,
   fst_json_object(json, "states");
   fst_json_bool(json, "ready", health.ready);
   fst_json_string(json, "waiting", health.ready ? NULL : health.waiting);
+  fst_json_time(json, "published_step", fleet->config->states.step);
   fst_states_describe(fleet->states, json, timeline);
   fst_json_end_object(json);
 }

@@ -131,11 +131,15 @@ static int search_all(fst_fleet *fleet, const fst_frame *frame) {
 int fst_templates_follow(fst_delivery *to, const fst_frame *frame) {
   fst_fleet *fleet = to->fleet;
   bool same = frame->layout == fleet->template_layout;
+  /* Time in which nothing was watched is no absence. */
+  fst_time last =
+      fleet->template_search ? fleet->template_search : fleet->saved;
+  fst_time gap = last ? FST_MAX(frame->start - last, 0) : 0;
   for (size_t i = 0; i < fleet->objective_count; i++) {
     fst_objective *objective = fleet->objectives[i];
-    if (same ? objective->matched == fleet->template_search
-             : !objective->matched)
-      objective->matched = fleet->now;
+    bool present = same ? objective->matched == fleet->template_search
+                        : !objective->matched;
+    objective->matched = present ? fleet->now : objective->matched + gap;
   }
   int status = same ? 0 : search_all(fleet, frame);
   fleet->template_search = fleet->now;

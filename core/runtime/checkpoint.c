@@ -145,9 +145,10 @@ static void compare_steps(fst_checkpoint *checkpoint) {
     const fst_fleet_config *fleet = fst_config_find_fleet(
         checkpoint->config, fst_json_get_string(old, "name"));
     if (fleet && fleet->states.enable)
-      note_longer_step(checkpoint, fleet->name, "'s states",
-                       fst_json_get_time(fst_json_get(old, "states"), "step"),
-                       fleet->states.step);
+      note_longer_step(
+          checkpoint, fleet->name, "'s states",
+          fst_json_get_time(fst_json_get(old, "states"), "published_step"),
+          fleet->states.step);
     if (fleet)
       note_longer_step(checkpoint, fleet->name, "",
                        fst_json_get_time(old, "step"), fleet->step);
@@ -260,7 +261,8 @@ static void save_models(fst_checkpoint *checkpoint) {
   checkpoint->report_stale = true;
   checkpoint->next_models =
       fst_steady_time() + checkpoint->config->save_interval;
-  checkpoint->next_urgent_models = after_rest(start, FST_SECOND);
+  checkpoint->next_urgent_models =
+      after_rest(start, checkpoint->models_stale ? FST_MINUTE : FST_SECOND);
 }
 
 static int list_open_alerts(void *context,
@@ -316,6 +318,10 @@ void fst_checkpoint_update(fst_checkpoint *checkpoint) {
   fst_outbox_release_notices(checkpoint->outbox);
   fst_sinks_release(checkpoint->sinks, list_open_alerts, checkpoint);
 
+  /* A failure is tried again soon, as long as the small file can be written. */
+  checkpoint->models_urgent |=
+      fst_store_failure(checkpoint->store, FST_STORED_MODELS) &&
+      !fst_store_failure(checkpoint->store, FST_STORED_ALERTS);
   if ((checkpoint->models_stale && now >= checkpoint->next_models) ||
       (checkpoint->models_urgent && now >= checkpoint->next_urgent_models))
     save_models(checkpoint);

@@ -269,7 +269,26 @@ static void note_outcome(fst_store *store, fst_stored file, int status,
                      status == -EBUSY ? 0 : -status);
 }
 
+/* Someone may remove the folder, and with it the lock. */
+static void check_lock(fst_store *store) {
+  struct stat about;
+  if (store->position < 0 || fstat(store->position, &about) < 0 ||
+      about.st_nlink)
+    return;
+  fst_log(&store->logger, FST_LOG_WARNING,
+          "DataDir \"%s\" was removed or emptied; making it anew",
+          store->folder);
+  close(store->position);
+  store->position = -1;
+  store->next_lock = 0;
+  for (fst_stored file = 0; file < FST_STORED_COUNT; file++)
+    if (!store->files[file].untouchable)
+      fst_error_set(&store->files[file].failure, "%s is gone",
+                    path_of(store->folder, file).text);
+}
+
 static bool may_save(fst_store *store, fst_stored file) {
+  check_lock(store);
   if (store->position < 0 && fst_steady_time() >= store->next_lock) {
     store->next_lock = fst_steady_time() + FST_SECOND;
     store->unlocked = take_lock(store, &store->unlocked_why);

@@ -425,6 +425,7 @@ void fst_labeller_codec(fst_labeller *labeller, fst_codec *codec) {
   if (codec->version < 2)
     return;
   fst_codec_bool(codec, &labeller->measure.paired);
+  fst_codec_bool(codec, &labeller->measure.says_zero);
   fst_codec_time(codec, &labeller->violated);
   fst_codec_names(codec, labeller->offenders);
 }

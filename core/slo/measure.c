@@ -59,7 +59,7 @@ static void cover_hosts(fst_measurer *measure) {
             : frame->hosts[i].member;
 }
 
-int fst_measure_follow(fst_measurer *measure, const fst_frame *frame) {
+static int follow_layout(fst_measurer *measure, const fst_frame *frame) {
   const fst_slo_config *config = measure->config;
   uint64_t role_layout =
       config->roles.count && measure->roles ? measure->roles->layout : 0;
@@ -116,6 +116,19 @@ static void add_cells(const fst_frame *frame, size_t host,
     sums->sampled |= !fst_cell_is_held(frame, host, cell);
     sums->negative |= cell->value < 0;
   }
+}
+
+int fst_measure_follow(fst_measurer *measure, const fst_frame *frame) {
+  if (follow_layout(measure, frame) < 0)
+    return -ENOMEM;
+  cell_sums sums = {0};
+  for (size_t i = 0;
+       measure->config->total.count && i < frame->host_count && !sums.cells;
+       i++)
+    if (measure->covered[i])
+      add_cells(frame, i, &measure->values, &sums, NULL);
+  measure->has_part = sums.cells;
+  return 0;
 }
 
 static fst_measurement measure_statistic(fst_measurer *measure, size_t first,
@@ -221,6 +234,12 @@ static fst_measurement measure_ratio(fst_measurer *measure, size_t first,
   fst_measurement found = {
       reset ? FST_RESET : FST_NO_VALUE, NAN, NAN, NAN, 0, -1};
   if (!sums.total.cells || (!measure->values.count && sums.total.sum != 0))
+    return found;
+  /* A counter that exists only while it counts is 0 when absent. One that used
+   * to say so has stopped. */
+  measure->says_zero |= sums.part.cells && sums.part.sum == 0;
+  if (measure->says_zero && sums.total.sum != 0 && !sums.part.cells &&
+      !measure->has_part)
     return found;
   found.hosts = sums.hosts;
   found.part = sums.part.sum;

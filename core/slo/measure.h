@@ -40,7 +40,9 @@ typedef struct {
   fst_selection totals;
   bool *covered; /* by host */
   size_t covered_capacity;
-  bool paired; /* a host has been seen with both sides of the ratio */
+  bool paired;    /* a host has been seen with both sides of the ratio */
+  bool has_part;  /* some host has Bad or Good in this frame */
+  bool says_zero; /* Bad has been reported while there were no bad events */
   double *scratch;
   size_t scratch_capacity;
 } fst_measurer;

@@ -142,7 +142,7 @@ def test_the_death_of_the_violating_hosts_is_no_recovery(fleet):
     shop.run(20, well)
     assert "only by the hosts that still report, while web3, web4, web5 went silent" in shop.told(2)[1][1]
     assert "web3, web4, web5" in shop.ask("check", "--slo", "shop", status=1)
-    shop.ask("retire", "web3", "web4", "web5")
+    assert shop.ask("retire", "web3", "web4", "web5").count("is retired\n") == 3
     shop.daemon.wait_for(lambda: not list(shop.daemon.data.glob("request-*")), "the request")
     shop.run(10, well)
     assert shop.daemon.status()["slos"][0]["condition"] == "OKAY"
@@ -381,3 +381,22 @@ def test_config_reads_strings_of_several_lines_and_hides_secrets(fleetstate, tmp
     assert '<Prometheus "http://u:*@p">' in shown and "s3cret" not in shown
     path.write_text(f'{other}<Plugin fleetstate>\nHost "a"\nHost "b\nHost "c"\n</Plugin>\n')
     assert "line 8: the closing quote is missing" in fleetstate("config", path, status=1).stderr
+
+
+def test_hosts_whose_metric_stops_are_not_covered_by_one_that_goes_on(collectd, fleetstate):
+    shop = Fleet(collectd, fleetstate, block("lat", 'Metric "app/gauge-ms"\nMax 200\nScope "host"'))
+    others = {f"web{i}/app/gauge-cpu": 10 for i in range(3)}
+    shop.run(80, others | {f"web{i}/app/gauge-ms": 50 for i in range(3)})
+    shop.ask("check")
+    shop.run(25, others | {"web0/app/gauge-ms": 50, "web1/app/gauge-ms": "inf"})
+    assert re.search(r"no usable value on web[12]", shop.ask("check", status=3))
+
+
+@pytest.mark.parametrize("calm, last", [({"web/app/derive-errors": 0}, "FAILURE"), ({}, "OKAY")])
+def test_a_bad_counter_that_stops_is_a_recovery_only_if_it_never_says_zero(collectd, fleetstate, calm, last):
+    shop = Fleet(collectd, fleetstate, block("errors", RATIO + "Max 0.1"))
+    requests = {"web/app/derive-requests": 600}
+    shop.run(10, requests | calm)
+    shop.run(10, requests | {"web/app/derive-errors": 300})
+    shop.run(30, requests)
+    assert shop.daemon.status()["slos"][0]["condition"] == last

@@ -193,3 +193,21 @@ def test_no_output_replaces_an_input(fleetstate, tmp_path, words):
         )
         assert "is also an input" in done.stderr
     assert (tmp_path / "f.csv").read_text() == text and (tmp_path / "settings").read_text() == "Seed 2\n"
+
+
+def test_a_folder_that_is_removed_is_made_anew(collectd):
+    daemon = collectd(PLAIN, interval=shop.STEP).start()
+    now = shop.latency(daemon, shop.END, GOOD)
+    daemon.data.rename(daemon.folder / "old")
+    shutil.rmtree(daemon.folder / "old")
+    shop.latency(daemon, now, BAD)
+    daemon.wait_for(lambda: (daemon.data / "models").exists() and check(daemon.data)[0] == 2, "the saving")
+
+
+def test_a_restart_with_a_provisional_model_of_the_states_is_no_trouble(collectd):
+    daemon = collectd("Synchronous true").start()
+    daemon.put([("web/csv/gauge-cpu", shop.END + 10 * i, i // 20 % 2) for i in range(140)])
+    daemon.wait_for(lambda: ((daemon.status() or {}).get("states") or {}).get("provisional"), "the model")
+    daemon.stop()
+    daemon.start().stop()
+    assert json.loads((daemon.data / "status.json").read_text())["troubles"] == []

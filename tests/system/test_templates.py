@@ -122,3 +122,12 @@ def test_a_silence_of_one_host_or_slo_leaves_the_others_alone(collectd, fleetsta
     assert (
         "no SLO" in fleetstate("silence", "1h", "--slo", "ecah", "--data-dir", daemon.data, status=1).stderr
     )
+
+
+def test_a_weekend_without_the_daemon_ends_no_slo(collectd):
+    daemon = collectd("Synchronous true\n" + TEMPLATE, interval=STEP).start()
+    now = send(daemon, shop.END, 10, probes(shop=0.1, blog=0.1))
+    daemon.stop()
+    send(daemon.start(), now + 3 * 86400, 20, probes(shop=0.1))
+    daemon.stop()
+    assert names(daemon) == ["slow-blog", "slow-shop"]
