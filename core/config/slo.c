@@ -211,10 +211,21 @@ bool fst_slo_config_judges(const fst_slo_config *slo, const char *metric) {
          fst_slo_config_selects(slo, &slo->total, metric);
 }
 
+static bool uses_group(const fst_slo_config *slo) {
+  const fst_patterns *lists[] = {&slo->bad, &slo->good, &slo->total};
+  for (size_t i = 0; i < FST_COUNT(lists); i++)
+    for (size_t j = 0; j < lists[i]->count; j++)
+      if (strstr(lists[i]->items[j].text, "$1"))
+        return true;
+  return false;
+}
+
 /* What is wrong, or NULL. */
 static const char *fault_of(const fst_slo_config *slo) {
   int limits = !isnan(slo->max) + !isnan(slo->min) + !isnan(slo->percentile);
   int counts = !!slo->bad.count + !!slo->good.count;
+  if (!slo->group && !strstr(slo->name, "$1") && uses_group(slo))
+    return "has $1 in a pattern, so its name needs $1 too";
   if (!counts && !slo->total.count) {
     if (!slo->metric)
       return "needs a Metric, such as \"load/load:shortterm\", or Bad and "
@@ -229,6 +240,12 @@ static const char *fault_of(const fst_slo_config *slo) {
     return "needs Total and exactly one of Bad and Good";
   if (limits > 1 || (!limits && isnan(slo->target)))
     return "needs a Target, or one of Max, Min and Percentile";
+  if (slo->max >= 1 || slo->min > 1)
+    return "is a ratio, so its limit is a fraction: 1% is 0.01";
+  /* The slower of the paging burn rates is 6. */
+  if (!limits && slo->target <= 100 - 100.0 / 6)
+    return "has a Target so low that no burn rate could page; it is a "
+           "percentage, such as 99.9";
   if (!slo->statistic.is_mean && !slo->statistic.is_sum)
     return "is a ratio of sums over the hosts, so it takes no Statistic";
   return NULL;

@@ -36,6 +36,7 @@ typedef struct {
   size_t rows, series;
   size_t clashes, clash_line; /* rows with the time of another in the series */
   size_t gap_pairs, uneven;   /* successive gaps, and those that differ */
+  double span;                /* the time that the series cover, summed */
 } split;
 
 static const fst_csv_column *candidate(const fst_row_sample *sample, size_t i) {
@@ -131,6 +132,7 @@ static split split_by(fst_row_sample *sample, uint32_t set) {
     found.rows++;
     found.series += !follows;
     found.clashes += gap == 0;
+    found.span += follows ? (double)gap : 0;
     if (gap == 0)
       found.clash_line =
           FST_MIN(found.clash_line, FST_MAX(at->line, at[-1].line));
@@ -231,8 +233,9 @@ static bool find_metric_ids(fst_row_sample *sample, fst_layout *layout,
     if (candidate(sample, i)->content != FST_HOLDS_IDS)
       continue;
     split next = split_by(sample, 1U << i);
-    if (next.series == base.series || next.clashes * 10 > next.rows ||
-        !recurs(sample, next))
+    /* The number of a deploy follows the last one; items run side by side. */
+    bool overlap = next.span > base.span || next.clashes < base.clashes;
+    if (!overlap || next.clashes * 10 > next.rows || !recurs(sample, next))
       continue;
     for (int j = 0; j < (int)layout->column_count; j++)
       if (layout->columns[j].role == FST_COLUMN_VALUE &&
@@ -259,6 +262,14 @@ int fst_instances_find(fst_row_sample *sample, fst_layout *layout,
     base = split_by(sample, 1U << host);
     hostless = false;
   } else if (find_metric_ids(sample, layout, base)) {
+    char name[100] = "";
+    fst_text_append(name, sizeof name, "%s",
+                    layout->columns[layout->column_of[FST_COLUMN_METRIC]].name);
+    fst_text_clean(name);
+    fst_log(&source->options.logger, FST_LOG_WARNING,
+            "%s: the numbers in \"%s\" name the metrics; --metric-column "
+            "chooses another column",
+            source->name, name);
     return 0;
   }
   uint32_t set = choose_columns(sample, base).set & ~base.set;

@@ -352,6 +352,7 @@ static void find_unit(finder *find, size_t index) {
       finest = fmax(finest, per_base_unit(unit, strlen(unit)));
   }
   column->scale_guessed = plain && finest > 1;
+  column->in_seconds = !plain && finest > 1;
   column->scale = plain ? finest : 1;
 }
 
@@ -419,7 +420,7 @@ int fst_layout_finish(fst_layout *layout, const fst_source *source,
                       fst_error *error) {
   fst_flaws left_out = {0};
   fst_flaws repeated = {0};
-  fst_flaws guessed = {0};
+  fst_flaws guessed = {0}, seconds = {0};
   fst_names *seen = fst_names_new();
   int status = seen ? 0 : -ENOMEM;
   for (size_t i = 0; status >= 0 && i < layout->column_count; i++) {
@@ -428,6 +429,8 @@ int fst_layout_finish(fst_layout *layout, const fst_source *source,
       status = make_distinct(seen, &column->name, i, &repeated);
     if (column->role == FST_COLUMN_VALUE && column->scale_guessed)
       fst_flaws_note(&guessed, "\"%s\"", column->name);
+    if (column->role == FST_COLUMN_VALUE && column->in_seconds)
+      fst_flaws_note(&seconds, "\"%s\"", column->name);
     if (column->role == FST_COLUMN_IGNORED && (*column->name || i > 0))
       fst_flaws_note(&left_out, "\"%s\" in column %zu, with \"%s\"",
                      column->name, i + 1, column->example);
@@ -442,6 +445,8 @@ int fst_layout_finish(fst_layout *layout, const fst_source *source,
   fst_flaws_report(
       &guessed, source,
       "only some numbers have a unit, so all are read in the finest");
+  fst_flaws_report(&seconds, source,
+                   "read in seconds, also where a cell has a finer unit");
   fst_flaws_report(&repeated, source, "a repeated name is read as");
   return 0;
 }

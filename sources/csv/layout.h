@@ -28,7 +28,8 @@ typedef struct {
   char *example; /* its first cell */
   fst_csv_column_role role;
   fst_csv_content content;
-  double scale; /* from seconds or bytes to the column's own unit */
+  double scale;    /* from seconds or bytes to the column's own unit */
+  bool in_seconds; /* its cells have finer units, such as ms */
   bool scale_guessed;
 } fst_csv_column;
 

@@ -146,3 +146,17 @@ def test_an_slo_in_the_configuration_does_not_change_what_is_read(run, tmp_path)
     (tmp_path / "conf").write_text('Host "a"\n<SLO "x">\nMetric "absent"\nHost "probe"\nMax 1\n</SLO>\n')
     done = run(["time,host,cpu", f"{START},a,1", f"{START},probe,3"], "--config", tmp_path / "conf")
     assert (parse(done.stdout), done.stderr) == ({"cpu": {0: (1, 1, 0)}}, "")
+
+
+def test_a_number_that_only_counts_deploys_names_no_metric(fleetstate, tmp_path):
+    rows = "".join(f"{1773446400 + 60 * i},a,{70 + i // 50},{i % 7}\n" for i in range(200))
+    (tmp_path / "f.csv").write_text("time,host,deploy_id,value\n" + rows)
+    lines = fleetstate("aggregate", tmp_path / "f.csv").stdout.splitlines()[1:]
+    assert {line.split(",")[1] for line in lines} == {"deploy_id", "value"}
+
+
+def test_a_column_of_milliseconds_says_that_it_is_read_in_seconds(fleetstate, tmp_path):
+    rows = "".join(f"{1773446400 + 60 * i},a,{cell}\n" for i, cell in enumerate(["850 ms", "1.2 s", "9 ms"]))
+    (tmp_path / "f.csv").write_text("time,host,q\n" + rows)
+    done = fleetstate("aggregate", tmp_path / "f.csv")
+    assert ",0.85," in done.stdout and "read in seconds" in done.stderr

@@ -60,6 +60,10 @@ TEST(a_mistake_is_named_with_its_line_and_its_fix) {
       {"Maintenance \"Sunday night\"", "Maintenance", "02:00"},
       {"# old Mac\rStep 1\r", "bare CR", "LF"},
       {"Host \"/((a{255}){255}){255}/\"", "Host", "large"},
+      {"<SLO a>\nBad b\nTotal t\nMax 5\n</SLO>", "line 1", "1% is 0.01"},
+      {"<SLO a>\nBad b\nTotal t\nTarget 0.999\n</SLO>", "line 1", "99.9"},
+      {"<SLO a>\nBad \"/b(.)/\"\nTotal \"t$1\"\nTarget 99\n</SLO>", "line 1",
+       "name needs $1"},
       {"DataDir \"open", "line 1", "quote"}};
   for (size_t i = 0; i < FST_COUNT(cases); i++) {
     fst_config *config = fst_config_new();

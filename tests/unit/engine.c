@@ -46,7 +46,10 @@ static int take_results(void *context, const fst_results *results) {
 
 static int take_notice(void *context, const fst_notice *notice) {
   rig *engine = context;
-  digest(engine, notice->message, strlen(notice->message));
+  /* Earlier incidents are remembered by the journal, which is not here. */
+  const char *like = strstr(notice->message, "; like ");
+  digest(engine, notice->message,
+         like ? (size_t)(like - notice->message) : strlen(notice->message));
   engine->notices += notice->send;
   if (notice->send && notice->kind == FST_NOTICE_UNKNOWN_STATE)
     engine->unknown_state_open = notice->condition != FST_OKAY;
