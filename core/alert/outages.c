@@ -124,7 +124,8 @@ static bool has_values(const fst_frame *frame) {
 static int follow_values(fst_outages *outages, bool maintenance,
                          const fst_circumstances *around) {
   const fst_frame *frame = around->frame;
-  fst_time gap = outages->reported ? frame->start - outages->reported : 0;
+  fst_time gap =
+      outages->reported ? frame->start - frame->leap - outages->reported : 0;
   bool long_gap = gap > fst_stall_patience(outages->fleet);
   if (!has_values(frame))
     return long_gap && frame->lost && !maintenance

@@ -114,6 +114,10 @@ void fst_store_close(fst_store *store) {
   free(store);
 }
 
+bool fst_store_is_writable(const fst_store *store) {
+  return store->position >= 0;
+}
+
 bool fst_store_is_locked(const char *folder) {
   int file =
       open(path_of(folder, FST_STORED_POSITION).text, O_RDONLY | O_CLOEXEC);

@@ -32,6 +32,9 @@ int fst_store_open(const char *folder, fst_logger logger, fst_store **store,
                    fst_error *error);
 void fst_store_close(fst_store *store);
 
+/* If not, that has been logged. */
+bool fst_store_is_writable(const fst_store *store);
+
 /* Whether a daemon holds the folder's lock. */
 bool fst_store_is_locked(const char *folder);
 

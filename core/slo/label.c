@@ -126,7 +126,8 @@ int fst_labeller_begin(fst_labeller *labeller, const fst_frame *frame,
       labeller->end && !labeller->maintenance && !maintenance &&
       fst_silence_violates(labeller->config) &&
       !fst_windows_cover(&labeller->fleet->maintenance, labeller->end);
-  labeller->outage = counts ? FST_MAX(frame->start - labeller->end, 0) : 0;
+  labeller->outage =
+      counts ? FST_MAX(frame->start - frame->leap - labeller->end, 0) : 0;
   labeller->end = frame->start + frame->step;
   labeller->maintenance = maintenance;
   return 0;

@@ -6,6 +6,7 @@ import json
 import math
 import random
 import re
+import time
 
 import prometheus
 import pytest
@@ -400,3 +401,18 @@ def test_a_bad_counter_that_stops_is_a_recovery_only_if_it_never_says_zero(colle
     shop.run(10, requests | {"web/app/derive-errors": 300})
     shop.run(30, requests)
     assert shop.daemon.status()["slos"][0]["condition"] == last
+
+
+def test_a_clock_that_is_corrected_is_no_outage(collectd):
+    settings = block("lat", 'Metric "app/gauge-ms"\nMax 200\nMissing "violation"\nTarget 99')
+    daemon = collectd(settings + QUIET, interval=0.1).start()
+
+    def send(error):
+        time.sleep(0.1)
+        daemon.put([("web/app/gauge-ms", time.time() + error, 50)])
+        return (daemon.status() or {}).get("time") or 0
+
+    daemon.wait_for(lambda: send(-3 * 86400), "a step three days ago")
+    daemon.wait_for(lambda: send(0) > time.time() - 60, "a step of today")
+    assert daemon.status()["slos"][0]["budget_left"] > 99
+    assert "2d23h" not in "".join(one.message for one in daemon.notifications())
