@@ -5,7 +5,7 @@
 #define FIELD(name) offsetof(fst_tuning, name)
 
 const fst_option fst_tuning_options[] = {
-    {"WarningUpper", FST_OPTION_NUMBER, FIELD(warning_upper), "0.72", 0, 1,
+    {"WarningUpper", FST_OPTION_NUMBER, FIELD(warning_upper), "0.7", 0, 1,
      .help = "the smoothed probability that raises the warning"},
     {"WarningLower", FST_OPTION_NUMBER, FIELD(warning_lower), "0.21", 0, 1,
      .help = "the smoothed probability that ends the warning"},
@@ -16,7 +16,7 @@ const fst_option fst_tuning_options[] = {
      .help = "how many probabilities are smoothed and tested for a trend"},
     {"WarningAlpha", FST_OPTION_NUMBER, FIELD(warning_alpha), "0.0002", 0, 1,
      .help = "the significance of the test for a trend"},
-    {"WarningDecay", FST_OPTION_NUMBER, FIELD(warning_decay), "0.15", 0, 1,
+    {"WarningDecay", FST_OPTION_NUMBER, FIELD(warning_decay), "0.2", 0, 1,
      .help =
          "in smoothing, a probability's weight as a share of the next one's"},
     {"WarningHold", FST_OPTION_COUNT, FIELD(warning_hold), "1", 1, 10000,
