@@ -40,7 +40,7 @@ static int fetch_patiently(const fst_source *source, reader *from,
   int status;
   while ((status = fst_client_fetch(from->client, &from->next, from->last,
                                     &from->page, error)) == -EAGAIN &&
-         fst_steady_time() < end)
+         fst_steady_time() < end && !fst_cancelled(cancel))
     for (int slice = 0; slice < RETRY_SLICES && !fst_cancelled(cancel); slice++)
       poll(NULL, 0, SLICE_MS);
   return status;
