@@ -3,9 +3,11 @@
 import json
 import re
 import subprocess
+import textwrap
 
 import pytest
 from daemons import BUILD, SOURCE
+from prometheus import web_server
 
 MANUAL = (SOURCE / "man/collectd-fleetstate.5").read_text()
 PAGES = [SOURCE / "README.md", *sorted((SOURCE / "docs").glob("*.md"))]
@@ -55,30 +57,49 @@ def test_bash_completes_commands_and_flags():
     assert complete("replay", "data") == []
 
 
+def code_blocks(page):
+    return [textwrap.dedent(block) for block in re.findall(r"(?m)(?<=\n\n)(?: {4}.*\n|\n(?= {4}))+", page)]
+
+
 def configurations():
-    """Our block wherever it is shown. With the name in quotes, it is the threshold plugin's."""
-    texts = {path: path.read_text() for path in [*PAGES, *sorted((SOURCE / "examples").rglob("*.conf"))]}
-    texts[SOURCE / "examples/fleetstate.conf"] = re.sub(
-        r"(?m)^#(?=<|  )", "", texts[SOURCE / "examples/fleetstate.conf"]
+    """Our settings wherever they are shown: in their block, or as a piece of it."""
+    texts = {path.name: code_blocks(path.read_text()) for path in PAGES}
+    texts["man"] = re.findall(r"(?ms)^\.EX\n(.*?)^\.EE", plain(MANUAL))
+    for path in sorted((SOURCE / "examples").rglob("*.conf")):
+        texts[str(path.relative_to(SOURCE))] = [re.sub(r"(?m)^#(?=<|  )", "", path.read_text())]
+    options = "|".join(re.findall(r"(?m)^\.B[IR] ([A-Z]\w+) \"", MANUAL))
+    piece = re.compile(
+        rf"(?:#.*\n|\n)*(?:<(?:Fleet|SLO|Findings|Prometheus|States|Fold|Tuning)\b|(?:{options}) \")"
     )
-    texts[SOURCE / "man/collectd-fleetstate.5"] = (
-        plain(MANUAL).split(".SH OPTIONS")[0] + plain(MANUAL).split(".SH EXAMPLES")[1]
-    )
-    for path, text in texts.items():
-        blocks = re.findall(r"(?ms)^ *<Plugin fleetstate>$(.*?)^ *</Plugin>", text)
-        yield from (pytest.param(block, id=f"{path.name}-{i}") for i, block in enumerate(blocks))
+    for name, blocks in texts.items():
+        found = []
+        for block in blocks:
+            # With the name in quotes, it is the threshold plugin's.
+            inside = re.findall(r"(?ms)^ *<Plugin fleetstate>$(.*?)^ *</Plugin>", block)
+            found += inside or [block] * bool(piece.match(block))
+        yield from (pytest.param(block, id=f"{name}-{i}") for i, block in enumerate(found))
 
 
 @pytest.mark.parametrize("block", configurations())
-def test_each_example_loads_and_reads_back_as_itself(block, collectd, fleetstate, tmp_path):
-    # The examples name machines and folders that are not the test's.
-    block = re.sub(r"(?m)^( *Ganglia) .*", r'\1 "127.0.0.1:1"', block)
-    block = re.sub(r"(?m)^ *DataDir .*", "", block).replace("/var/lib/", f"{tmp_path}/")
-    daemon = collectd(block, csv=False).start()
-    assert "The plugin is off" not in daemon.log()
-    in_effect = fleetstate("config", daemon.config).stdout
+def test_each_example_is_valid_and_reads_back_as_itself(block, fleetstate, tmp_path):
+    (tmp_path / "shown.conf").write_text(f"<Plugin fleetstate>\n{block}\n</Plugin>\n")
+    in_effect = fleetstate("config", tmp_path / "shown.conf").stdout
     (tmp_path / "again.conf").write_text(in_effect)
     assert fleetstate("config", tmp_path / "again.conf").stdout == in_effect
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("block", configurations())
+def test_each_example_loads_in_collectd(block, collectd, server, tmp_path, monkeypatch):
+    # The examples name machines and folders that are not the test's.
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with web_server() as web:
+        block = re.sub(r'"https?://([\w.-]+)[:\d]*', rf'"{web.url}/\1', block)
+        block = re.sub(r"(?m)^( *Ganglia) .*", rf'\1 "{server(b"").address}"', block)
+        block = re.sub(r"(?m)^ *DataDir .*", "", re.sub(r'"/(var|etc)/', f'"{tmp_path}/', block))
+        daemon = collectd(block, csv=False).start()
+        daemon.stop()
+    assert "The plugin is off" not in daemon.log()
 
 
 def test_config_follows_includes_and_names_the_file_and_line(fleetstate, tmp_path):
@@ -95,10 +116,19 @@ def test_config_follows_includes_and_names_the_file_and_line(fleetstate, tmp_pat
     assert "ours.conf: line 2: unknown option Hots; did you mean Host?" in complaint
 
 
+def anchors(page):
+    headings = re.findall(r"(?m)^#+ (.*)", page.read_text())
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
 def test_links_lead_somewhere_and_the_readme_lists_each_page():
+    broken = []
     for page in PAGES:
-        for target in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text()):
-            assert (page.parent / target).exists(), f"{page.name}: {target}"
+        for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+            target = page.parent / path if path else page
+            if not target.exists() or (anchor and anchor not in anchors(target)):
+                broken.append(f"{page.name}: {path}#{anchor}")
+    assert not broken
     assert all(f"(docs/{page.name})" in PAGES[0].read_text() for page in PAGES[1:])
 
 
