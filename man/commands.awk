@@ -19,7 +19,7 @@ part == "text" { text[commands] = text[commands] roff($0) (text[commands] ? "" :
 $0 == "" || /--help/ { next }
 part == "example:" { example[commands] = substr($0, 3); next }
 /^  -/ {
-  match($0, /^  (-., )?--[^ ]+( [A-Z][A-Z,.]*( |$))?/)
+  match($0, /^  (-., )?--[^ ]+( [A-Z][A-Z,.=:]*( |$))?/)
   owner[++options] = commands
   flag[options] = substr($0, 3, RLENGTH - 2)
   sub(/ $/, "", flag[options])

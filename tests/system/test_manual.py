@@ -36,7 +36,9 @@ def commands(fleetstate):
 
 
 def test_the_commands_page_has_each_command_with_its_flags(fleetstate):
-    sections = plain((BUILD / "man/fleetstate.1").read_text()).split(".SS \\&")[1:]
+    page = plain((BUILD / "man/fleetstate.1").read_text())
+    assert "  " not in page, "a flag's argument has run into its help"
+    sections = page.split(".SS \\&")[1:]
     assert [section.split()[0] for section in sections] == commands(fleetstate)
     for command, section in zip(commands(fleetstate), sections, strict=True):
         text = fleetstate(command, "--help").stdout
