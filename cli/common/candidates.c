@@ -22,7 +22,8 @@ typedef struct {
   metric_kind kind;
   size_t steps;
   double values; /* of all hosts */
-  double sum;
+  double sum, last;
+  size_t rises, falls;
   fst_percentile median, high; /* of the fleet's mean */
 } candidate;
 
@@ -121,6 +122,9 @@ int cli_candidates_take(void *context, const fst_frame *frame) {
     if (candidates->of_metric[i] < 0 || !metric->hosts)
       continue;
     candidate *found = &candidates->items[candidates->of_metric[i]];
+    found->rises += found->steps && metric->mean > found->last;
+    found->falls += found->steps && metric->mean < found->last;
+    found->last = metric->mean;
     found->steps++;
     found->values += (double)metric->hosts;
     found->sum += (double)metric->hosts * metric->mean;
@@ -151,7 +155,9 @@ static const candidate *total_for(const cli_candidates *candidates,
     return NULL;
   for (size_t i = 0; i < fst_names_count(candidates->names); i++) {
     const candidate *total = &candidates->items[i];
+    /* A running count falls only when it is reset. */
     if (total->kind == REQUESTS &&
+        total->rises <= 20 * total->falls + LEAST_STEPS &&
         !strncmp(total->name, errors->name, plugin) &&
         (!best || kinship(total->name, errors->name) >
                       kinship(best->name, errors->name)))

@@ -28,13 +28,19 @@ int cli_request(const cli_args *args, fst_request request, const char *words,
     status = cli_daemon_check_slo(&daemon, request.slo, error);
   if (status == 0)
     status = fst_request_leave(daemon.folder, &request, path, error);
+  bool taken = status == 0 && daemon.running && is_taken_soon(path);
+  char aside[FST_PATH_SIZE + 8];
+  if (taken && snprintf(aside, sizeof aside, "%s.aside", path) > 0 &&
+      access(aside, F_OK) == 0)
+    status = fst_fail(error, -ENOTSUP,
+                      "the running daemon is too old for this; restart it");
   if (status == 0)
     printf("%s%s%s%s\n", words, dated ? " " : "",
            dated ? fst_time_text(request.time).text : "",
-           !daemon.running       ? "; the daemon is not running, and takes "
-                                   "this up when it starts"
-           : is_taken_soon(path) ? ""
-                                 : "; the daemon has not taken this up yet");
+           !daemon.running
+               ? "; the daemon is not running, and takes this up when it starts"
+           : taken ? ""
+                   : "; the daemon has not taken this up yet");
   cli_daemon_release(&daemon);
   return status;
 }

@@ -199,7 +199,8 @@ void fst_word_no_value(char *text, const fst_slo_config *slo,
     ADD(text, "it covers no host");
     return;
   }
-  if (notes->problem && (!ever || notes->presence == FST_INVALID)) {
+  if (notes->problem && (!ever || notes->presence == FST_INVALID ||
+                         strstr(notes->problem, "matches no host"))) {
     ADD(text, "%s", notes->problem);
     return;
   }

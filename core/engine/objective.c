@@ -80,6 +80,25 @@ fst_objective *fst_objective_find(const fst_fleet *fleet, const char *name) {
   return NULL;
 }
 
+/* Exports often hold counters as they are, and a ratio of those hides all. */
+static void check_total(const fst_fleet *fleet, fst_objective *objective,
+                        fst_outlooks outlooks) {
+  enum { TELLING_RISES = 30 };
+  double total = outlooks.count ? outlooks.items[0].notes.total : NAN;
+  if (!fst_slo_config_is_ratio(objective->config) || isnan(total) ||
+      objective->total_rises >= TELLING_RISES)
+    return;
+  objective->total_rises += total > objective->last_total;
+  if (objective->total_rises == TELLING_RISES)
+    fst_log(&fleet->logger, FST_LOG_WARNING,
+            "SLO %s: its Total has only ever risen, like a running count; a "
+            "ratio needs rates, or each step's count",
+            objective->config->name);
+  if (total < objective->last_total)
+    objective->total_rises = TELLING_RISES;
+  objective->last_total = total;
+}
+
 int fst_objective_step(fst_fleet *fleet, fst_objective *objective,
                        const fst_frame *frame, fst_slo_results *results) {
   const fst_slo_config *config = objective->config;
@@ -96,6 +115,8 @@ int fst_objective_step(fst_fleet *fleet, fst_objective *objective,
   if (status >= 0)
     status = fst_alerts_step(objective->alerts, &own, results->outlooks,
                              maintenance, &results->alarms);
+  if (status >= 0)
+    check_total(fleet, objective, results->outlooks);
   results->health = fst_slo_get_health(objective->slo);
   return status < 0
              ? status

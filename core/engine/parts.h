@@ -17,6 +17,8 @@ typedef struct {
   fst_review *review;
   size_t trouble_streak;
   double training_seconds;
+  double last_total; /* of a ratio, at the start */
+  unsigned total_rises;
   fst_time matched; /* an instance: when its group was last in a frame */
   bool retired; /* an instance that may end as soon as its metrics are gone */
   bool warmed;  /* History has been read for it */

@@ -128,7 +128,7 @@ static void note_longer_step(fst_checkpoint *checkpoint, const char *fleet,
                 "the Step of fleet %s%s has risen from %s to %s, and RRD files "
                 "that were made before may now stay blank; "
                 "move them away, or run \"rrdtool tune FILE --heartbeat "
-                "SOURCE:%.0f\" on each",
+                "SOURCE:%.0f\" on each. A restart clears this",
                 fleet, block, fst_duration_text(before).text,
                 fst_duration_text(now).text, 2 * fst_seconds(now));
   fst_log(&checkpoint->logger, FST_LOG_WARNING, "%s",
@@ -297,10 +297,10 @@ void fst_checkpoint_update(fst_checkpoint *checkpoint) {
   for (size_t i = 0; i < checkpoint->config->fleet_count; i++) {
     fst_live_fleet *live = &checkpoint->fleets[i];
     alerts_changed |= live->alerts_changed;
-    /* So that a crash does not renumber states that people have seen. */
-    checkpoint->models_urgent |= live->states_changed;
+    /* So that a crash renumbers no state, and forgets no lost host. */
+    checkpoint->models_urgent |= live->must_save;
     checkpoint->report_stale |= live->layout_changed;
-    live->alerts_changed = live->states_changed = live->layout_changed = false;
+    live->alerts_changed = live->must_save = live->layout_changed = false;
   }
   bool sinks_changed = fst_sinks_changed(checkpoint->sinks);
   checkpoint->status_stale |= alerts_changed || sinks_changed;

@@ -46,10 +46,11 @@ static fst_drops all_drops(const fst_live_fleet *live) {
 
 static int post_results(void *context, const fst_results *results) {
   fst_live_fleet *live = context;
-  live->states_changed |=
-      results->states_health.trained != live->states_trained;
+  live->must_save |= results->states_health.trained != live->states_trained;
   live->layout_changed |= results->frame->layout != live->layout;
   live->layout = results->frame->layout;
+  live->must_save |= results->frame->lost > live->lost;
+  live->lost = results->frame->lost;
   live->states_trained = results->states_health.trained;
   live->alerts_changed |= fst_findings_changes(results->findings).count > 0;
   fst_drops drops = all_drops(live);

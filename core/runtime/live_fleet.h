@@ -25,9 +25,10 @@ typedef struct {
 
   /* For the owner to act on, and to clear. */
   bool alerts_changed;
-  bool states_changed;
+  bool must_save;
   bool layout_changed;
   uint64_t layout;
+  size_t lost;
   fst_time states_trained;
 } fst_live_fleet;
 

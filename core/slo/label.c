@@ -55,7 +55,7 @@ fst_labeller *fst_labeller_new(const fst_fleet_config *fleet,
     return NULL;
   *labeller = (fst_labeller){.fleet = fleet,
                              .config = config,
-                             .measure = {.config = config},
+                             .measure = {.fleet = fleet, .config = config},
                              .rules = fst_error_budget_rules_for(
                                  config->target, config->budget_period,
                                  fleet->step, fst_slo_config_is_ratio(config)),

@@ -2,8 +2,10 @@
 
 #include "core/base/array.h"
 #include "core/base/stats.h"
+#include "core/ingest/folding.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* Two counters are not read at the same instant, so one may pass its total by
  * this factor. */
@@ -22,6 +24,16 @@ static const fst_patterns *value_patterns(const fst_slo_config *config) {
                               : &config->metrics;
 }
 
+/* An instance that some SLO names is in the frame beside its folded metric. */
+static bool is_counted_in_fold(const fst_measurer *measure,
+                               const fst_patterns *patterns, const char *name) {
+  fst_folding folding;
+  fst_folding_find(measure->fleet, name, true, &folding);
+  return *folding.instance && strcmp(folding.metric, name) != 0 &&
+         fst_frame_find_metric(measure->frame, folding.metric) >= 0 &&
+         fst_slo_config_selects(measure->config, patterns, folding.metric);
+}
+
 static int select_metrics(const fst_measurer *measure,
                           const fst_patterns *patterns,
                           fst_selection *selection) {
@@ -29,7 +41,8 @@ static int select_metrics(const fst_measurer *measure,
   selection->count = 0;
   for (size_t i = 0; patterns->count && i < frame->metric_count; i++) {
     if (!fst_slo_config_selects(measure->config, patterns,
-                                frame->metrics[i].name))
+                                frame->metrics[i].name) ||
+        is_counted_in_fold(measure, patterns, frame->metrics[i].name))
       continue;
     if (FST_RESERVE(selection->items, selection->capacity,
                     selection->count + 1) < 0)

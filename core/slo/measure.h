@@ -31,6 +31,7 @@ typedef struct {
 
 /* Set `config`, and `roles` if the SLO has a Role. Start the rest at zero. */
 typedef struct {
+  const fst_fleet_config *fleet;
   const fst_slo_config *config;
   const fst_role_list *roles;
 

@@ -36,6 +36,7 @@ typedef struct {
   size_t rows, series;
   size_t clashes, clash_line; /* rows with the time of another in the series */
   size_t gap_pairs, uneven;   /* successive gaps, and those that differ */
+  size_t repeats;             /* rows that are the same as another */
   double span;                /* the time that the series cover, summed */
 } split;
 
@@ -127,8 +128,10 @@ static split split_by(fst_row_sample *sample, uint32_t set) {
   for (const point *at = points; at < points + sample->count; at++) {
     bool follows = at > points && at->series == at[-1].series;
     fst_time gap = follows ? at->time - at[-1].time : -1;
-    if (gap == 0 && at->content == at[-1].content)
+    if (gap == 0 && at->content == at[-1].content) {
+      found.repeats++;
       continue;
+    }
     found.rows++;
     found.series += !follows;
     found.clashes += gap == 0;
@@ -187,6 +190,10 @@ static split choose_columns(fst_row_sample *sample, split base) {
   for (uint32_t set = ~base.set; best.clashes && best.set != set;) {
     set = best.set;
     for (size_t i = 0; i < sample->candidate_count; i++) {
+      /* In a log of requests, rows repeat, and a small number is a result. */
+      if (candidate(sample, i)->content == FST_HOLDS_INDEXES &&
+          are_many(base.repeats, base))
+        continue;
       split next = split_by(sample, set | 1U << i);
       if (next.clashes < best.clashes && recurs(sample, next) &&
           is_spare(sample, next.set))

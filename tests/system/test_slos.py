@@ -6,10 +6,12 @@ import json
 import math
 import random
 import re
+import subprocess
 import time
 
 import prometheus
 import pytest
+from daemons import BUILD
 
 T = 1704067200
 STEP = 60
@@ -416,3 +418,21 @@ def test_a_clock_that_is_corrected_is_no_outage(collectd):
     daemon.wait_for(lambda: send(0) > time.time() - 60, "a step of today")
     assert daemon.status()["slos"][0]["budget_left"] > 99
     assert "2d23h" not in "".join(one.message for one in daemon.notifications())
+
+
+def test_a_regex_counts_an_instance_once_though_another_slo_names_it(collectd, fleetstate):
+    every = block("every", 'Metric "/percent_bytes-used$/"\nMax 99')
+    shop = Fleet(collectd, fleetstate, every + block("root", 'Metric "df-root/percent_bytes-used"\nMax 99'))
+    shop.run(8, {"web/df-root/percent_bytes-used": 10, "web/df-srv/percent_bytes-used": 50})
+    assert [slo["value"] for slo in shop.daemon.status()["slos"]] == [50, 10]
+
+
+def test_a_ratio_of_running_counts_is_warned_of_and_not_suggested(fleetstate, tmp_path):
+    rows = "".join(f"{T + STEP * i},web,{i // 10},{1000 * i + 7}\n" for i in range(200))
+    (tmp_path / "f.csv").write_text("time,host,errors_total,requests_total\n" + rows)
+    ratio = ["--bad", "errors_total", "--total", "requests_total", "--target", "99.9"]
+    assert "like a running count" in fleetstate("replay", tmp_path / "f.csv", *ratio).stderr
+    suggested = subprocess.run(
+        [BUILD / "fleetstate", "suggest", tmp_path / "f.csv"], capture_output=True, text=True
+    )
+    assert "Total" not in suggested.stdout
