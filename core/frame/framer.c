@@ -26,9 +26,8 @@ struct fst_framer {
   fst_time settled_until; /* past closed_until if the open step has begun */
   size_t steps;           /* closed since the start */
   fst_time closed_at;     /* steady: when the last step closed, or 0 */
-  fst_time hurried; /* the end of the last step that closed before Lateness, for
-                       being overdue */
-  size_t patient_until; /* in `steps` */
+  fst_time hurried;       /* the end of the last step that closed as overdue */
+  size_t patient_until;   /* in `steps` */
   era reached; /* the latest of any step, since the clocks were last set back */
   fst_time sampled_at; /* steady: when a step with a sample last closed, or 0 */
   const fst_batch *lent; /* the last batch, if it was lent */

@@ -26,22 +26,23 @@ typedef struct {
   fst_time lateness;     /* how long a sample may be late */
   fst_time tolerance;    /* how far apart two clocks may be, and still agree */
   fst_time odometer;     /* the farthest of any host */
-  fst_role
-      moved;     /* the best role that was heard and trusted in the last vote */
-  size_t skewed; /* hosts that were ahead or behind, then */
-  fst_role voters; /* the role of those who voted */
-  bool on_time;    /* they agree with the server */
 
-  /* The server's clocks at the last tick; 0 without. The rest is steady. */
+  /* At the last vote. */
+  fst_role moved;  /* the best role of a trusted host that had moved on */
+  size_t skewed;   /* hosts that were ahead or behind */
+  fst_role voters; /* the role of those who voted */
+  bool on_time;    /* they agreed with the server */
+
+  /* The server's wall and monotonic clocks at the last tick; 0 without ticks.
+   * The times below are monotonic. */
   fst_time wall, steady;
   fst_time arrived; /* when a usable sample last came */
   fst_time heard;   /* the same, but not from an outsider */
-  fst_time
-      surplus;    /* how far the odometer has lately outrun the steady clock */
-  fst_time pause; /* the length of the last one */
+  fst_time surplus; /* how far the odometer has lately outrun `steady` */
+  fst_time pause;   /* the length of a recent pause of all input, or 0 */
   fst_time resumed; /* its end */
-  bool strayed; /* a host may have resumed after a gap, since the last vote */
-  bool waiting; /* for backlogs: no step may close that lacks a value */
+  bool strayed;     /* a host may be back from a gap, since the last vote */
+  bool waiting;     /* for backlogs: no step may close that lacks a value */
   fst_time wait_until;
 
   double *scratch;

@@ -21,8 +21,7 @@ typedef struct {
   fst_queue queue;
   fst_series_list series;
   fst_time moved_past; /* the end of the last step that it has completed */
-  fst_time seen; /* the step in which a batch last had it; FST_TIME_MAX: the
-                    open one */
+  fst_time seen; /* the last step with a sample; FST_TIME_MAX: the open one */
   bool named;    /* the log has said what is wrong with it */
   bool listed;   /* it was in the last frame */
   bool silent;   /* in the last frame */

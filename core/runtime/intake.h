@@ -21,8 +21,7 @@ typedef struct {
   fst_time time;
   fst_time interval;
   fst_value value;
-  const fst_key
-      *keys; /* for the thread's lane to know the series by, or NULL */
+  const fst_key *keys; /* the series', for the thread's lane; or NULL */
 } fst_arrival;
 
 /* Any thread. Past MaxQueue the sample is dropped and counted; only under

@@ -22,7 +22,7 @@ typedef struct {
   /* The thread's. */
   _Atomic size_t added;
   fst_time first;    /* the time of the oldest sample that waits */
-  uint32_t host;     /* where the last sample's begins in `hosts` */
+  uint32_t host;     /* where the last host's name begins in `hosts` */
   uint32_t host_end; /* and where the next one will */
   bool host_fits;
   /* The start of its name, and the bits of that which count. */
@@ -40,7 +40,7 @@ typedef struct {
 fst_lane *fst_lane_new(void);
 void fst_lane_free(fst_lane *lane);
 
-/* The thread. False if there is no room for the name. */
+/* For the lane's thread. False if there is no room for the name. */
 bool fst_lane_change_host(fst_lane *lane, const char *host);
 
 static inline bool fst_lane_is_host(const fst_lane *lane, const char *host) {
@@ -54,8 +54,8 @@ static inline bool fst_lane_is_host(const fst_lane *lane, const char *host) {
   return !difference && lane->host_fits;
 }
 
-/* The thread. `host` is in a field of at least FST_LANE_HOST_WORDS words. False
- * if the lane must first be emptied or learn the names. */
+/* For the lane's thread. `host` is in a field of at least FST_LANE_HOST_WORDS
+ * words. False if the lane must first be emptied or learn the names. */
 static inline bool fst_lane_add(fst_lane *lane, const char *host,
                                 const fst_key *key, fst_time time,
                                 uint32_t interval, fst_value value) {
@@ -83,7 +83,7 @@ static inline bool fst_lane_add(fst_lane *lane, const char *host,
 
 /* The rest need the lock. */
 
-/* The thread, on an empty lane. Without memory it learns nothing. */
+/* For the lane's thread, on an empty lane. Without memory it learns nothing. */
 void fst_lane_learn(fst_lane *lane, const fst_key *key, const char *series,
                     const fst_series_type *type);
 
