@@ -132,6 +132,7 @@ def measure(bench: Bench) -> Iterator[Row]:
             yield Row(
                 f"our part of a value, {work}", [one.ours(values) * 1e9 / values for one in costs], "ns"
             )
+            yield Row("of that, in our own threads", [one.threads * 1e9 / values for one in costs], "ns")
             yield Row(
                 "over a writer that does nothing", [one.percent(values) for one in costs], "%", target=target
             )

@@ -1,6 +1,7 @@
 #include "core/frame/assembly.h"
 
 #include "core/frame/fold.h"
+#include "core/ingest/skew.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -43,11 +44,17 @@ static int compare_senders(const void *left, const void *right) {
                 (*(fst_sender *const *)right)->name);
 }
 
+/* A member whose clock was always wrong has no series, but must be missed. */
+static bool is_listed(const fst_roster *roster, const fst_sender *sender) {
+  return sender->series.count || (sender->role <= FST_MEMBER &&
+                                  fst_skew_offset(&roster->clock, sender));
+}
+
 static void list_hosts(fst_assembly *assembly, const fst_roster *roster) {
   bool changed = assembly->hosts_changed || !assembly->frame.layout;
   for (size_t i = 0; i < fst_roster_end(roster) && !changed; i++) {
     const fst_sender *sender = roster->senders[i];
-    changed = sender && sender->listed != (sender->series.count > 0);
+    changed = sender && sender->listed != is_listed(roster, sender);
   }
   if (!changed)
     return;
@@ -55,7 +62,7 @@ static void list_hosts(fst_assembly *assembly, const fst_roster *roster) {
   for (size_t i = 0; i < fst_roster_end(roster); i++) {
     fst_sender *sender = roster->senders[i];
     if (sender)
-      sender->listed = sender->series.count > 0;
+      sender->listed = is_listed(roster, sender);
     if (sender && sender->listed)
       assembly->senders[count++] = sender;
   }
@@ -394,6 +401,8 @@ int fst_assemble(fst_assembly *assembly, fst_roster *roster,
   fst_cell *cells = assembly->cells;
   for (size_t i = 0; i < frame->host_count; i++) {
     take_host(assembly, i, cells, settling);
+    assembly->details[i].offset =
+        fst_skew_offset(&roster->clock, assembly->senders[i]);
     cells += assembly->hosts[i].cell_count;
   }
   for (size_t i = 0; i < frame->metric_count; i++)

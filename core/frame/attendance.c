@@ -41,6 +41,7 @@ struct fst_attendee {
   const char *name;
   family *family; /* NULL for a site */
   fst_time joined, heard;
+  fst_time offset;  /* see fst_absence */
   fst_time retired; /* when it was asked for, or 0 */
   size_t hosts;
   size_t returns;
@@ -105,20 +106,20 @@ static bool is_founder(const fst_attendance *attendance, const family *kin,
 }
 
 static fst_attendee *enter(fst_attendance *attendance, const char *name,
-                           bool site) {
+                           const fst_host_detail *detail) {
   fst_attendee *host = fst_host_table_find(&attendance->hosts, name);
   if (host)
     return host;
   host = fst_host_table_add(&attendance->hosts, name);
   if (!host)
     return NULL;
-  host->site = site;
-  host->joined = attendance->now;
+  host->site = detail->site;
+  host->joined = host->heard = attendance->now;
   if (!find_family(attendance, host)) {
     fst_host_table_remove(&attendance->hosts, name);
     return NULL;
   }
-  if (site)
+  if (detail->site || detail->offset)
     return host;
   host->family->newcomers++;
   if (!is_founder(attendance, host->family, host->joined))
@@ -147,7 +148,7 @@ static int follow_layout(fst_attendance *attendance, const fst_frame *frame) {
     if (!frame->hosts[i].member)
       continue;
     attendance->in_frame[i] =
-        enter(attendance, frame->hosts[i].name, frame->details[i].site);
+        enter(attendance, frame->hosts[i].name, &frame->details[i]);
     if (!attendance->in_frame[i])
       return -ENOMEM;
     attendance->in_frame[i]->listed = true;
@@ -155,7 +156,10 @@ static int follow_layout(fst_attendance *attendance, const fst_frame *frame) {
   /* After a long gap, a host may be forgotten before it was ever silent. */
   for (size_t i = 0; i < attendee_end(attendance); i++) {
     fst_attendee *host = attendee(attendance, i);
-    if (host && !host->listed && host->presence == REPORTING)
+    if (!host || host->listed)
+      continue;
+    host->offset = 0;
+    if (host->presence == REPORTING)
       host->presence = STOPPED;
   }
   attendance->layout = frame->layout;
@@ -208,7 +212,9 @@ static bool note_presence(const fst_attendance *attendance,
       else
         come_back(attendance, host);
     }
-    host->heard = detail->heard;
+    changed |= host->offset != detail->offset;
+    host->offset = detail->offset;
+    host->heard = detail->heard ? detail->heard : host->heard;
     host->hosts = detail->hosts;
   }
   return changed;
@@ -245,7 +251,7 @@ static bool is_retired(const fst_attendee *host) {
 static bool is_routine(const fst_attendance *attendance,
                        const fst_attendee *host) {
   const family *kin = host->family;
-  if (!kin)
+  if (!kin || host->offset)
     return false;
   size_t lowest = FST_MIN(kin->lowest[0], kin->lowest[1]);
   bool young = host->heard - host->joined < YOUNG;
@@ -299,9 +305,12 @@ static void list_absences(fst_attendance *attendance,
   for (size_t i = 0; i < attendee_end(attendance); i++) {
     const fst_attendee *host = attendee(attendance, i);
     if (host && host->presence != REPORTING && !is_retired(host))
-      attendance->absences[count++] =
-          (fst_absence){host->name, host->heard, host->hosts, host->site,
-                        host->presence == LOST};
+      attendance->absences[count++] = (fst_absence){host->name,
+                                                    host->heard,
+                                                    host->hosts,
+                                                    host->site,
+                                                    host->presence == LOST,
+                                                    host->offset};
   }
   if (count)
     qsort(attendance->absences, count, sizeof(fst_absence), compare);
@@ -317,7 +326,7 @@ static void replace_and_forget(fst_attendance *attendance) {
     fst_attendee *host =
         fst_host_table_find(&attendance->hosts, attendance->absences[i].name);
     family *kin = host->family;
-    if (host->presence == LOST && kin && kin->newcomers &&
+    if (host->presence == LOST && !host->offset && kin && kin->newcomers &&
         (!kin->words || host->heard - host->joined < YOUNG)) {
       host->presence = LEFT;
       kin->newcomers--;

@@ -48,6 +48,7 @@ typedef struct {
   const uint32_t *cell_hosts; /* a site's, by cell: the hosts behind the mean */
   fst_time heard;             /* the time of its last sample */
   size_t hosts; /* that it stands for: 1, or as many as the site has or had */
+  fst_time offset; /* of its clock, if it is left out for that; else 0 */
   bool silent;
   bool site; /* another daemon's fleet: its cells are means over its hosts */
 } fst_host_detail;
@@ -65,6 +66,9 @@ typedef struct {
   /* False if it left as hosts do under autoscaling, or was replaced. A lost one
    * is listed past Forget, until it returns or is retired. */
   bool lost;
+  /* Not 0: it still sends, but its clock is so far from the server's. If none
+   * of its values has counted, `heard` is when that was noticed. */
+  fst_time offset;
 } fst_absence;
 
 typedef struct {

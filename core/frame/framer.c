@@ -145,8 +145,10 @@ static void settle(fst_framer *framer, const fst_settling *settling,
     if (sender->series.late && !sender->silent &&
         framer->hurried >= settling->start)
       framer->patient_until = framer->steps + PATIENT_STEPS;
-    sender->late_steps += sender->series.late;
-    sender->series.late = false;
+    sender->late_steps += sender->series.late > 0;
+    if (sender->series.late)
+      fst_roster_note_late(roster, sender);
+    sender->series.late = 0;
   }
 }
 

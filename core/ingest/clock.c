@@ -253,6 +253,7 @@ static void count_votes(fst_clock *clock, fst_senders senders, ballot *votes) {
   clock->front = FST_MIN(front, most);
   clock->voters = votes->role;
   clock->on_time = votes->on_time;
+  clock->ever_on_time |= votes->on_time && votes->role != FST_OUTSIDER;
 }
 
 static bool lags(const fst_clock *clock, const fst_sender *sender) {

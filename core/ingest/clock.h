@@ -32,6 +32,7 @@ typedef struct {
   size_t skewed;   /* hosts that were ahead or behind */
   fst_role voters; /* the role of those who voted */
   bool on_time;    /* they agreed with the server */
+  bool ever_on_time;
 
   /* The server's wall and monotonic clocks at the last tick; 0 without ticks.
    * The times below are monotonic. */

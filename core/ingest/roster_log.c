@@ -14,7 +14,7 @@ enum { STEPS_BEFORE_PATTERN_CHECK = 10 };
 /* Each check sorts all the names. */
 enum { STEPS_BETWEEN_NAME_CHECKS = 30 };
 
-/* A site may well miss a step or two as it starts. */
+/* A host or a site may well miss a step or two as it starts. */
 enum { LATE_STEPS_TO_NAME = 3 };
 
 void fst_roster_complain(fst_roster *roster, fst_sender *sender,
@@ -39,8 +39,19 @@ static void renew_complaints(fst_roster *roster) {
   for (size_t i = 0; i < fst_roster_end(roster); i++)
     if (roster->senders[i]) {
       roster->senders[i]->named = false;
-      roster->senders[i]->late_steps = 0;
+      roster->senders[i]->late_steps = roster->senders[i]->late_values = 0;
     }
+}
+
+void fst_roster_note_late(fst_roster *roster, fst_sender *sender) {
+  sender->late_values += sender->series.late;
+  if (roster->clock.wall && sender->role != FST_SITE &&
+      sender->late_values > LATE_STEPS_TO_NAME * sender->series.count)
+    fst_roster_complain(
+        roster, sender,
+        "sent %zu values for steps that had closed, so they were not judged; "
+        "check its clock, or raise Lateness to cover its pauses",
+        sender->late_values);
 }
 
 /* Our own aggregates come back, but never for a step that is still open. */

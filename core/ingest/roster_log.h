@@ -7,6 +7,9 @@
 void fst_roster_complain(fst_roster *roster, fst_sender *sender,
                          const char *format, ...) FST_PRINTF(3);
 
+/* For a host some of whose samples have just missed their steps. */
+void fst_roster_note_late(fst_roster *roster, fst_sender *sender);
+
 /* For a published aggregate from a host that is no site. */
 void fst_roster_check_namesake(fst_roster *roster, fst_sender *sender,
                                fst_time time);

@@ -26,6 +26,8 @@ typedef struct {
   bool listed;   /* it was in the last frame */
   bool silent;   /* in the last frame */
 
+  size_t late_values; /* today */
+
   /* A site's. */
   bool was_silent;   /* in the frame before */
   bool doubled;      /* the log has said that two daemons use its name */

@@ -84,7 +84,7 @@ take(fst_series_list *list, fst_series *series, const fst_queued *sample,
   /* A late sample misses its step, but is still the best value to hold. */
   if ((fst_time)sample->time < settling->start) {
     settling->drops->count[FST_DROP_LATE]++;
-    list->late = true;
+    list->late++;
   } else if (!isnan(value)) {
     add_to_step(series, value, 1);
   }

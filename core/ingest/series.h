@@ -35,7 +35,7 @@ typedef struct {
   size_t capacity;
   bool conflict; /* two samples of one series and time differed */
   bool reset;    /* a series may have `reset` set; for the owner to clear */
-  bool late;     /* a sample missed its step; for the owner to clear */
+  size_t late;   /* samples that missed their step; for the owner to clear */
 } fst_series_list;
 
 /* What the hosts of a fleet share while they settle. */

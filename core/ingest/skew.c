@@ -81,7 +81,8 @@ bool fst_skew_forgive(fst_clock *clock, fst_senders senders) {
       contradicted |= sender->on_time && fst_clock_hears(clock, sender);
     }
   }
-  if (alone <= others || contradicted || (alone == 1 && far))
+  if (alone <= others || contradicted ||
+      (far && (alone == 1 || clock->ever_on_time)))
     return false;
   fst_sort(clock->scratch, alone);
   clock->now = clock->front = clock->scratch[(alone - 1) / 2];

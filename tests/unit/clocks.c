@@ -267,6 +267,44 @@ TEST(one_host_is_never_followed_a_year_ahead) {
   world_free(w);
 }
 
+TEST(nor_are_many_hosts_that_once_agreed_with_the_server) {
+  world *w = world_new(3, "");
+  run_until(w, 20);
+  set_error(w, 3, YEAR);
+  set_down(w, 4);
+  run_until(w, 400);
+  assert_true(w->farthest <= 0);
+  world_free(w);
+}
+
+TEST(a_host_whose_clock_was_never_right_is_lost_until_it_is) {
+  for (fst_time error = -FST_HOUR; error <= FST_HOUR; error += 2 * FST_HOUR) {
+    world *w = world_new(3, "Forget 20");
+    const fst_absence *absences;
+    set_error(w, 4, error);
+    run_until(w, 100);
+    assert_int_equal(fst_framer_absences(w->framer, &absences), 1);
+    assert_true(absences->lost && absences->heard >= START);
+    assert_near(absences->offset, error, 2 * FST_SECOND);
+    set_error(w, 0, 0);
+    run_until(w, 110);
+    assert_int_equal(fst_framer_absences(w->framer, &absences), 0);
+    world_free(w);
+  }
+}
+
+TEST(a_backlog_behind_a_host_that_went_on_is_named) {
+  world *w = world_new(2, "");
+  run_until(w, 20);
+  w->hosts[1].buffering = true;
+  run_until(w, 60);
+  w->hosts[1].buffering = false;
+  run_until(w, 70);
+  assert_mentions(w->log.text, "values for steps that had closed");
+  assert_int_equal(w->log.lines, 1);
+  world_free(w);
+}
+
 TEST(backlogs_that_come_in_turn_all_count) {
   for (int i = 0; i < 12; i++) {
     world *w = world_new(sizes[i % 3], "");
@@ -430,6 +468,9 @@ int main(void) {
       cmocka_unit_test(a_fleet_follows_its_hosts_when_all_go_wrong_and_back),
       cmocka_unit_test(an_outage_is_no_leap_but_a_start_in_the_past_is),
       cmocka_unit_test(one_host_is_never_followed_a_year_ahead),
+      cmocka_unit_test(nor_are_many_hosts_that_once_agreed_with_the_server),
+      cmocka_unit_test(a_host_whose_clock_was_never_right_is_lost_until_it_is),
+      cmocka_unit_test(a_backlog_behind_a_host_that_went_on_is_named),
       cmocka_unit_test(backlogs_that_come_in_turn_all_count),
       cmocka_unit_test(a_backlog_that_never_comes_is_given_up),
       cmocka_unit_test(hosts_that_stop_and_return_hold_up_no_step),

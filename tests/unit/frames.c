@@ -86,7 +86,7 @@ TEST(a_frame_has_each_file_system_and_says_what_is_held) {
 
 TEST(a_template_gets_each_instance_and_none_twice) {
   rig fleet = rig_new("<SLO \"$1\">\nBad \"/^interface-(.*)/errors$/\"\nTotal "
-                      "\"interface-$1/packets\"\nMax 1\n</SLO>\n"
+                      "\"interface-$1/packets\"\nMax 0.1\n</SLO>\n"
                       "<SLO \"all\">\nMetric \"/octets/\"\nMax 1\n</SLO>");
   put(&fleet, "a", "interface-eth0/packets", GAUGE, 5);
   put(&fleet, "a", "interface-eth1/packets", GAUGE, 6);
