@@ -387,6 +387,7 @@ def test_of_many_slos_the_worst_come_first_and_the_healthy_in_one_line(show, tmp
     assert page.texts(".healthy .badge") == ["98 SLOs met"] and len(page.texts("nav a")) < 9
 
 
+@pytest.mark.slow
 def test_the_keyboard_reaches_everything(show, fleet):
     page = show(fleet, *SLO, width=360, height=600)
     assert all(

@@ -1,7 +1,7 @@
 // An SLO's metric and its risk over time.
 import { timeAxis, timeChart, timeScale } from "./axis.js";
 import { html, svg } from "./dom.js";
-import { MISSED, UNJUDGED, bisect, inView, isPast, runAt, stateLabel } from "./fleet.js";
+import { MISSED, UNJUDGED, bisect, inView, runAt, stateLabel } from "./fleet.js";
 import { riskText } from "./standing.js";
 import { marksPath, stateStrip } from "./timeline.js";
 import { chance, clamp, duration, known, limitText, moment, number, valueText } from "./words.js";
@@ -214,13 +214,8 @@ export function riskLegend(fleet, slo) {
   ];
   if (hasBand(fleet, slo))
     keys.push(["band", `forecast of the worst value${slo.host ? ` on ${slo.host}` : ""}, 8 times in 10`]);
-  // The risk also weighs the other metrics, so the two can differ.
-  const past = [slo.worst_low, slo.worst_high].map(value => isPast({ value, limit: slo.limit }, slo));
-  const differs = past[0] === past[1] && (past[0] ? slo.probability < 0.7 : slo.probability > 0.3);
-  const note = `The risk is ${past[0] ? "lower" : "higher"} than the band suggests, as it also weighs what preceded past misses.`;
   return html(
     "ul.legend",
     keys.map(([kind, text]) => html("li", html(`span.key.${kind}`), text)),
-    hasBand(fleet, slo) && differs && slo.basis === "violations" && html("li", note),
   );
 }
