@@ -165,6 +165,10 @@ fst_journal_writer *fst_journal_writer_new(const fst_config *config,
   return writer;
 }
 
+void fst_journal_writer_expect_failure(fst_journal_writer *writer) {
+  fst_error_set(&writer->failure, "DataDir cannot be written");
+}
+
 /* The caller holds the lock. NULL if there is no room. */
 static entry *append(queue *list, size_t most) {
   if (list->count >= most ||

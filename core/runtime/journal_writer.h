@@ -11,6 +11,9 @@ typedef struct fst_journal_writer fst_journal_writer;
 fst_journal_writer *fst_journal_writer_new(const fst_config *config,
                                            fst_logger logger);
 
+/* Before the start: DataDir is of no use, and the log has said so already. */
+void fst_journal_writer_expect_failure(fst_journal_writer *writer);
+
 /* Before the start: tells a fleet's tracker of its earlier incidents. */
 void fst_journal_writer_attach(fst_journal_writer *writer, const char *fleet,
                                fst_tracker *tracker);
