@@ -118,6 +118,24 @@ static const cli_flag show_flags[] = {
     {"json", NULL, "print JSON", 0},
     {0}};
 
+/* One for each SLO that alerted, or else one for the fleet. `path` gets the
+ * last. */
+static int leave_requests(const char *folder, fst_request request,
+                          yajl_val slos, char path[FST_PATH_SIZE],
+                          fst_error *error) {
+  size_t count = fst_json_length(slos);
+  if (request.kind == FST_REQUEST_LABEL || !count || count == FST_INCIDENT_SLOS)
+    return fst_request_leave(folder, &request, path, error);
+  int status = 0;
+  for (size_t i = 0; i < count && status >= 0; i++) {
+    request.slo = fst_json_get_string(fst_json_at(slos, i), "name");
+    request.host = fst_json_get_string(fst_json_at(slos, i), "host");
+    usleep(2000); /* a request is named after its millisecond */
+    status = fst_request_leave(folder, &request, path, error);
+  }
+  return status;
+}
+
 /* The request is what counts. Writing the journal too, where that is allowed,
  * shows the note at once, even if the daemon is not running. */
 static int leave_note(const char *folder, yajl_val incident, fst_note_kind kind,
@@ -130,7 +148,8 @@ static int leave_note(const char *folder, yajl_val incident, fst_note_kind kind,
       .until = fst_json_get_time(incident, "trouble_to"),
       .text = text};
   char path[FST_PATH_SIZE];
-  int status = fst_request_leave(folder, &request, path, error);
+  int status = leave_requests(folder, request, fst_json_get(incident, "slos"),
+                              path, error);
   if (status < 0)
     return status;
   fst_journal *journal = NULL;
@@ -171,6 +190,9 @@ static int check_flags(const cli_args *args, fst_error *error) {
                       notes[i], FST_LABEL_SIZE - 1);
     changes |= text != NULL;
   }
+  if (cli_value(args, "false") && !*cli_value(args, "false"))
+    return fst_fail(error, CLI_USAGE,
+                    "--false needs a reason; --true takes one back");
   if (cli_value(args, "false") && cli_value(args, "true"))
     return fst_fail(error, CLI_USAGE, "give --false or --true, not both");
   if (changes + !!cli_value(args, "review") + !!cli_value(args, "json") > 1)

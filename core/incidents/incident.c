@@ -23,6 +23,20 @@ void fst_incident_add_event(fst_incident *incident,
   incident->events[place] = *event;
 }
 
+fst_incident_slo *fst_incident_add_slo(fst_incident *incident, const char *name,
+                                       const char *host) {
+  fst_incident_slo added = {.budget_spent = NAN};
+  fst_text_append(added.name, sizeof added.name, "%s", name);
+  fst_text_append(added.host, sizeof added.host, "%s", host ? host : "");
+  for (size_t i = 0; i < incident->slo_count; i++)
+    if (!strcmp(incident->slos[i].name, added.name))
+      return &incident->slos[i];
+  if (incident->slo_count == FST_INCIDENT_SLOS)
+    return NULL;
+  incident->slos[incident->slo_count] = added;
+  return &incident->slos[incident->slo_count++];
+}
+
 static void describe_series(const fst_incident_series *series, fst_json *json) {
   fst_json_object(json, "series");
   fst_json_time(json, "from", series->from);
@@ -59,6 +73,8 @@ static void describe_head(const fst_incident *incident, fst_json *json) {
   for (size_t i = 0; i < incident->slo_count; i++) {
     fst_json_object(json, NULL);
     fst_json_string(json, "name", incident->slos[i].name);
+    fst_json_string(json, "host",
+                    *incident->slos[i].host ? incident->slos[i].host : NULL);
     fst_json_number(json, "missed", fst_seconds(incident->slos[i].missed));
     fst_json_rounded(json, "budget_spent", incident->slos[i].budget_spent, 4);
     fst_json_end_object(json);
@@ -138,9 +154,10 @@ void fst_incident_codec(fst_incident *incident, fst_codec *codec) {
   FST_CODEC(codec, incident->id);
   fst_codec_require(codec,
                     incident->id > 0 && incident->id <= FST_LAST_INCIDENT);
-  fst_time *times[] = {&incident->from,       &incident->to,
-                       &incident->updated,    &incident->trouble_from,
-                       &incident->trouble_to, &incident->diagnosed};
+  fst_time *times[] = {&incident->from,        &incident->to,
+                       &incident->updated,     &incident->trouble_from,
+                       &incident->trouble_to,  &incident->diagnosed,
+                       &incident->last_finding};
   for (size_t i = 0; i < FST_COUNT(times); i++)
     fst_codec_time(codec, times[i]);
   fst_codec_bool(codec, &incident->is_false);
@@ -164,6 +181,7 @@ void fst_incident_codec(fst_incident *incident, fst_codec *codec) {
   for (size_t i = 0; i < incident->slo_count; i++) {
     fst_incident_slo *slo = &incident->slos[i];
     code_words(codec, slo->name, sizeof slo->name);
+    code_words(codec, slo->host, sizeof slo->host);
     fst_codec_time(codec, &slo->missed);
     FST_CODEC(codec, slo->budget_spent);
   }

@@ -40,7 +40,8 @@ typedef struct {
 
 typedef struct {
   char name[FST_CAUSE_NAME_SIZE];
-  fst_time missed;     /* the length of its violating steps */
+  char host[FST_CAUSE_NAME_SIZE]; /* if all its alerts were about one; or "" */
+  fst_time missed;                /* the length of its violating steps */
   double budget_spent; /* percent of the error budget; NaN without a Target */
 } fst_incident_slo;
 
@@ -56,6 +57,8 @@ typedef struct {
   fst_time updated; /* the end of the last step that it holds */
   /* From its first violation or SLO alert to the end of its last; else 0. */
   fst_time trouble_from, trouble_to;
+  /* When the last finding was raised that holds it open unsent; else 0. */
+  fst_time last_finding;
   bool from_history, is_false;
 
   /* Of the first notice of its worst condition. */
@@ -83,6 +86,10 @@ typedef struct {
 /* Keeps them in time order; of too many, the first and the last. */
 void fst_incident_add_event(fst_incident *incident,
                             const fst_incident_event *event);
+
+/* An SLO's entry, which is new if need be; NULL if there is no room. */
+fst_incident_slo *fst_incident_add_slo(fst_incident *incident, const char *name,
+                                       const char *host);
 
 /* These add members to the open object: the few that a list shows, and the
  * rest. docs/incidents.md has the fields. */

@@ -1,8 +1,8 @@
 #include "core/incidents/tracker.h"
 
 #include "core/base/array.h"
-#include "core/frame/host_table.h"
 #include "core/incidents/series.h"
+#include "core/incidents/watch.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -17,8 +17,8 @@ enum {
 };
 
 /* An alert that stays open must not gather all later ones. An incident takes
- * others for a day; or for an hour, if it is only about missing data; and not
- * for long after its SLOs have recovered. */
+ * others for a day; or for an hour, if it is only about missing data or unsent
+ * findings; and not for long after its SLOs have recovered. */
 #define JOINS_FOR FST_DAY
 #define BRIEFLY FST_HOUR
 #define AFTER_RECOVERY (15 * FST_MINUTE)
@@ -31,30 +31,18 @@ enum {
 typedef struct {
   fst_incident incident;
   bool changed;
-  bool fresh;     /* it began in this step */
-  bool finished;  /* it only waits to be saved */
-  fst_time saved; /* its `updated` then */
+  bool fresh;        /* it began in this step */
+  bool finding_open; /* an unsent one holds it open */
+  bool finished;     /* it only waits to be saved */
+  fst_time saved;    /* its `updated` then */
 } held;
-
-/* An alert that is open, or an SLO. */
-typedef struct {
-  int64_t incident; /* 0: an SLO without an alert */
-  /* The rest is for SLOs, and is not stored. */
-  const fst_slo_config *config; /* valid in the step that it was `seen` */
-  fst_time seen;
-  bool alerting, violated;
-  double values[FST_BASELINE_VALUES]; /* of its worst host; the last is now */
-  double budget_left;
-  /* Since its violations began, and not yet counted in an incident. */
-  fst_time missed;
-  double spent;
-} source;
 
 struct fst_tracker {
   const fst_fleet_config *fleet;
   held **held; /* oldest first */
   size_t count, capacity;
-  fst_host_table slos, alerts; /* of source */
+  fst_host_table slos;   /* of fst_watch */
+  fst_host_table alerts; /* the others that are open: their incidents' ids */
   fst_known known;
   int64_t own_last_id, *last_id;
   fst_incident_event state; /* the last change; its time is 0 if none */
@@ -65,22 +53,13 @@ struct fst_tracker {
   fst_time now;
 };
 
-static void start_source(void *item, const char *name, void *context) {
-  (void)name, (void)context;
-  source *own = item;
-  own->budget_left = NAN;
-  for (size_t i = 0; i < FST_BASELINE_VALUES; i++)
-    own->values[i] = NAN;
-}
-
 fst_tracker *fst_tracker_new(const fst_fleet_config *fleet) {
   fst_tracker *tracker = malloc(sizeof *tracker);
   if (tracker)
-    *tracker =
-        (fst_tracker){.fleet = fleet,
-                      .slos = {.size = sizeof(source), .init = start_source},
-                      .alerts = {.size = sizeof(source)},
-                      .last_id = &tracker->own_last_id};
+    *tracker = (fst_tracker){.fleet = fleet,
+                             .slos = fst_watches_new(),
+                             .alerts = {.size = sizeof(int64_t)},
+                             .last_id = &tracker->own_last_id};
   return tracker;
 }
 
@@ -150,7 +129,8 @@ static void add_event(held *own, const fst_incident_event *event) {
 static bool takes_more(const fst_incident *incident, fst_time time,
                        fst_time step) {
   if (!incident->trouble_from)
-    return time - incident->from < (*incident->host ? JOINS_FOR : BRIEFLY);
+    return time - incident->from <
+           (*incident->host && !incident->last_finding ? JOINS_FOR : BRIEFLY);
   return time - incident->trouble_from < JOINS_FOR &&
          time - incident->trouble_to <= AFTER_RECOVERY + step;
 }
@@ -201,7 +181,7 @@ static void copy_name(char *buffer, size_t size, const char *name) {
 
 /* The worst alert speaks for the incident, and an SLO's before any other. */
 static void take_lead(fst_tracker *tracker, fst_incident *incident,
-                      const fst_notice *notice, const source *from) {
+                      const fst_notice *notice, const fst_watch *from) {
   bool is_slo = notice->kind == FST_NOTICE_SLO;
   bool has_slo = incident->trouble_from;
   if (is_slo == has_slo ? notice->condition <= incident->worst : has_slo) {
@@ -209,14 +189,14 @@ static void take_lead(fst_tracker *tracker, fst_incident *incident,
       set_causes(tracker, incident, notice->diagnosis);
     return;
   }
-  if (is_slo && (!has_slo || strcmp(incident->slo, notice->slo) != 0))
+  if (from && (!has_slo || strcmp(incident->slo, notice->slo) != 0))
     fst_incident_series_start(&incident->symptom, from->values, tracker->frame);
   incident->worst = notice->condition;
   incident->limit = notice->limit;
   copy_name(incident->slo, sizeof incident->slo, notice->slo);
   copy_name(incident->host, sizeof incident->host, notice->host);
   copy_name(incident->title, sizeof incident->title, notice->message);
-  if (!is_slo)
+  if (!from)
     return;
   incident->title[strcspn(incident->title, ";")] = '\0';
   incident->diagnosed = notice->time + STEPS_TO_SETTLE * tracker->fleet->step;
@@ -227,10 +207,11 @@ static void take_lead(fst_tracker *tracker, fst_incident *incident,
     set_causes(tracker, incident, notice->diagnosis);
 }
 
+/* The items of both tables begin with the id. */
 static bool holds_open(const fst_host_table *table, int64_t id) {
   for (size_t i = 0; i < fst_host_table_end(table); i++) {
-    const source *own = fst_host_table_item(table, i);
-    if (own && own->incident == id)
+    const int64_t *own = fst_host_table_item(table, i);
+    if (own && *own == id)
       return true;
   }
   return false;
@@ -238,7 +219,8 @@ static bool holds_open(const fst_host_table *table, int64_t id) {
 
 static void end_if_recovered(fst_tracker *tracker, held *own, fst_time time) {
   fst_incident *incident = &own->incident;
-  if (incident->to || holds_open(&tracker->slos, incident->id) ||
+  if (incident->to || own->finding_open ||
+      holds_open(&tracker->slos, incident->id) ||
       holds_open(&tracker->alerts, incident->id))
     return;
   incident->to = FST_MAX(time, FST_MAX(incident->from, 1));
@@ -252,29 +234,55 @@ static void key_of(const fst_notice *notice, char *key, size_t size) {
     fst_text_append(key, size, "%s=%s,", labels[i].name, labels[i].value);
 }
 
+/* A host that alerts for days must not gather all the later alerts of its SLO.
+ */
+static held *place_slo_alert(fst_tracker *tracker, const fst_notice *notice,
+                             fst_watch **watch) {
+  fst_time step = tracker->fleet->step;
+  *watch = fst_watch_find(&tracker->slos, notice->slo, notice->host);
+  held *own = *watch ? find(tracker, (*watch)->incident) : NULL;
+  if (notice->condition == FST_OKAY)
+    return own;
+  if (!*watch)
+    *watch = fst_host_table_add(&tracker->slos, notice->slo);
+  else if (own && notice->host &&
+           strcmp(notice->host, own->incident.host) != 0 &&
+           !takes_more(&own->incident, notice->time, step))
+    *watch = fst_watch_set_apart(&tracker->slos, *watch, notice, step);
+  if (!*watch || !((own = find(tracker, (*watch)->incident)) ||
+                   (own = join(tracker, notice->time))))
+    return NULL;
+  (*watch)->incident = own->incident.id;
+  fst_incident_slo *slo =
+      fst_incident_add_slo(&own->incident, notice->slo, notice->host);
+  if (slo && (!notice->host || strcmp(slo->host, notice->host) != 0))
+    *slo->host = '\0';
+  return own;
+}
+
+static held *place_other_alert(fst_tracker *tracker, const fst_notice *notice) {
+  char key[1024] = "";
+  key_of(notice, key, sizeof key);
+  bool bad = notice->condition != FST_OKAY;
+  int64_t *id = fst_host_table_find(&tracker->alerts, key);
+  held *own = id ? find(tracker, *id) : NULL;
+  if (!own && bad && notice->send && notice->kind != FST_NOTICE_MODEL_CHANGE &&
+      fst_host_table_end(&tracker->alerts) < MOST_ALERTS &&
+      (id = fst_host_table_add(&tracker->alerts, key)) &&
+      (own = join(tracker, notice->time)))
+    *id = own->incident.id;
+  if (!own || !bad)
+    fst_host_table_remove(&tracker->alerts, key);
+  return own;
+}
+
 void fst_tracker_take_notice(fst_tracker *tracker, fst_notice *notice) {
   bool is_slo = notice->kind == FST_NOTICE_SLO;
-  bool bad = notice->condition != FST_OKAY;
-  char key[1024] = "";
-  if (is_slo)
-    copy_name(key, sizeof key, notice->slo);
-  else
-    key_of(notice, key, sizeof key);
-  fst_host_table *table = is_slo ? &tracker->slos : &tracker->alerts;
-  source *from = fst_host_table_find(table, key);
-  held *own = from ? find(tracker, from->incident) : NULL;
-  /* What nobody asked to be told of is noted in an incident, but opens none. */
-  bool opens =
-      is_slo || (notice->send && notice->kind != FST_NOTICE_MODEL_CHANGE &&
-                 fst_host_table_end(table) < MOST_ALERTS);
-  if (!own && bad && opens && (from = fst_host_table_add(table, key)) &&
-      (own = join(tracker, notice->time)))
-    from->incident = own->incident.id;
-  if (!own) {
-    if (!is_slo)
-      fst_host_table_remove(table, key);
+  fst_watch *from = NULL;
+  held *own = is_slo ? place_slo_alert(tracker, notice, &from)
+                     : place_other_alert(tracker, notice);
+  if (!own)
     return;
-  }
   fst_incident_event event = {
       notice->time,
       notice->kind == FST_NOTICE_FINDING ? FST_EVENT_FINDING : FST_EVENT_ALERT,
@@ -282,12 +290,10 @@ void fst_tracker_take_notice(fst_tracker *tracker, fst_notice *notice) {
   copy_name(event.text, sizeof event.text, notice->message);
   add_event(own, &event);
   *tracker->similar = '\0';
-  if (bad) {
+  if (notice->condition != FST_OKAY) {
     take_lead(tracker, &own->incident, notice, from);
     fst_known_word(&tracker->known, &own->incident, tracker->similar,
                    sizeof tracker->similar);
-  } else if (!is_slo) {
-    fst_host_table_remove(table, key);
   }
   fst_notice_set_incident(notice, own->incident.id,
                           is_slo && *tracker->similar ? tracker->similar
@@ -306,37 +312,8 @@ void fst_tracker_begin_step(fst_tracker *tracker, const fst_frame *frame,
 int fst_tracker_take_slo(fst_tracker *tracker, const fst_slo_config *slo,
                          fst_outlooks outlooks, const fst_alarm *alarms,
                          bool maintenance) {
-  source *own = fst_host_table_add(&tracker->slos, slo->name);
-  if (!own)
-    return -ENOMEM;
-  const fst_outlook *worst = NULL;
-  bool violated = false;
-  own->alerting = false;
-  for (size_t i = 0; i < outlooks.count; i++) {
-    const fst_outlook *outlook = &outlooks.items[i];
-    if (!worst || outlook->headroom < worst->headroom || isnan(worst->value))
-      worst = outlook;
-    violated |= outlook->verdict == FST_VIOLATED && !maintenance;
-    own->alerting |= alarms[i].condition != FST_OKAY;
-  }
-  /* Under Scope "host", each host has a budget: this adds up their spending. */
-  double left = NAN;
-  for (size_t i = 0; i < outlooks.count; i++)
-    if (!isnan(outlooks.items[i].budget_left))
-      left = (isnan(left) ? 0 : left) + outlooks.items[i].budget_left - 100;
-  if (!violated && !own->alerting)
-    own->missed = 0, own->spent = 0;
-  own->missed += violated ? tracker->frame->step : 0;
-  if (violated || own->alerting)
-    own->spent += fmax(own->budget_left - left, 0);
-  own->budget_left = left;
-  memmove(own->values, own->values + 1,
-          sizeof own->values - sizeof *own->values);
-  own->values[FST_BASELINE_VALUES - 1] = worst ? worst->value : NAN;
-  own->violated = violated;
-  own->config = slo;
-  own->seen = tracker->now;
-  return 0;
+  return fst_watches_step(&tracker->slos, slo, outlooks, alarms, tracker->frame,
+                          maintenance);
 }
 
 void fst_tracker_take_state(fst_tracker *tracker, int state, const char *name) {
@@ -354,21 +331,14 @@ void fst_tracker_take_state(fst_tracker *tracker, int state, const char *name) {
       add_event(tracker->held[i], &tracker->state);
 }
 
-static void count_spending(fst_tracker *tracker, source *from, const char *name,
+static void count_spending(fst_tracker *tracker, fst_watch *from,
                            fst_incident *incident) {
-  size_t i = 0;
-  while (i < incident->slo_count && strcmp(incident->slos[i].name, name) != 0)
-    i++;
   if (from->alerting)
     incident->trouble_to = tracker->now;
-  if (i == FST_INCIDENT_SLOS)
+  fst_incident_slo *slo =
+      fst_incident_add_slo(incident, from->config->name, NULL);
+  if (!slo)
     return;
-  fst_incident_slo *slo = &incident->slos[i];
-  if (i == incident->slo_count) {
-    incident->slo_count++;
-    copy_name(slo->name, sizeof slo->name, name);
-    slo->budget_spent = NAN;
-  }
   slo->missed += from->missed;
   if (!isnan(from->budget_left))
     slo->budget_spent = fmax(slo->budget_spent, 0) + from->spent;
@@ -379,19 +349,25 @@ static void count_spending(fst_tracker *tracker, source *from, const char *name,
  * of their own. */
 static void follow_slos(fst_tracker *tracker) {
   for (size_t i = 0; i < fst_host_table_end(&tracker->slos); i++) {
-    source *from = fst_host_table_item(&tracker->slos, i);
+    fst_watch *from = fst_host_table_item(&tracker->slos, i);
     if (!from)
       continue;
     const char *name = fst_host_table_name(&tracker->slos, i);
     held *own = find(tracker, from->incident);
-    if (from->seen != tracker->now) {
+    /* A host that alerts without a notice is in a crowd, and so the SLO's. */
+    bool done = from->idle > STEPS_AFTER + 1 || (from->alerting && !own);
+    if (from->seen != tracker->now ||
+        (done && fst_watch_is_apart(&tracker->slos, i))) {
       fst_host_table_remove(&tracker->slos, name);
       continue;
     }
     if (own)
-      count_spending(tracker, from, name, &own->incident);
+      count_spending(tracker, from, &own->incident);
     if (!from->alerting)
       from->incident = 0;
+    from->stale =
+        from->incident && own &&
+        !takes_more(&own->incident, tracker->now, tracker->fleet->step);
   }
 }
 
@@ -412,6 +388,9 @@ static void note_findings(const fst_tracker *tracker, held *own,
     if (finding->to || (!is_new && !own->fresh) ||
         (finding->told != FST_UNTOLD && finding->from >= own->incident.from))
       continue;
+    if (own->incident.last_finding &&
+        finding->from > own->incident.last_finding)
+      continue; /* it began another incident */
     /* They must leave room for the alerts. */
     if (!is_suspect(&own->incident, finding->host) &&
         (finding->group != finding->id ||
@@ -426,12 +405,48 @@ static void note_findings(const fst_tracker *tracker, held *own,
   }
 }
 
+/* Without an SLO, findings are all that there is to remember, sent or not. */
+static void take_unsent_findings(fst_tracker *tracker,
+                                 fst_finding_list findings) {
+  for (size_t i = 0; i < findings.count; i++) {
+    const fst_finding *finding = findings.items[i];
+    if (finding->to || finding->told != FST_UNTOLD ||
+        finding->from <= tracker->frame->start)
+      continue;
+    held *own = join(tracker, finding->from);
+    if (!own)
+      return;
+    fst_notice notice = fst_notice_new(FST_NOTICE_FINDING, "", finding->from);
+    notice.condition = FST_WARNING;
+    notice.host = finding->host;
+    fst_text_append(notice.message, sizeof notice.message, "%s: %s",
+                    finding->host, finding->text);
+    take_lead(tracker, &own->incident, &notice, NULL);
+    own->incident.last_finding = finding->from;
+  }
+}
+
+/* A host can be odd for months, so this is for a day at most. */
+static bool has_unsent_finding(const fst_incident *incident, fst_time now,
+                               fst_finding_list findings) {
+  if (!incident->last_finding || now - incident->from >= JOINS_FOR)
+    return false;
+  for (size_t i = 0; i < findings.count; i++) {
+    const fst_finding *finding = findings.items[i];
+    if (!finding->to && finding->from >= incident->from &&
+        finding->from <= incident->last_finding)
+      return true;
+  }
+  return false;
+}
+
 static void follow_series(fst_tracker *tracker, held *own) {
   const fst_frame *frame = tracker->frame;
   fst_incident *incident = &own->incident;
-  const source *lead = incident->trouble_from
-                           ? fst_host_table_find(&tracker->slos, incident->slo)
-                           : NULL;
+  const fst_watch *lead =
+      incident->trouble_from
+          ? fst_watch_find(&tracker->slos, incident->slo, incident->host)
+          : NULL;
   if (lead && incident->diagnosed && tracker->now >= incident->diagnosed) {
     fst_causes causes = tracker->causes;
     causes.slo = lead->config;
@@ -454,6 +469,8 @@ const fst_incident *fst_tracker_end_step(fst_tracker *tracker,
                                          fst_finding_list findings) {
   const fst_incident *ended_false = NULL;
   follow_slos(tracker);
+  if (!tracker->fleet->slo_count)
+    take_unsent_findings(tracker, findings);
   for (size_t i = 0; i < tracker->count; i++) {
     held *own = tracker->held[i];
     fst_incident *incident = &own->incident;
@@ -461,6 +478,7 @@ const fst_incident *fst_tracker_end_step(fst_tracker *tracker,
       continue;
     if (!incident->to)
       note_findings(tracker, own, findings);
+    own->finding_open = has_unsent_finding(incident, tracker->now, findings);
     end_if_recovered(tracker, own, tracker->now);
     if (incident->is_false && incident->to == tracker->now)
       ended_false = incident;
@@ -531,9 +549,9 @@ void fst_tracker_adopt(fst_tracker *tracker, fst_tracker *past) {
   }
 }
 
-static void code_source(void *item, fst_codec *codec, void *context) {
+static void code_id(void *item, fst_codec *codec, void *context) {
   (void)context;
-  FST_CODEC(codec, ((source *)item)->incident);
+  FST_CODEC(codec, *(int64_t *)item);
 }
 
 void fst_tracker_codec(fst_tracker *tracker, fst_codec *codec) {
@@ -550,6 +568,6 @@ void fst_tracker_codec(fst_tracker *tracker, fst_codec *codec) {
     if (fst_codec_allocated(codec, own) && !own->finished)
       fst_incident_codec(&own->incident, codec);
   }
-  fst_host_table_codec(&tracker->slos, codec, code_source);
-  fst_host_table_codec(&tracker->alerts, codec, code_source);
+  fst_host_table_codec(&tracker->slos, codec, code_id);
+  fst_host_table_codec(&tracker->alerts, codec, code_id);
 }

@@ -130,7 +130,7 @@ def test_a_fault_is_remembered_and_known_again_on_another_host(shop):
     assert (opening["condition"], opening["time"]) == ("FAILURE", whole["from"])
     assert (closing["condition"], closing["time"]) == ("OKAY", whole["to"])
     assert whole["slos"] == [
-        {"name": "shop", "missed": 600, "budget_spent": pytest.approx(100 * 10 / 14.4, 0.01)}
+        {"name": "shop", "host": None, "missed": 600, "budget_spent": pytest.approx(100 * 10 / 14.4, 0.01)}
     ]
     for series in whole["series"], whole["causes"][0]["series"]:
         high = [
@@ -159,6 +159,47 @@ def test_a_false_incident_gives_its_budget_back_until_that_is_undone(shop):
     shop.ask("incident", 1, "--true")
     wait_for_budget(left)
     assert shop.incident(1)["false"] is None
+
+
+def test_a_false_incident_excuses_only_its_own_slo_and_host(collectd, fleetstate):
+    slos = "".join(
+        f'<SLO "{name}">\nMetric "app/gauge-{name}"\nScope "host"\nMax 200\nHorizon 0\n'
+        'Exclude "/app/"\nTarget 90\nBudgetPeriod "7d"\nNotify "violations"\n</SLO>\n'
+        for name in ("disk", "cpu")
+    )
+    settings = SETTINGS[: SETTINGS.index("<SLO")] + slos
+    shop = Shop(collectd(settings, interval=STEP, csv=False).start(), fleetstate)
+
+    def run(steps, *faults):
+        shop.daemon.put(
+            [
+                (f"{host}/app/gauge-{name}", shop.now + i * STEP, 300 if (host, name) in faults else 100)
+                for i in range(steps)
+                for host in ("a", "b")
+                for name in ("disk", "cpu")
+            ]
+        )
+        shop.now += steps * STEP
+        shop.settle()
+
+    def spent():
+        slos = shop.daemon.status()["slos"]
+        return {(h["host"], slo["name"]) for slo in slos for h in slo["hosts"] if h["budget_left"] < 100}
+
+    lasting = ("a", "disk"), ("a", "cpu")
+    run(20)
+    run(1500, *lasting)
+    run(10, ("b", "disk"), *lasting)
+    run(30, *lasting)
+    shop.wait_for_ended(1)
+    assert [(i["host"], i["to"] is None) for i in shop.incidents()] == [("b", False), ("a", True)]
+    assert [(s["name"], s["host"], s["missed"]) for s in shop.incident(2)["slos"]] == [("disk", "b", 600)]
+    before = shop.daemon.status()["slos"]
+    shop.ask("incident", 2, "--false", "load test")
+    run(5, *lasting)
+    shop.daemon.wait_for(lambda: spent() == set(lasting), "the budget of b", 10)
+    for old, new in zip(before, shop.daemon.status()["slos"], strict=True):
+        assert min(h["budget_left"] for h in new["hosts"]) < min(h["budget_left"] for h in old["hosts"])
 
 
 def test_an_open_incident_survives_a_kill_and_can_be_marked(shop):

@@ -112,6 +112,34 @@ static void a_finding_that_nobody_is_told_of_opens_nothing(void **state) {
   assert_int_not_equal(incident(r, 1)->to, 0);
 }
 
+static void without_an_slo_an_unsent_finding_is_an_incident(void **state) {
+  rig *r = *state;
+  fst_finding odd = {.id = 1,
+                     .group = 1,
+                     .host = (char *)"web1",
+                     .text = (char *)"is odd",
+                     .from = r->frame.start + 2 * FST_MINUTE};
+  fst_finding later = odd;
+  later.host = (char *)"db1";
+  r->findings = (fst_finding_list){(const fst_finding *[]){&odd, &later}, 1};
+  size_t slos = r->config->fleets->slo_count;
+  r->config->fleets->slo_count = 0;
+  step(r, NULL);
+  r->frame.start += 2 * FST_HOUR;
+  later.from = r->frame.start + 2 * FST_MINUTE;
+  r->findings.count = 2;
+  step(r, NULL);
+  later.to = later.from + FST_MINUTE;
+  step(r, NULL);
+  assert_string_equal(incident(r, 2)->title, "db1: is odd");
+  assert_int_equal(incident(r, 2)->to, later.to);
+  assert_true(!incident(r, 1)->to && incident(r, 1)->event_count == 1);
+  r->frame.start += FST_DAY;
+  step(r, NULL);
+  assert_true(incident(r, 1)->to && !fst_tracker_find(r->tracker, 3));
+  r->config->fleets->slo_count = slos;
+}
+
 static void an_endless_alert_is_bounded_and_gathers_no_later_one(void **state) {
   rig *r = *state;
   for (size_t i = 0; i < 3000; i++)
@@ -238,6 +266,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       RIGGED(alerts_and_findings_that_overlap_are_one),
       RIGGED(a_finding_that_nobody_is_told_of_opens_nothing),
+      RIGGED(without_an_slo_an_unsent_finding_is_an_incident),
       RIGGED(an_endless_alert_is_bounded_and_gathers_no_later_one),
       RIGGED(an_open_finding_does_not_make_all_misses_one),
       RIGGED(an_alarm_that_ends_without_a_notice_ends_its_incident),
