@@ -13,8 +13,9 @@
 #include "sources/source.h"
 
 enum { REFERENCE_FROM, REFERENCE_TO, FROM, TOLD, ASKED, TO, TIMES };
-/* NAMED is `explain` with only what an alert would name. */
-enum { EXPLAIN, NAMED, LIVE, WAYS };
+/* NAMED is `explain` with only what an alert would name, and UNCUT the live
+ * ranking with all that `explain` would list. */
+enum { EXPLAIN, NAMED, LIVE, UNCUT, WAYS };
 enum { MOST_CASES = 1000, TOP = 5 };
 
 typedef struct {
@@ -44,11 +45,11 @@ static void read_cases(trial *t, const fst_fleet_config *fleet) {
 
 static void answer(const trial *t, size_t index, const fst_frame *frame,
                    size_t way) {
-  static const char *const ways[] = {"explain", "named", "live"};
-  bool live = way == LIVE;
+  static const char *const ways[] = {"explain", "named", "live", "uncut"};
+  bool live = way == LIVE || way == UNCUT;
   fst_ranked lists[2][TOP];
   fst_ranking ranking = {.capacity = TOP,
-                         .brief = way != EXPLAIN,
+                         .brief = way == NAMED || way == LIVE,
                          .causes = lists[0],
                          .hosts = lists[1]};
   fst_causes causes = {.baseline = t->baseline, .roles = t->roles};

@@ -6,7 +6,8 @@ metric (a regex; empty if only the host is known). Each figure is the mean of th
 cause is in the top 1, 2, 3, 4 and 5. The live baseline sees the whole trace, and is told of each
 incident only from its middle on. Both ways are asked at the middle, and again at the end.
 An alert names only what stands out, while `explain --json` also lists the nearest; "named" is
-`explain` without those.
+`explain` without those, and "uncut" is the live ranking with them. Among few hosts, a list that is
+always full also scores by chance.
 """
 
 import argparse
@@ -37,7 +38,7 @@ def judge(
             hits[way, int(number)].append(
                 case["host"] in ("", host) and bool(re.search(case["metric"], metric))
             )
-    figures = {"explain": 0.0, "named": 0.0, "live": 0.0}
+    figures = {"explain": 0.0, "named": 0.0, "live": 0.0, "uncut": 0.0}
     for (way, _), found in hits.items():
         if any(found):
             figures[way] += (5 - found.index(True)) / 5 / len(cases)

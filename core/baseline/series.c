@@ -199,6 +199,18 @@ static inline void extend_excursion(fst_series_baseline *series, float value,
     series->lasted += series->lasted < UINT16_MAX;
 }
 
+/* A leap from an excursion is a new event, with its own onset. But a strong one
+ * that has lasted through the trouble only has bursts. */
+static bool leaps(const fst_series_baseline *series, float value,
+                  const rules *now) {
+  double usual = series->usual.mean;
+  double distance = distance_of(series, series->excursion);
+  bool established = FST_MIN(now->trouble, series->lasted) > CALM_STEPS &&
+                     departs(series, usual + distance / HARMLESS_REACH);
+  return series->excursion_count && !established &&
+         fabs(value - usual) > LEAP * distance;
+}
+
 static void follow_excursion(fst_series_baseline *series, float value,
                              bool outside, const rules *now) {
   size_t quiet = now->quiet;
@@ -213,10 +225,7 @@ static void follow_excursion(fst_series_baseline *series, float value,
   /* One that was over before the trouble began is no part of it. */
   if (now->trouble == 1 && series->calm >= RETURNED_STEPS)
     drop_excursion(series);
-  /* A leap from a mild excursion is a new event, with its own onset. */
-  if (series->excursion_count && outside &&
-      fabsf(value - series->usual.mean) >
-          LEAP * distance_of(series, series->excursion))
+  if (outside && leaps(series, value, now))
     settle(series, quiet ? quiet - 1 : 0, now);
   extend_excursion(series, value, outside, now);
   bool long_harmless = FST_MIN(quiet, series->excursion_count) >= now->window;

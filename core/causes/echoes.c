@@ -2,19 +2,26 @@
 
 #include "core/base/array.h"
 
-#include <ctype.h>
-#include <string.h>
-
 /* The least that a series keeps for departing after another, */
 #define LATECOMER_WEIGHT 0.4
 /* and what it keeps beside a stronger sibling. */
 #define SIBLING_WEIGHT 0.2
 
+/* What a latency keeps that is spent waiting for another service. */
+#define WAITING_WEIGHT 0.5
+
 /* Of its host's best score, what an early ramp needs to lead the later ones. */
 #define LEADING_RAMP 0.2
 
-/* Memory that grows as much, or a quarter as much in a steady rise, leaks. */
+/* Memory leaks if it doubles; or if it grows by a quarter, steadily or by more
+ * bytes than a busy process takes. */
 #define LEAK_GROWTH 1.0
+#define LEAK_BYTES 64e6
+
+/* To account for a latency, the use of a resource grows by this share, and has
+ * this share of the latency's strength. */
+#define LOAD_GROWTH 0.5
+#define LOAD_STRENGTH 0.1
 
 static void mark(fst_ranked *echo, double weight) {
   echo->verdict.score *= weight;
@@ -81,29 +88,6 @@ static void mark_followers_of_ramp(const fst_evidence *evidence,
       mark_below(&series[i], series[first].verdict.score);
 }
 
-static bool has_any(const char *name, const char *const *words) {
-  for (; *words; words++)
-    if (strcasestr(name, *words))
-      return true;
-  return false;
-}
-
-fst_metric_traits fst_metric_traits_of(const char *name) {
-  static const char *const used[] = {"mem", "rss", "heap", NULL};
-  static const char *const spare[] = {"free",   "avail", "cache",
-                                      "buffer", "slab",  NULL};
-  char stem[256];
-  size_t length = 0;
-  for (const char *at = name; *at && length < sizeof stem; at++)
-    if (!isdigit((unsigned char)*at))
-      stem[length++] = *at;
-  return (fst_metric_traits){
-      .family =
-          length >= 3 && length < strlen(name) ? fst_hash(stem, length) | 1 : 0,
-      .memory = has_any(name, used) && !has_any(name, spare),
-      .cpu = strcasestr(name, "cpu")};
-}
-
 static bool moved_alike(const fst_judgement *a, const fst_judgement *b) {
   double ratio = (a->now - a->usual) / (b->now - b->usual);
   return ratio > 0.25 && ratio < 4;
@@ -128,34 +112,123 @@ static void mark_siblings(const fst_metric_traits *traits, fst_ranked *series,
   }
 }
 
-static bool has_grown(const fst_evidence *evidence, const fst_ranked *series) {
-  double growth = is_ramp(evidence) ? LEAK_GROWTH / 4 : LEAK_GROWTH;
+static bool has_grown(const fst_ranked *series, double growth) {
   return stands_out(series) &&
          series->verdict.now > (1 + growth) * series->verdict.usual;
 }
 
+static bool leaks(const fst_evidence *evidence, const fst_ranked *series) {
+  bool sure = is_ramp(evidence) ||
+              series->verdict.now - series->verdict.usual >= LEAK_BYTES;
+  return has_grown(series, sure ? LEAK_GROWTH / 4 : LEAK_GROWTH);
+}
+
+/* A host's series, in parallel. */
+typedef struct {
+  const fst_metric_traits *traits; /* by metric */
+  const fst_evidence *evidence;
+  fst_ranked *series;
+  size_t count;
+} host_series;
+
+static const fst_metric_traits *traits_of(const host_series *host, size_t i) {
+  return &host->traits[host->series[i].metric];
+}
+
+static bool same_service(const host_series *host, size_t a, size_t b) {
+  uint32_t first = traits_of(host, a)->service;
+  uint32_t second = traits_of(host, b)->service;
+  return !first || !second || first == second;
+}
+
 /* Memory that runs short costs CPU time, in collecting and paging, and that is
- * often the larger change. A busy CPU does not take memory. */
-static void mark_work_of_leak(const fst_metric_traits *traits,
-                              const fst_evidence *evidence, fst_ranked *series,
-                              size_t count) {
-  size_t leak = count;
-  for (size_t i = 0; i < count; i++)
-    if ((leak == count ||
-         series[i].verdict.score > series[leak].verdict.score) &&
-        traits[series[i].metric].memory && has_grown(&evidence[i], &series[i]))
+ * often the larger change. A busy CPU does not take memory. A leak leaves its
+ * band late, so only a CPU that was busy for far longer is not its work. */
+static size_t leak_behind(const host_series *host, size_t work) {
+  size_t leak = host->count;
+  for (size_t i = 0; i < host->count; i++)
+    if (traits_of(host, i)->measure == FST_MEASURES_MEMORY &&
+        same_service(host, i, work) &&
+        leaks(&host->evidence[i], &host->series[i]) &&
+        host->evidence[work].lasted <= 1.5 * host->evidence[i].lasted + 1 &&
+        (leak == host->count ||
+         host->series[i].verdict.score > host->series[leak].verdict.score))
       leak = i;
-  if (leak == count)
-    return;
-  double most = series[leak].verdict.score;
-  for (size_t i = 0; i < count; i++) {
-    if (!stands_out(&series[i]) || !traits[series[i].metric].cpu ||
-        evidence[i].lasted > evidence[leak].lasted + 1)
+  return leak;
+}
+
+static void mark_work_of_leaks(const host_series *host) {
+  for (size_t i = 0; i < host->count; i++) {
+    fst_ranked *work = &host->series[i];
+    if (traits_of(host, i)->measure != FST_MEASURES_CPU || !stands_out(work))
       continue;
+    size_t found = leak_behind(host, i);
+    if (found == host->count)
+      continue;
+    fst_judgement *leak = &host->series[found].verdict;
     /* The leak takes the echo's place. */
-    series[leak].verdict.score =
-        fmax(series[leak].verdict.score, series[i].verdict.score);
-    mark_below(&series[i], most);
+    leak->score = fmax(leak->score, work->verdict.score);
+    mark_below(work, fmin(leak->score, leak->strength));
+  }
+}
+
+/* The strongest rise of CPU or memory that came with a latency's. */
+static size_t load_behind(const host_series *host, size_t latency) {
+  size_t load = host->count;
+  for (size_t i = 0; i < host->count; i++) {
+    const fst_ranked *own = &host->series[i];
+    const fst_evidence *evidence = &host->evidence[i];
+    fst_measure measure = traits_of(host, i)->measure;
+    bool grown = measure == FST_MEASURES_CPU
+                     ? has_grown(own, LOAD_GROWTH)
+                     : measure == FST_MEASURES_MEMORY && leaks(evidence, own);
+    if (grown && same_service(host, i, latency) &&
+        own->verdict.strength >=
+            LOAD_STRENGTH * host->series[latency].verdict.strength &&
+        host->evidence[latency].lasted <= 1.5 * evidence->lasted + 1 &&
+        (load == host->count ||
+         own->verdict.score > host->series[load].verdict.score))
+      load = i;
+  }
+  return load;
+}
+
+static bool has_slowed(const host_series *host, size_t i, fst_measure measure) {
+  return traits_of(host, i)->measure == measure &&
+         has_grown(&host->series[i], 0);
+}
+
+/* The strongest rise of that measure in the service of series `of`, or NULL. */
+static const fst_ranked *worst_of(const host_series *host, size_t of,
+                                  fst_measure measure) {
+  const fst_ranked *worst = NULL;
+  for (size_t i = 0; i < host->count; i++)
+    if (has_slowed(host, i, measure) && same_service(host, i, of) &&
+        (!worst || host->series[i].verdict.strength > worst->verdict.strength))
+      worst = &host->series[i];
+  return worst;
+}
+
+/* A service that is slow and busy is slow because it is busy. Its callers are
+ * only slow, so the load gains its worst latency's score and comes before them.
+ * One whose own calls are as slow is waiting for another. */
+static void mark_latencies(const host_series *host) {
+  for (size_t i = 0; i < host->count; i++) {
+    fst_ranked *latency = &host->series[i];
+    bool served = has_slowed(host, i, FST_MEASURES_LATENCY);
+    if (!served && !has_slowed(host, i, FST_MEASURES_CALLS))
+      continue;
+    size_t load = served ? load_behind(host, i) : host->count;
+    const fst_ranked *calls = worst_of(host, i, FST_MEASURES_CALLS);
+    if (load < host->count) {
+      fst_judgement *cause = &host->series[load].verdict;
+      if (latency == worst_of(host, i, FST_MEASURES_LATENCY))
+        cause->score += latency->verdict.strength;
+      mark_below(latency, fmin(cause->score, cause->strength));
+    } else if (calls && calls->verdict.strength >=
+                            WAITING_WEIGHT * latency->verdict.strength) {
+      latency->verdict.score *= WAITING_WEIGHT;
+    }
   }
 }
 
@@ -166,6 +239,8 @@ void fst_mark_echoes(const fst_metric_traits *traits,
     return;
   mark_latecomers(evidence, series, count);
   mark_followers_of_ramp(evidence, series, count);
-  mark_work_of_leak(traits, evidence, series, count);
+  const host_series host = {traits, evidence, series, count};
+  mark_work_of_leaks(&host);
+  mark_latencies(&host);
   mark_siblings(traits, series, count);
 }

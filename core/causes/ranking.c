@@ -373,9 +373,9 @@ int fst_rank(const fst_causes *causes, const fst_frame *frame, int host,
                    : -ENOMEM;
   if (status == 0 && has_calls)
     status = fst_follow_calls(&r.symptom, r.evidence, r.calls);
+  if (status == 0)
+    status = fst_find_traits(frame, r.traits);
   if (status == 0) {
-    for (size_t i = 0; i < metrics; i++)
-      r.traits[i] = fst_metric_traits_of(frame->metrics[i].name);
     rank_roles(&r);
     if (ranking->brief)
       drop_faint(ranking);

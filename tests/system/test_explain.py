@@ -326,6 +326,46 @@ def test_a_leak_comes_before_the_work_that_it_makes(explain):
     assert [(cause["metric"], cause["echo_of"]) for cause in causes[:2]] == [("memory", None), ("cpu", 0)]
 
 
+def services(wide, **faults):
+    """Four services with `cpu`, `mem` and `latency`; a fault gives the factors of its metrics."""
+    tables = []
+    for seed, name in enumerate(("front", "carts", "memcached", "orders")):
+        rng = np.random.default_rng(seed)
+        table = host_table("all" if wide else name, seed)[["time", "host"]].copy()
+        for metric, level, noise in ("cpu", 3, 0.2), ("mem", 3e8, 0.01), ("latency", 0.01, 0.03):
+            values = level * rng.lognormal(0, noise, len(table))
+            values[USUAL:] *= faults.get(name, {}).get(metric, 1)
+            table[f"{name}_{metric}" if wide else metric] = values
+        tables.append(table)
+    return (
+        [pd.concat([t.set_index(["time", "host"]) for t in tables], axis=1).reset_index()] if wide else tables
+    )
+
+
+@pytest.mark.parametrize("wide", [False, True])
+@pytest.mark.parametrize(
+    ("faults", "wanted"),
+    [
+        ({"carts": {"cpu": 8, "latency": 10}, "front": {"latency": 20}}, ("carts", "cpu")),
+        ({"carts": {"cpu": 8, "mem": 1.5, "latency": 10}, "front": {"latency": 20}}, ("carts", "mem")),
+        ({"carts": {"cpu": 20}, "orders": {"mem": 2.1}, "memcached": {"cpu": 3}}, ("carts", "cpu")),
+    ],
+)
+def test_a_services_load_comes_before_the_latency_that_it_makes(explain, wide, faults, wanted):
+    assert first(explain(services(wide, **faults))) == (("all", "_".join(wanted)) if wide else wanted)
+
+
+def test_a_service_that_waits_for_its_own_calls_comes_after_one_that_does_not(explain):
+    tables = services(False, front={"latency": 20}, carts={"latency": 10})
+    tables[0]["client_latency"] = tables[0].latency * 0.9
+    assert hosts(explain(tables))[:2] == ["carts", "front"]
+
+
+def test_a_late_burst_does_not_hide_a_lasting_fault(explain):
+    bursty = host_table("a", 1, net=lambda x: x * np.r_[np.full(RECENT - 1, 10), 40])
+    assert first(explain([bursty, host_table("b", 2, disk=lambda x: x * 4)])) == ("a", "net")
+
+
 def test_the_cores_of_a_host_take_one_place(explain):
     table = host_table("a", 1, disk=lambda x: x * 2.5)
     for core in range(32):
