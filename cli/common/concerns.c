@@ -73,6 +73,7 @@ static void name_lost(yajl_val fleet, const cli_concerns *to) {
   yajl_val absences = fst_json_get(fleet, "absences");
   cli_name_list names = {0}, expected = {0};
   fst_time latest = 0;
+  size_t wrong_clocks = 0;
   double hosts = NUMBER(fleet, "lost");
   fst_error words;
   for (size_t i = 0; i < fst_json_length(absences); i++) {
@@ -83,6 +84,18 @@ static void name_lost(yajl_val fleet, const cli_concerns *to) {
     if (is_expected(fleet, TEXT(absence, "host"))) {
       hosts -= NUMBER(absence, "hosts");
       cli_name_list_add(&expected, TEXT(absence, "host"));
+      continue;
+    }
+    double offset = NUMBER(absence, "offset");
+    if (fabs(offset) > 0 && wrong_clocks++ < NAMES_SHOWN) {
+      hosts -= NUMBER(absence, "hosts");
+      fst_error_set(
+          &words, "%s is left out, as its clock is %s %s",
+          TEXT(absence, "host"),
+          fst_duration_text(llround(fmin(fabs(offset), 1e10)) * FST_SECOND)
+              .text,
+          offset > 0 ? "ahead" : "behind");
+      to->take(to->context, CLI_WARNING, words.message);
       continue;
     }
     if (!fst_json_get_bool(absence, "site")) {

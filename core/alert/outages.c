@@ -236,6 +236,7 @@ void fst_outages_describe(const fst_outages *outages, fst_json *json) {
     fst_json_string(json, "host", entry->name);
     fst_json_time(json, "heard", entry->absence.heard);
     fst_json_number(json, "hosts", entry->absence.hosts);
+    fst_json_number(json, "offset", fst_seconds(entry->absence.offset));
     fst_json_bool(json, "site", entry->absence.site);
     fst_json_bool(json, "lost", entry->absence.lost);
     fst_json_end_object(json);

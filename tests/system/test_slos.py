@@ -436,3 +436,17 @@ def test_a_ratio_of_running_counts_is_warned_of_and_not_suggested(fleetstate, tm
         [BUILD / "fleetstate", "suggest", tmp_path / "f.csv"], capture_output=True, text=True
     )
     assert "Total" not in suggested.stdout
+
+
+def test_check_names_a_host_whose_clock_is_wrong(collectd):
+    daemon = collectd(QUIET, interval=0.1).start()
+
+    def check():
+        time.sleep(0.1)
+        errors = {"a": 0, "b": 0, "c": 7200}
+        daemon.put([(f"{host}/app/gauge-ms", time.time() + error, 50) for host, error in errors.items()])
+        command = [BUILD / "fleetstate", "check", "--data-dir", daemon.data]
+        words = subprocess.run(command, capture_output=True, text=True).stdout
+        return re.search(r"c is left out, as its clock is (2h|1h59m) ahead", words)
+
+    assert daemon.wait_for(check, "its name", 30)
