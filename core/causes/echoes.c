@@ -2,6 +2,8 @@
 
 #include "core/base/array.h"
 
+enum { MANY_CORES = 8 };
+
 /* The least that a series keeps for departing after another, */
 #define LATECOMER_WEIGHT 0.4
 /* and what it keeps beside a stronger sibling. */
@@ -174,18 +176,22 @@ static void mark_work_of_leaks(const host_series *host) {
 
 /* The strongest rise of CPU or memory that came with a latency's. */
 static size_t load_behind(const host_series *host, size_t latency) {
+  const fst_evidence *slow = &host->evidence[latency];
   size_t load = host->count;
   for (size_t i = 0; i < host->count; i++) {
     const fst_ranked *own = &host->series[i];
     const fst_evidence *evidence = &host->evidence[i];
     fst_measure measure = traits_of(host, i)->measure;
-    bool grown = measure == FST_MEASURES_CPU
-                     ? has_grown(own, LOAD_GROWTH)
-                     : measure == FST_MEASURES_MEMORY && leaks(evidence, own);
+    /* A burst of CPU that was over long before the latency is chance. */
+    bool grown =
+        measure == FST_MEASURES_CPU
+            ? has_grown(own, LOAD_GROWTH) &&
+                  evidence->centre <= slow->centre + slow->recent.count / 4 + 1
+            : measure == FST_MEASURES_MEMORY && leaks(evidence, own);
     if (grown && same_service(host, i, latency) &&
         own->verdict.strength >=
             LOAD_STRENGTH * host->series[latency].verdict.strength &&
-        host->evidence[latency].lasted <= 1.5 * evidence->lasted + 1 &&
+        slow->lasted <= 1.5 * evidence->lasted + 1 &&
         (load == host->count ||
          own->verdict.score > host->series[load].verdict.score))
       load = i;
@@ -232,14 +238,56 @@ static void mark_latencies(const host_series *host) {
   }
 }
 
+/* Work hops among cores, so one that happened to be quiet is no yardstick. A
+ * measure of many cores scores as their sum would, under the name of the core
+ * that moved most. */
+static void pool_cores(const host_series *host, size_t first) {
+  uint32_t family = traits_of(host, first)->family;
+  size_t cores = 0, most = first;
+  double shift = 0, variance = 0, furthest = 0, best = 0, strongest = 0;
+  for (size_t i = 0; i < host->count; i++) {
+    const fst_judgement *own = &host->series[i].verdict;
+    const fst_moments *usual = &host->evidence[i].usual;
+    if (traits_of(host, i)->family != family)
+      continue;
+    if (i < first || isnan(own->now) || usual->count <= 0)
+      return;
+    cores++;
+    shift += own->now - own->usual;
+    variance += usual->squares / usual->count;
+    best = fmax(best, own->score);
+    strongest = fmax(strongest, own->strength);
+    if (fabs(own->now - own->usual) > furthest) {
+      furthest = fabs(own->now - own->usual);
+      most = i;
+    }
+  }
+  if (cores < MANY_CORES || variance <= 0)
+    return;
+  double pooled =
+      fmax(fabs(shift) / sqrt(variance), furthest / sqrt(variance / cores));
+  for (size_t i = first; i < host->count; i++) {
+    fst_judgement *own = &host->series[i].verdict;
+    if (traits_of(host, i)->family != family)
+      continue;
+    own->score = fmin(i == most ? best : own->score, pooled);
+    own->strength = fmin(i == most ? strongest : own->strength, pooled);
+    if (i != most)
+      mark(&host->series[i], SIBLING_WEIGHT);
+  }
+}
+
 void fst_mark_echoes(const fst_metric_traits *traits,
                      const fst_evidence *evidence, fst_ranked *series,
                      size_t count) {
   if (count < 2)
     return;
+  const host_series host = {traits, evidence, series, count};
+  for (size_t i = 0; i < count; i++)
+    if (traits_of(&host, i)->of_core)
+      pool_cores(&host, i);
   mark_latecomers(evidence, series, count);
   mark_followers_of_ramp(evidence, series, count);
-  const host_series host = {traits, evidence, series, count};
   mark_work_of_leaks(&host);
   mark_latencies(&host);
   mark_siblings(traits, series, count);

@@ -47,6 +47,7 @@ static const char *after_first_word(const char *name) {
 }
 
 int fst_find_traits(const fst_frame *frame, fst_metric_traits *traits) {
+  static const char *const cores[] = {"cpu", "core", NULL};
   fst_names *endings = fst_names_new();
   size_t *uses = FST_ARRAY(size_t, frame->metric_count);
   int number = endings && uses ? 0 : -ENOMEM;
@@ -66,6 +67,7 @@ int fst_find_traits(const fst_frame *frame, fst_metric_traits *traits) {
         .family = family_of(name),
         .service = measure ? fst_hash(name, ending - name) | 1 : 0,
         .measure = measure ? measure : measure_of(name)};
+    traits[i].of_core = traits[i].family && !measure && has_any(name, cores);
   }
   fst_names_free(endings);
   free(uses);

@@ -15,6 +15,7 @@ typedef struct {
   uint32_t family;  /* shared by names that differ only in numbers; or 0 */
   uint32_t service; /* shared by "carts_cpu" and "carts_mem"; or 0 */
   fst_measure measure;
+  bool of_core; /* its number is that of a processor core */
 } fst_metric_traits;
 
 /* Fills in an item for each metric. */

@@ -373,6 +373,15 @@ def test_the_cores_of_a_host_take_one_place(explain):
     assert "disk" in [cause["metric"] for cause in explain([table])["causes"][:2]]
 
 
+def test_work_that_hops_among_cores_does_not_crowd_out_its_cause(explain):
+    table = host_table("a", 1, disk=lambda x: x * 4)
+    rng = np.random.default_rng(1)
+    busy = rng.lognormal(0, 0.3, (len(table), 32)) * rng.lognormal(0, 2, 32)
+    busy[np.arange(USUAL, len(table)), rng.integers(0, 32, RECENT)] += 40
+    table[[f"cpu{core}_user" for core in range(32)]] = busy
+    assert first(explain([table])) == ("a", "disk")
+
+
 def test_text_lists_no_noise_and_puts_echoes_under_their_cause(fleetstate):
     tables = [host_table(f"web{i}", i, net=lambda x, i=i: x * (9 - i if i < 2 else 1)) for i in range(9)]
     lines = fleetstate("explain", "-", *WINDOWS, input=text_of(*tables)).stdout.split("\n\n")[1].splitlines()
