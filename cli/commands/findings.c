@@ -44,8 +44,29 @@ static int by_id(const void *left, const void *right) {
                      fst_json_get_number(*(const yajl_val *)right, "id"));
 }
 
+static bool agree(yajl_val a, yajl_val b, const char *key) {
+  return !strcmp(fst_json_get_string(a, key), fst_json_get_string(b, key));
+}
+
+/* Whether it is growth that ended because a filling finding took over. */
+static bool was_taken_over(yajl_val one, yajl_val all) {
+  fst_time end = fst_json_get_time(one, "to");
+  if (!end || strcmp(fst_json_get_string(one, "kind"), "growing") != 0)
+    return false;
+  for (size_t i = 0; i < fst_json_length(all); i++) {
+    yajl_val other = fst_json_at(all, i);
+    if (agree(one, other, "host") && agree(one, other, "metric") &&
+        agree(one, other, "instance") &&
+        fst_json_get_number(other, "eta") >= 0 &&
+        llabs(end - fst_json_get_time(other, "from")) <= FST_HOUR)
+      return true;
+  }
+  return false;
+}
+
 /* The findings of the chosen kinds, by id, as an array that borrows them. */
-static int choose(yajl_val fleet, unsigned kinds, struct yajl_val_s *chosen) {
+static int choose(yajl_val fleet, unsigned kinds, bool brief,
+                  struct yajl_val_s *chosen) {
   yajl_val all = fst_json_get(fleet, "findings");
   yajl_val *values = FST_ARRAY(yajl_val, fst_json_length(all));
   if (!values)
@@ -54,7 +75,8 @@ static int choose(yajl_val fleet, unsigned kinds, struct yajl_val_s *chosen) {
   for (size_t i = 0; i < fst_json_length(all); i++) {
     yajl_val one = fst_json_at(all, i);
     if (YAJL_IS_OBJECT(one) &&
-        kinds >> fst_finding_type_find(fst_json_get_string(one, "kind")) & 1)
+        kinds >> fst_finding_type_find(fst_json_get_string(one, "kind")) & 1 &&
+        !(brief && was_taken_over(one, all)))
       values[count++] = one;
   }
   qsort(values, count, sizeof(yajl_val), by_id);
@@ -93,8 +115,10 @@ static int print_text(yajl_val findings, yajl_val fleet, bool all) {
            fst_duration_text(watched).text);
   print_some(lines.items, lines.open, all ? SIZE_MAX : MOST_OPEN_LINES);
   if (watched && watched < 2 * FST_DAY)
-    puts("It takes 12h to find what is odd, 26h for the unusual, and 2d for "
-         "what grows.");
+    printf("Only %s of values so far: %s%sgrowing needs 2d.\n",
+           fst_duration_text(watched).text,
+           watched < 12 * FST_HOUR ? "odd needs 12h, " : "",
+           watched < 26 * FST_HOUR ? "unusual needs 26h, and " : "");
   if (lines.count > lines.open)
     puts("\nEnded:");
   print_some(lines.items + lines.open, lines.count - lines.open,
@@ -112,10 +136,12 @@ static int print_fleets(const cli_args *args, const yajl_val *fleets,
     fst_json_object(json, NULL);
     fst_json_array(json, "findings");
   }
+  bool brief =
+      !json && !cli_value(args, "all") && kinds >> FST_FINDING_FILLING & 1;
   int status = 0;
   for (size_t i = 0; i < count && status == 0; i++) {
     struct yajl_val_s chosen;
-    if ((status = choose(fleets[i], kinds, &chosen)) < 0)
+    if ((status = choose(fleets[i], kinds, brief, &chosen)) < 0)
       break;
     if (!json && count > 1)
       printf("%sFleet %s\n", i ? "\n" : "",

@@ -59,6 +59,7 @@ static inline float fst_familiarity(const fst_familiar *metric) {
 
 /* "disk writes", or else a short form of its name. */
 const char *fst_metric_label(const fst_tracks *tracks, uint32_t metric);
+bool fst_label_is_plural(const fst_tracks *tracks, uint32_t metric);
 
 /* The disk or other instance that weighs most in a host's value, or "". */
 const char *fst_view_instance(const fst_view *view, size_t host,

@@ -21,7 +21,7 @@ static const fst_rise_rule rules[] = {[FST_NATURE_USE] = {0.1, 7, 3},
 #define LEAST_LEAK 0.025
 
 /* Hosts that were started together warm up together. If most of a role rise,
- * they must do so for this long. */
+ * they must do so for this long, and twice that if the pace is falling. */
 #define SHARED_RISE (3 * FST_DAY)
 
 enum { PEERS_ASKED = 50 };
@@ -76,13 +76,7 @@ static bool is_clock(const level *one) {
 
 /* Whether a filling finding says it already. */
 static bool is_covered(const fst_host_tracks *host, const level *one) {
-  if (one->resource)
-    return one->resource->filling;
-  for (size_t i = 0; i < host->resource_count; i++)
-    if (host->resources[i].kind == FST_RESOURCE_MEMORY &&
-        host->resources[i].filling)
-      return true;
-  return false;
+  return one->resource ? one->resource->filling : fst_memory_is_filling(host);
 }
 
 static fst_rise rise_of(const fst_view *view, const level *one) {
@@ -105,9 +99,14 @@ static fst_rise rise_of(const fst_view *view, const level *one) {
   return matters && one->now > rise.from ? rise : (fst_rise){0};
 }
 
+static float rise_from_past(const fst_levels *levels) {
+  return fst_levels_last_day(levels) - fst_levels_past(levels);
+}
+
 /* The share of its peers in which the same level has risen too; NaN if it has
  * fewer than two. */
-static double share_alike(const fst_view *view, size_t host, const level *own) {
+static double share_alike(const fst_view *view, size_t host, const level *own,
+                          float (*rise)(const fst_levels *)) {
   if (!view->roles->count)
     return NAN;
   const fst_role *role = &view->roles->items[view->roles->of_host[host]];
@@ -119,10 +118,20 @@ static double share_alike(const fst_view *view, size_t host, const level *own) {
     if (role->hosts[i] == host || !peer.levels)
       continue;
     others++;
-    alike += fst_levels_daily_rise(peer.levels) >
-             fst_levels_daily_rise(own->levels) / 3;
+    alike += rise(peer.levels) > rise(own->levels) / 3;
   }
   return others >= 2 ? alike / others : NAN;
+}
+
+/* Peers that are quicker to warm up have stopped rising already. */
+static bool may_be_warming(const fst_view *view, size_t host,
+                           const level *one) {
+  double pace =
+      (one->levels->now - one->rise.from) * FST_DAY / (double)one->rise.length;
+  bool slows = fst_levels_daily_rise(one->levels) < 0.8 * pace;
+  return one->rise.length < SHARED_RISE * (slows ? 2 : 1) &&
+         (share_alike(view, host, one, fst_levels_daily_rise) >= 0.5 ||
+          share_alike(view, host, one, rise_from_past) >= 0.5);
 }
 
 static level find_best(const fst_view *view, size_t index) {
@@ -137,8 +146,7 @@ static level find_best(const fst_view *view, size_t index) {
       continue;
     one.rise = rise_of(view, &one);
     if (one.rise.length && !is_covered(host, &one) &&
-        (one.rise.length >= SHARED_RISE ||
-         !(share_alike(view, index, &one) >= 0.5))) {
+        !may_be_warming(view, index, &one)) {
       best = one;
       best_rank = rank;
     }
@@ -164,12 +172,14 @@ static int claim_growth(const fst_view *view, size_t host, const level *one) {
     fst_text_append(claim.text, sizeof claim.text, "%.80s",
                     fst_metric_label(view->tracks, one->metric));
   }
-  fst_text_append(claim.text, sizeof claim.text,
-                  " has grown for %s, from %s to %s",
-                  fst_rough_duration(fst_seconds(one->rise.length)).text,
-                  fst_unit_text(unit, scale * one->rise.from).text,
-                  fst_unit_text(unit, scale * one->now).text);
-  if (share_alike(view, host, one) == 0) {
+  fst_text_append(
+      claim.text, sizeof claim.text, " %s grown for %s, from %s to %s",
+      !one->resource && fst_label_is_plural(view->tracks, one->metric) ? "have"
+                                                                       : "has",
+      fst_rough_duration(fst_seconds(one->rise.length)).text,
+      fst_unit_text(unit, scale * one->rise.from).text,
+      fst_unit_text(unit, scale * one->now).text);
+  if (share_alike(view, host, one, fst_levels_daily_rise) == 0) {
     const fst_role *role = &view->roles->items[view->roles->of_host[host]];
     fst_text_append(claim.text, sizeof claim.text, ", unlike the other %zu %s",
                     role->host_count - 1, fst_peers_text(role).text);

@@ -8,7 +8,7 @@
 
 #include <stdlib.h>
 
-enum { FEWEST_HOSTS = 5, HOURS_APART = 6, MOST_HOURS = 255 };
+enum { FEWEST_HOSTS = 5, HOURS_APART = 8, MOST_HOURS = 255 };
 
 /* An hour counts as one apart from this ratio on. */
 #define APART 1.25
@@ -53,6 +53,7 @@ typedef struct {
   const fst_view *view;
   peer *peers;
   size_t peer_count;
+  bool guessed; /* the role */
   double *scratch;
   size_t series, apart; /* of the role, so far, that are above their floors */
   const fst_tracked_metric *metric;
@@ -98,7 +99,10 @@ static bool count_hours(comparison *all) {
       continue;
     double level = track->recent + least;
     unsigned hours = track->odd_hours;
-    hours = level > APART * median || level * APART < median
+    /* A noisy series is often apart, but not always on one side. */
+    if (hours <= 1)
+      track->odd_above = level > median;
+    hours = (track->odd_above ? level > APART * median : level * APART < median)
                 ? FST_MIN(hours + 1, MOST_HOURS)
                 : hours * 3 / 4;
     track->odd_hours = hours;
@@ -140,14 +144,16 @@ static bool is_odd(const comparison *all, const fst_track *track, double away) {
   double side = copysign(1, away);
   double day = side * distance(all, day_of(track), all->day);
   /* Not if it is only busy at other hours, or is catching up. */
-  if (isnan(day_of(track)) || day < log(ALL_DAY) || fabs(away) < 0.85 * day)
+  if (isnan(day_of(track)) || track->odd_above != (away > 0) ||
+      day < log(ALL_DAY) || fabs(away) < 0.85 * day)
     return false;
   bool changed =
       !isnan(past_of(track)) &&
       day - side * distance(all, past_of(track), all->past) >= log(CHANGE) &&
       passes(all, away, &has_become);
-  /* Hosts differ in what they hold: only a change for the worse is news. */
-  if (all->metric->familiar.nature == FST_NATURE_USE)
+  /* Hosts differ in what they hold, and those of a guessed role in what they
+   * do: only a change for the worse is news. */
+  if (all->metric->familiar.nature == FST_NATURE_USE || all->guessed)
     return changed && away > 0;
   return changed || passes(all, away, &always_was);
 }
@@ -202,7 +208,10 @@ static int claim_odd(const fst_view *view, const fst_role *role, size_t host,
   const char *metric = fst_names_get(view->tracks->names, track->metric);
   const fst_finding *growing =
       fst_ledger_find(view->ledger, FST_FINDING_GROWING, name, "");
-  if (growing && strcmp(growing->metric, metric) == 0)
+  /* A leak is one finding, however many amounts show it. */
+  if (view->tracks->metrics[track->metric].familiar.nature == FST_NATURE_USE
+          ? growing || fst_memory_is_filling(view->tracks->in_frame[host])
+          : growing && strcmp(growing->metric, metric) == 0)
     return 0;
   fst_claim claim = fst_claim_new(
       FST_FINDING_ODD, name, metric,
@@ -215,13 +224,15 @@ static int claim_odd(const fst_view *view, const fst_role *role, size_t host,
                   fst_metric_label(view->tracks, track->metric));
   if (*claim.instance)
     fst_text_append(claim.text, sizeof claim.text, " (%.30s)", claim.instance);
+  bool plural = fst_label_is_plural(view->tracks, track->metric);
+  fst_text_append(claim.text, sizeof claim.text, plural ? " are" : " is");
   if (ratio > 0.1 && ratio < 100)
-    fst_text_append(claim.text, sizeof claim.text,
-                    " is %s that of the other %s", fst_ratio_text(ratio).text,
+    fst_text_append(claim.text, sizeof claim.text, " %s %s of the other %s",
+                    fst_ratio_text(ratio).text, plural ? "those" : "that",
                     fst_peers_text(role).text);
   else
     fst_text_append(
-        claim.text, sizeof claim.text, " is %s, against %s on the other %s",
+        claim.text, sizeof claim.text, " %s, against %s on the other %s",
         fst_unit_text(unit, level).text,
         fst_unit_text(unit, one->best.median).text, fst_peers_text(role).text);
   fst_text_append(claim.text, sizeof claim.text, ", since %s",
@@ -232,6 +243,7 @@ static int claim_odd(const fst_view *view, const fst_role *role, size_t host,
 static int compare_role(comparison *all, const fst_role *role) {
   const fst_view *view = all->view;
   all->peer_count = role->host_count;
+  all->guessed = role->guessed;
   all->series = all->apart = 0;
   for (size_t i = 0; i < role->host_count; i++)
     all->peers[i] = (peer){

@@ -34,7 +34,7 @@ static const form forms[] = {
     {"conntrack/percent-", "used", FST_RESOURCE_CONNTRACK, .capacity = 100},
     {"fhcount/file_handles-", "used", FST_RESOURCE_HANDLES, .total = "max"},
     {"fhcount/percent-", "used", FST_RESOURCE_HANDLES, .capacity = 100},
-    /* Ganglia */
+    /* Ganglia. The sum of all disks is for want of the fullest one. */
     {"part_max_", "used", FST_RESOURCE_SPACE, .capacity = 100},
     {"disk_", "free", FST_RESOURCE_SPACE, .total = "total", .is_spare = true},
     {"mem_", "free", FST_RESOURCE_MEMORY, .spare = {"cached", "buffers"}, .total = "total", .is_spare = true},
@@ -48,18 +48,19 @@ static const form forms[] = {
     {"node_filefd_", "allocated", FST_RESOURCE_HANDLES, .total = "maximum"}};
 /* clang-format on */
 
-static int find_part(const fst_frame *frame, const char *start,
-                     const char *end) {
+static int find_part(const fst_frame *frame, const char *start, const char *end,
+                     const char *instance) {
   char name[2 * FST_RESOURCE_NAME_SIZE];
-  snprintf(name, sizeof name, "%s%s", start, end ? end : "");
+  snprintf(name, sizeof name, "%s%s%s", start, end ? end : "", instance);
   return end ? fst_frame_find_metric(frame, name) : -1;
 }
 
 static bool try_form(const form *row, const fst_frame *frame, const char *name,
                      fst_gauge *gauge) {
-  size_t length = strlen(name), end = strlen(row->end);
+  size_t length = strcspn(name, "["), end = strlen(row->end);
+  const char *instance = name + length;
   char start[FST_RESOURCE_NAME_SIZE];
-  if (length < end || strcmp(name + length - end, row->end) != 0)
+  if (length < end || strncmp(instance - end, row->end, end) != 0)
     return false;
   snprintf(start, sizeof start, "%.*s", (int)(length - end), name);
   if (fnmatch(row->start, start, 0) != 0)
@@ -67,10 +68,11 @@ static bool try_form(const form *row, const fst_frame *frame, const char *name,
   *gauge = (fst_gauge){.kind = row->kind,
                        .is_spare = row->is_spare,
                        .capacity = row->capacity > 0 ? row->capacity : NAN,
-                       .total = find_part(frame, start, row->total),
-                       .available = find_part(frame, start, row->available)};
+                       .total = find_part(frame, start, row->total, instance),
+                       .available =
+                           find_part(frame, start, row->available, instance)};
   for (size_t i = 0; i < FST_MOST_SPARE_PARTS; i++)
-    gauge->spare[i] = find_part(frame, start, row->spare[i]);
+    gauge->spare[i] = find_part(frame, start, row->spare[i], instance);
   return row->capacity > 0 || gauge->total >= 0 || gauge->available >= 0 ||
          (!row->total && *gauge->spare >= 0);
 }
@@ -85,8 +87,12 @@ fst_gauge fst_gauge_find(const fst_findings_config *config,
     if (fst_patterns_match(&config->capacities.items[i].patterns, name))
       return gauge;
   }
+  if (!strcmp(name, "disk_free") &&
+      fst_frame_find_metric(frame, "part_max_used") >= 0)
+    return (fst_gauge){FST_RESOURCE_NONE};
   /* A packaged image or a CD is always full. */
-  if (fnmatch("df-snap-*", name, 0) && fnmatch("df-media-cdrom*", name, 0))
+  if (fnmatch("df-snap-*", name, 0) && fnmatch("df-media-cdrom*", name, 0) &&
+      !strstr(name, "[/snap/"))
     for (size_t i = 0; i < FST_COUNT(forms); i++)
       if (try_form(&forms[i], frame, name, &gauge))
         return gauge;
@@ -138,7 +144,10 @@ void fst_gauge_instance(const fst_frame *frame, const fst_cell *cell,
   const char *name = frame->metrics[cell->metric].name;
   const char *start = cell->instance ? fst_frame_instance(frame, cell) : "";
   size_t length = strlen(start), plugin = strcspn(name, "-/");
-  if (!length && name[plugin] == '-' && strchr(name, '/')) {
+  if (!length && strchr(name, '[')) {
+    start = strchr(name, '[') + 1;
+    length = strcspn(start, "]");
+  } else if (!length && name[plugin] == '-' && strchr(name, '/')) {
     start = name + plugin + 1;
     length = strcspn(start, "/");
   }

@@ -163,6 +163,14 @@ fst_track *fst_track_find(const fst_host_tracks *host, uint32_t metric) {
   return is_at(host, place, metric) ? &host->items[place] : NULL;
 }
 
+bool fst_memory_is_filling(const fst_host_tracks *host) {
+  for (size_t i = 0; i < host->resource_count; i++)
+    if (host->resources[i].kind == FST_RESOURCE_MEMORY &&
+        host->resources[i].filling)
+      return true;
+  return false;
+}
+
 static fst_track new_track(uint32_t metric, float value) {
   fst_range unknown = {FST_SHORT_NAN, FST_SHORT_NAN};
   fst_track track = {.metric = metric,
@@ -301,13 +309,15 @@ static void code_range(fst_range *range, fst_codec *codec) {
 
 static void code_track(fst_track *track, fst_codec *codec) {
   uint32_t metric = track->metric;
-  uint8_t small[] = {track->in_block, track->fresh, track->odd_hours};
+  uint8_t small[] = {track->in_block, track->fresh, track->odd_hours,
+                     track->odd_above};
   FST_CODEC(codec, metric);
   FST_CODEC_ARRAY(codec, small, FST_COUNT(small));
   track->metric = metric;
   track->in_block = small[0];
   track->fresh = small[1];
   track->odd_hours = small[2];
+  track->odd_above = small[3];
   FST_CODEC(codec, track->value);
   FST_CODEC(codec, track->count);
   FST_CODEC(codec, track->recent);
@@ -369,6 +379,7 @@ static void code_host_tracks(void *item, fst_codec *codec, void *context) {
   FST_CODEC(codec, host->unrest);
   FST_CODEC_ARRAY(codec, host->event_minutes, FST_EVENTS);
   FST_CODEC_ARRAY(codec, host->event_scores, FST_EVENTS);
+  fst_routine_codec(&host->routine, codec);
   FST_CODEC(codec, host->finding_peak);
   FST_CODEC(codec, host->finding_metric);
   code_resources(tracks, host, codec);
@@ -382,8 +393,8 @@ void fst_tracks_codec(fst_tracks *tracks, fst_codec *codec) {
     fst_codec_allocated(codec, NULL);
   for (size_t i = 0; codec->loading && !codec->status && i < end; i++)
     if (fst_names_get(tracks->names, i))
-      tracks->metrics[i].familiar =
-          fst_familiar_find(fst_names_get(tracks->names, i));
+      tracks->metrics[i] = (fst_tracked_metric){
+          .familiar = fst_familiar_find(fst_names_get(tracks->names, i))};
   tracks->hosts.context = tracks;
   fst_host_table_codec(&tracks->hosts, codec, code_host_tracks);
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/findings/resource.h"
+#include "core/findings/routine.h"
 #include "core/frame/host_table.h"
 #include "core/roles/familiar.h"
 
@@ -19,10 +20,11 @@ typedef struct {
 
 /* One series. A fleet may have millions: mind the size. */
 typedef struct {
-  uint32_t metric : 22;   /* a number among the tracks' names */
+  uint32_t metric : 21;   /* a number among the tracks' names */
   uint32_t in_block : 1;  /* it had a value in this block of its levels */
   uint32_t fresh : 1;     /* it had one in the last tick */
   uint32_t odd_hours : 8; /* for how long it has been apart from its peers */
+  uint32_t odd_above : 1; /* and on which side */
   float value;            /* the mean in this tick */
   uint16_t count;         /* of the values in it */
   float recent;           /* the mean of the last few ticks */
@@ -50,6 +52,7 @@ typedef struct {
   /* When it last stood out, latest first, and its scores then. */
   uint32_t event_minutes[FST_EVENTS];
   uint8_t event_scores[FST_EVENTS];
+  fst_routine routine;
   float finding_peak;
   uint32_t finding_metric; /* of the open finding */
 
@@ -93,6 +96,8 @@ int fst_tracks_add(fst_tracks *tracks, const fst_frame *frame, size_t index);
 
 /* NULL if the host has no such series. */
 fst_track *fst_track_find(const fst_host_tracks *host, uint32_t metric);
+
+bool fst_memory_is_filling(const fst_host_tracks *host);
 
 /* Ends one host's tick at `now`: its values go into the levels. */
 void fst_tracks_end_tick(fst_host_tracks *host, fst_time now, fst_time tick);

@@ -40,7 +40,11 @@
 #define JOB_WIDTH 1.5F
 #define LEAST_CERTAIN 0.3F
 
-enum { NAMED = 2 };
+/* The share of a job's surprise that is in stock metrics of work. Any other
+ * metric may count errors. */
+#define LEAST_WORK 0.25F
+
+enum { NAMED = 2, PEERS_ASKED = 30, FEWEST_BUSY = 3 };
 
 typedef struct {
   const fst_track *track;
@@ -54,6 +58,8 @@ typedef struct {
   float margin;             /* around a usual range, in its widths */
   float surprise, greatest; /* the sum, and its greatest part */
   float certain;            /* the part of it that no job explains */
+  float rise;               /* the jumps upward, new or not */
+  float work;               /* the part that is more cpu, disk or network */
   bool far_out;             /* some series could raise a finding alone */
   size_t series, surprised;
   suspect suspects[NAMED];
@@ -98,12 +104,19 @@ static float excess(float value, range usual, float margin, bool above) {
          margin * (usual.high - usual.low);
 }
 
+/* Two stock metrics of one plugin, such as a disk's bytes and operations. */
+static bool are_twins(const fst_tracks *tracks, uint32_t a, uint32_t b) {
+  const char *name = fst_names_get(tracks->names, a);
+  return tracks->metrics[a].familiar.words &&
+         tracks->metrics[b].familiar.words &&
+         !strncmp(name, fst_names_get(tracks->names, b), strcspn(name, "/_"));
+}
+
 static void add_suspect(judgement *all, suspect added) {
-  const char *label = fst_metric_label(all->tracks, added.track->metric);
   suspect *weakest = &all->suspects[NAMED - 1];
   for (size_t i = 0; i < NAMED && all->suspects[i].track; i++)
-    if (!strcmp(label,
-                fst_metric_label(all->tracks, all->suspects[i].track->metric)))
+    if (are_twins(all->tracks, added.track->metric,
+                  all->suspects[i].track->metric))
       weakest = &all->suspects[i];
   if (added.weight <= weakest->weight)
     return;
@@ -121,14 +134,23 @@ static void judge_jump(judgement *all, const fst_track *track, float least) {
       (jump < 0 &&
        (metric->resource || metric->familiar.nature == FST_NATURE_USE)))
     return;
+  float height = fminf(logf(size / least), MOST_SURPRISE);
+  if (jump > 0)
+    all->rise += height;
   range usual = usual_range(track, all);
+  /* The end of a burst is no news. */
+  if (jump < 0 && track->recent > usual.high &&
+      track->value >= usual.low - least)
+    return;
   /* Falling short of the margin by a quarter of the jump counts for nothing. */
   float novelty =
       1 + 4 * excess(track->value, usual, all->margin, jump > 0) / size;
   if (isnan(usual.middle) || !(novelty > 0))
     return;
 
-  float surprise = fminf(novelty, 1) * fminf(logf(size / least), MOST_SURPRISE);
+  float surprise = fminf(novelty, 1) * height;
+  if (jump > 0 && metric->familiar.nature == FST_NATURE_WORK)
+    all->work += surprise;
   all->surprise += surprise;
   all->greatest = fmaxf(all->greatest, surprise);
   all->far_out |=
@@ -265,6 +287,29 @@ static float margin_of(const fst_host_tracks *host) {
   return margin * noisier + (noisier - 1) / 2;
 }
 
+static bool has_job(const fst_view *view, size_t index, fst_time leeway) {
+  const fst_host_tracks *host = view->tracks->in_frame[index];
+  return fst_routine_has_job(&host->routine, view->now - 1, host->age, leeway);
+}
+
+/* Whether it is more work, at a time when the host or its peers run a job. One
+ * that is often too small to see on this host still shows on them. */
+static bool is_job(const fst_view *view, size_t index, const judgement *all) {
+  if (all->work < LEAST_WORK * all->surprise)
+    return false;
+  const fst_role *role = view->roles->count
+                             ? &view->roles->items[view->roles->of_host[index]]
+                             : NULL;
+  if (role && role->host_count <= FEWEST_BUSY)
+    role = NULL; /* the fleet must do */
+  size_t count = role ? role->host_count : view->frame->host_count;
+  size_t asked = 0, busy = 0;
+  for (size_t i = 0; i < count; i += 1 + count / PEERS_ASKED, asked++)
+    busy += has_job(view, role ? role->hosts[i] : i, LEEWAY);
+  return has_job(view, index, LEEWAY / 2) ||
+         (busy >= FEWEST_BUSY && 3 * busy >= asked);
+}
+
 int fst_detect_unusual(const fst_view *view, size_t index, double strictness) {
   fst_host_tracks *host = view->tracks->in_frame[index];
   fst_time time = view->now - 1;
@@ -276,9 +321,10 @@ int fst_detect_unusual(const fst_view *view, size_t index, double strictness) {
                    .near_slot = near_slot_of(time),
                    .margin = margin_of(host)};
   learn_and_judge(view, host, &all);
+  float size = sqrtf(fmaxf((float)all.series / BAR_SERIES, 0.5F));
+  fst_routine_add(&host->routine, host->heard - 1, time, all.rise / size);
   if (host->age < WARM_UP)
     return 0;
-  float size = sqrtf(fmaxf((float)all.series / BAR_SERIES, 0.5F));
   host->score = CARRIED * host->score + (1 - CARRIED / 2) * all.surprise / size;
   host->hour_peak = fmaxf(host->hour_peak, host->score);
   float bar = BAR + host->unrest;
@@ -295,7 +341,8 @@ int fst_detect_unusual(const fst_view *view, size_t index, double strictness) {
   bool convincing = all.suspects->track && all.certain >= LEAST_CERTAIN &&
                     (all.far_out || all.surprise - all.greatest >= 1);
   if (convincing &&
-      host->score > (open ? host->finding_peak : bar * strictness)) {
+      host->score > (open ? host->finding_peak : bar * strictness) &&
+      (open || !is_job(view, index, &all))) {
     host->finding_peak = host->score;
     host->finding_metric = all.suspects->track->metric;
     int status = raise_finding(view, index, &all);

@@ -10,6 +10,11 @@ const char *fst_metric_label(const fst_tracks *tracks, uint32_t metric) {
   return words ? words : fst_metric_short(fst_names_get(tracks->names, metric));
 }
 
+bool fst_label_is_plural(const fst_tracks *tracks, uint32_t metric) {
+  const char *words = tracks->metrics[metric].familiar.words;
+  return words && (words[strlen(words) - 1] == 's' || strstr(words, "packets"));
+}
+
 const char *fst_view_instance(const fst_view *view, size_t host,
                               const char *metric) {
   int index = fst_frame_find_metric(view->frame, metric);
@@ -45,7 +50,8 @@ fst_word fst_moment_text(fst_time time, fst_time now) {
 
 fst_word fst_peers_text(const fst_role *role) {
   fst_word word = {""};
-  if (strcmp(role->name, "other") == 0 || strlen(role->name) > 30)
+  if (strcmp(role->name, "other") == 0 || strlen(role->name) > 30 ||
+      role->guessed || strstr(role->name, "host"))
     fst_text_append(word.text, sizeof word.text, "hosts of its role");
   else
     fst_text_append(word.text, sizeof word.text, "%s hosts", role->name);

@@ -33,7 +33,7 @@ static const struct {
     {"disk*/disk_octets:read", "disk reads", WORK, RATE, 2e5},
     {"disk_write", "disk writes", WORK, NONE, 0},
     {"disk_read", "disk reads", WORK, NONE, 0},
-    {"load/load*:shortterm load_one", "load", WORK, NONE, 0.3},
+    {"load/load*:shortterm load_one node_load1", "load", WORK, NONE, 0.3},
     {"interface*/if_octets:tx bytes_out", "traffic out", WORK, RATE, 2e5},
     {"interface*/if_octets:rx bytes_in", "traffic in", WORK, RATE, 2e5},
     {"net_out", "traffic out", WORK, NONE, 0},
@@ -63,16 +63,17 @@ static const struct {
     {"processes/ps_state-blocked", "blocked processes", WORK, NONE, 2},
     {"processes/fork_rate", "forks", WORK, NONE, 5},
     {"processes/ps_state-zombies", "zombies", USE, NONE, 5},
-    {"load/load*:midterm load_five", "load", WORK, NONE, 0.3},
-    {"load/load*:longterm load_fifteen", "load", WORK, NONE, 0.3},
+    {"load/load*:midterm load_five node_load5", "load", WORK, NONE, 0.3},
+    {"load/load*:longterm load_fifteen node_load15", "load", WORK, NONE, 0.3},
     {"processes-*/ps_rss processes-*/ps_vm processes-*/ps_data "
-     "memory/memory-slab_unrecl",
+     "memory/memory-slab_unrecl node_memory_AnonPages_bytes",
      NULL, USE, BYTES, 2e7},
-    {"cpu*/*-idle cpu_idle cpu_aidle *[-_]free *[-_]available *-unused", NULL,
-     SPARE, NONE, 0},
+    {"cpu*/*-idle cpu_idle cpu_aidle *[-_]free *[-_]available *-unused "
+     "node_*[Aa]vail*_bytes node_*[Ff]ree_bytes",
+     NULL, SPARE, NONE, 0},
     {"*[-_]cached *-buffered mem_buffers *-slab_recl *-reserved *uptime* "
      "boottime heartbeat gmond_started entropy/* users/* irq/* cpufreq/* "
-     "*-max *_total cpu_num cpu_speed",
+     "*-max *_total cpu_num cpu_speed node_memory_* node_*time_seconds",
      NULL, IDLE, NONE, 0}};
 
 static bool matches(const char *patterns, const char *name) {
@@ -89,11 +90,16 @@ static bool matches(const char *patterns, const char *name) {
 }
 
 fst_familiar fst_familiar_find(const char *metric) {
+  /* "disk_write[sda]" is of that nature, but only its name tells the disk. */
+  char plain[640];
+  size_t length = strcspn(metric, "[");
+  snprintf(plain, sizeof plain, "%.*s", (int)length, metric);
   for (unsigned i = 0; i < FST_COUNT(stock); i++)
-    if (matches(stock[i].patterns, metric))
-      return (fst_familiar){stock[i].words, stock[i].nature, stock[i].unit,
-                            stock[i].least,
-                            stock[i].words ? i : FST_COUNT(stock) + i};
+    if (matches(stock[i].patterns, plain)) {
+      const char *words = metric[length] ? NULL : stock[i].words;
+      return (fst_familiar){words, stock[i].nature, stock[i].unit,
+                            stock[i].least, words ? i : FST_COUNT(stock) + i};
+    }
   return (fst_familiar){.rank = FST_COUNT(stock)};
 }
 

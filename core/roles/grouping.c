@@ -22,7 +22,7 @@ enum { FEWEST = 3, SMALLEST_PART = 6, DEEPEST = 3 };
 typedef struct {
   fst_profile *profile;
   char role[FST_ROLE_SIZE]; /* so far; empty while its name is of no help */
-  bool by_levels;
+  bool by_levels, guessed;
   double key; /* to sort by */
 } member;
 
@@ -215,9 +215,16 @@ static bool are_alike(group all) {
 
 static void split(group all, const fst_profile_keys *keys, bool remainder,
                   double *scratch) {
+  bool nameless = !*all.items->role;
   if (all.count >= FEWEST && !split_by_application(all, keys, remainder) &&
       !all.items->by_levels)
     split_by_level(all, keys, scratch);
+  bool mixed = false;
+  for (size_t i = 0; nameless && i < all.count; i++)
+    mixed |= strcmp(all.items[i].role, all.items->role) != 0;
+  /* Those that an application has sorted are no guess. */
+  for (size_t i = 0; mixed && i < all.count; i++)
+    all.items[i].guessed = all.items[i].by_levels || !*all.items[i].role;
 }
 
 /* Names that tell nothing of what a host does. */
@@ -268,6 +275,7 @@ int fst_group_hosts(fst_profile *const *profiles, size_t count,
   }
   for (size_t i = 0; i < all.count; i++) {
     memcpy(all.items[i].profile->role, all.items[i].role, FST_ROLE_SIZE);
+    all.items[i].profile->guessed = all.items[i].guessed;
     all.items[i].profile->by_levels = all.items[i].by_levels;
   }
   free(all.items);

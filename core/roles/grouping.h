@@ -16,6 +16,7 @@ typedef struct {
   char role[FST_ROLE_SIZE];
   bool given;                       /* by a Role line */
   bool by_levels;                   /* its role was split off by them */
+  bool guessed;                     /* see fst_role */
   uint64_t applications;            /* a bit for each that it has metrics of */
   float levels[FST_PROFILE_LEVELS]; /* about a day's means; NaN if unknown */
   float hours;                      /* behind them, up to a day's */

@@ -237,6 +237,7 @@ static int make_list(fst_roles *roles, const fst_frame *frame) {
         fst_host_table_at(&roles->profiles, sorted[i].host);
     roles->items[count - 1].learned &= !profile->given;
     roles->items[count - 1].by_levels |= profile->by_levels;
+    roles->items[count - 1].guessed |= profile->guessed;
     roles->items[count - 1].host_count++;
     roles->hosts[i] = sorted[i].host;
     roles->of_host[sorted[i].host] = count - 1;
@@ -318,6 +319,8 @@ static void code_profile(void *item, fst_codec *codec, void *context) {
     memcpy(profile->role, learned, sizeof learned);
   fst_codec_bool(codec, &profile->by_levels);
   profile->by_levels &= !profile->given;
+  fst_codec_bool(codec, &profile->guessed);
+  profile->guessed &= !profile->given;
   FST_CODEC(codec, profile->applications);
   FST_CODEC_ARRAY(codec, profile->levels, FST_PROFILE_LEVELS);
   FST_CODEC(codec, profile->hours);

@@ -14,6 +14,7 @@ typedef struct {
   const char *name; /* "web" */
   bool learned;     /* false: a Role line gave it */
   bool by_levels;   /* split off by its hosts' levels, which may change */
+  bool guessed;     /* from a mix of hosts whose names tell nothing */
   size_t host_count;
   const uint32_t *hosts; /* rising indexes into the frame's hosts */
 } fst_role;

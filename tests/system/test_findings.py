@@ -82,6 +82,16 @@ def test_the_most_pressing_comes_first_and_many_hosts_share_a_line(fleetstate, d
     ]
 
 
+def test_growth_that_filling_took_over_is_listed_only_on_request(fleetstate, tmp_path):
+    path = write(
+        tmp_path / "leak.csv", "memory/percent-used", ["web1"], lambda host, day: [40 + 10 * day], 1440
+    )
+    assert [line.split()[1:4] for line in fleetstate("findings", path).stdout.splitlines()] == [
+        ["memory", "is", "full"]
+    ]
+    assert "memory has grown" in fleetstate("findings", path, "--all").stdout
+
+
 def test_a_finding_rests_on_the_past_alone(fleetstate, disks):
     whole = listed(fleetstate, disks)[0]
     cut = listed(fleetstate, disks, "--to", whole["from"] + STEP)[0]

@@ -57,6 +57,38 @@ TEST(a_nightly_job_is_unusual_only_at_another_hour) {
   stop(&fleet);
 }
 
+/* Small on most nights, and the fifth run is the largest by far. On the sixth
+ * night, web1 runs it for the first time. */
+static double uneven(size_t host, size_t metric, double day) {
+  static const double sizes[] = {3, 2, 3, 2, 40, 3};
+  bool runs = within(fmod(day, 1), 0.25, 10) && (host || day > 5);
+  return work(metric, day) * (runs ? sizes[(int)day] * (host ? 1 : 10) : 1);
+}
+
+TEST(a_job_is_known_by_its_time_and_its_peers_whatever_its_size) {
+  rig fleet = {
+      .hosts = SIX_HOSTS, .metrics = WORK, .value = uneven, .noise = 0.05};
+  run_until(&fleet, 3);
+  restart(&fleet);
+  run_until(&fleet, 6);
+  assert_int_equal(fleet.opened, 0);
+  stop(&fleet);
+}
+
+static double stalled(size_t host, size_t metric, double day) {
+  return host == 1 && within(day, 4.25, 20)
+             ? 0
+             : work(metric, 0) * (within(fmod(day, 1), 0.25, 10) ? 1.3 : 1);
+}
+
+TEST(a_stall_at_the_time_of_a_job_is_still_unusual) {
+  rig fleet = {
+      .hosts = SIX_HOSTS, .metrics = WORK, .value = stalled, .noise = 0.01};
+  run_until(&fleet, 5);
+  assert_string_equal(only_finding(&fleet, FST_FINDING_UNUSUAL)->host, "web2");
+  stop(&fleet);
+}
+
 static double weekly(size_t host, size_t metric, double day) {
   (void)host;
   return work(metric, day) * (within(fmod(day, 7), 3.25, 60) ? 6 : 1);
@@ -113,6 +145,20 @@ TEST(of_the_levels_that_rise_only_a_leak_is_growing) {
     assert_mentions(found->text, "has grown for");
   }
   assert_int_equal(growing, 1);
+  stop(&fleet);
+}
+
+static double warming(size_t host, size_t metric, double day) {
+  (void)metric;
+  return 8e9 * (1 - 0.6 * exp(-day / (host ? 0.4 : 3)));
+}
+
+TEST(caches_that_warm_up_at_different_paces_are_not_growing) {
+  rig fleet = {.hosts = {"cache1", "cache2", "cache3", "cache4"},
+               .metrics = {"memory/memory-used"},
+               .value = warming};
+  run_until(&fleet, 8);
+  assert_int_equal(fleet.opened, 0);
   stop(&fleet);
 }
 
@@ -177,6 +223,15 @@ TEST(each_stock_resource_is_known_in_each_form) {
        {0, 1e5},
        "file handles is"},
       {{"part_max_used"}, {0}, {100}, "disk space is"},
+      {{"disk_free", "disk_total", "part_max_used"},
+       {900, 1000, 0},
+       {-10, 0, 100},
+       "disk space is"},
+      {{"node_filesystem_avail_bytes[/srv/my-app]",
+        "node_filesystem_size_bytes[/srv/my-app]"},
+       {1e9, 1e9},
+       {-1e9, 0},
+       "/srv/my-app is"},
       {{"mem_cached", "mem_free", "mem_total"},
        {7e6, 1e6, 8e6},
        {-7e6, -1e6, 0},
@@ -513,6 +568,10 @@ TEST(open_and_closed_findings_are_bounded) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(a_nightly_job_is_unusual_only_at_another_hour),
+      cmocka_unit_test(
+          a_job_is_known_by_its_time_and_its_peers_whatever_its_size),
+      cmocka_unit_test(a_stall_at_the_time_of_a_job_is_still_unusual),
+      cmocka_unit_test(caches_that_warm_up_at_different_paces_are_not_growing),
       cmocka_unit_test(a_weekly_job_is_unusual_once),
       cmocka_unit_test(maintenance_raises_nothing),
       cmocka_unit_test(of_the_levels_that_rise_only_a_leak_is_growing),
