@@ -223,9 +223,13 @@ void cli_print_incident_review(yajl_val incident) {
   EACH(item, incident, "slos")
   print_markdown("- ", cost_of(item).text, "\n");
   puts("\n## Likely causes\n");
-  puts(fst_json_length(fst_json_get(incident, "causes"))
-           ? "These changed most, and first. That is evidence, not proof.\n"
-           : "No series stood out.");
+  bool has_causes = fst_json_length(fst_json_get(incident, "causes"));
+  if (has_causes)
+    puts("These changed most, and first. That is evidence, not proof.\n");
+  else
+    puts(NUMBER(incident, "trouble_from") > 0
+             ? "No series stood out."
+             : "Causes are sought only when an SLO alerts.");
   each_cause(incident, review_cause);
   puts("\n## Timeline\n\n| Time | What | Details |\n|---|---|---|");
   EACH(item, incident, "timeline") {
@@ -237,7 +241,8 @@ void cli_print_incident_review(yajl_val incident) {
            NUMBER(incident, "events_left_out"));
   puts("\n## Has it happened before?\n");
   if (!fst_json_length(fst_json_get(incident, "similar")))
-    puts("The journal has nothing like it.");
+    puts(has_causes ? "The journal has nothing like it."
+                    : "Without a cause, it cannot be compared with others.");
   EACH(item, incident, "similar")
   print_markdown("- ", match_of(item).text, "\n");
   puts("\n## Root cause\n\n_What happened, and why?_\n\n## Response\n\n_What "

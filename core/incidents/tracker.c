@@ -417,7 +417,8 @@ static void take_unsent_findings(fst_tracker *tracker,
     if (!own)
       return;
     fst_notice notice = fst_notice_new(FST_NOTICE_FINDING, "", finding->from);
-    notice.condition = FST_WARNING;
+    notice.condition =
+        finding->kind == FST_FINDING_SILENT ? FST_FAILURE : FST_WARNING;
     notice.host = finding->host;
     fst_text_append(notice.message, sizeof notice.message, "%s: %s",
                     finding->host, finding->text);

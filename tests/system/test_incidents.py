@@ -326,3 +326,15 @@ def test_a_review_keeps_text_as_text_and_mistakes_are_named(shop):
         (("incidents", "--fleet", "shap"), 1, "shap"),
     ):
         assert message in shop.ask(*arguments, status=status).stderr
+
+
+def test_without_an_slo_the_journal_keeps_findings_that_nobody_is_sent(collectd, fleetstate):
+    shop = Shop(collectd("", interval=STEP, csv=False).start(), fleetstate)
+    shop.run(60)
+    lost = shop.now
+    shop.daemon.put([(f"{h}/app/gauge-{m}", t, v) for h, m, t, v in shop.samples(40) if h != "db2"])
+    shop.run(30)
+    shop.wait_for_ended(1)
+    (found,) = shop.incidents("--from", lost + 30 * STEP, "--to", lost + 30 * STEP, "--host", "db2")
+    assert found["title"].startswith("db2: ") and not shop.daemon.notifications()
+    assert [event["kind"] for event in shop.incident(found["id"])["timeline"]].count("finding") == 1
