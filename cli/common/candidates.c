@@ -144,6 +144,11 @@ static size_t kinship(const char *a, const char *b) {
   return start + end;
 }
 
+/* It falls only when it is reset. */
+static bool is_running_count(const candidate *found) {
+  return found->rises > 20 * found->falls + 10;
+}
+
 /* The count of requests whose name is most like that of the errors. Under
  * collectd's names, it must be of the same plugin and instance. */
 static const candidate *total_for(const cli_candidates *candidates,
@@ -155,9 +160,7 @@ static const candidate *total_for(const cli_candidates *candidates,
     return NULL;
   for (size_t i = 0; i < fst_names_count(candidates->names); i++) {
     const candidate *total = &candidates->items[i];
-    /* A running count falls only when it is reset. */
-    if (total->kind == REQUESTS &&
-        total->rises <= 20 * total->falls + LEAST_STEPS &&
+    if (total->kind == REQUESTS && !is_running_count(total) &&
         !strncmp(total->name, errors->name, plugin) &&
         (!best || kinship(total->name, errors->name) >
                       kinship(best->name, errors->name)))
@@ -186,7 +189,8 @@ static double round_up(double value) {
 
 static bool suggest_for(const cli_candidates *candidates, candidate *found,
                         cli_suggestion *suggestion) {
-  if (found->kind == REQUESTS || found->steps < LEAST_STEPS)
+  if (found->kind == REQUESTS || found->steps < LEAST_STEPS ||
+      (found->kind == ERRORS && is_running_count(found)))
     return false;
   *suggestion = (cli_suggestion){
       .metric = found->name, .max = NAN, .target = NAN, .high = NAN};

@@ -47,13 +47,18 @@ static bool has_text(yajl_val object, const char *key, const char *text) {
   return text && strcmp(fst_json_get_string(object, key), text) == 0;
 }
 
+#define NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
+
 /* Opens an object with the members of `object`, but for those named. */
 static void copy_except(fst_json *json, const char *key, yajl_val object,
-                        const char *first, const char *second) {
+                        const char *const *left_out) {
   fst_json_object(json, key);
   for (size_t i = 0; YAJL_IS_OBJECT(object) && i < object->u.object.len; i++) {
     const char *name = object->u.object.keys[i];
-    if (strcmp(name, first) != 0 && strcmp(name, second) != 0)
+    const char *const *other = left_out;
+    while (*other && strcmp(name, *other) != 0)
+      other++;
+    if (!*other)
       fst_json_copy(json, name, object->u.object.values[i]);
   }
 }
@@ -116,13 +121,13 @@ static int describe_present(yajl_val fleet, const report_view *view,
   yajl_val slos = fst_json_get(fleet, "slos");
   bool chosen = has_text(fleet, "name", view->fleet);
   int status = 0;
-  copy_except(json, "present", fleet, "slos", "");
+  copy_except(json, "present", fleet, NAMES("slos"));
   fst_json_array(json, "slos");
   for (size_t i = 0; i < fst_json_length(slos) && status == 0; i++) {
     yajl_val slo = fst_json_at(slos, i);
     bool shown = chosen && (has_text(slo, "name", view->slo) ||
                             fst_json_length(slos) <= FEW_SLOS);
-    copy_except(json, NULL, slo, "hosts", "model");
+    copy_except(json, NULL, slo, NAMES("hosts", "model"));
     status = describe_hosts(slo, shown ? HOSTS_OF_SLO : HOSTS_OF_FLEET,
                             view->host, json);
     fst_json_end_object(json);
@@ -135,14 +140,14 @@ static int describe_present(yajl_val fleet, const report_view *view,
 /* Only the host, and its role. */
 static void describe_peers(yajl_val peers, const char *host, fst_json *json) {
   yajl_val roles = fst_json_get(peers, "roles");
-  copy_except(json, "peers", peers, "roles", "");
+  copy_except(json, "peers", peers, NAMES("roles"));
   fst_json_array(json, "roles");
   for (size_t i = 0; i < fst_json_length(roles); i++) {
     yajl_val hosts = fst_json_get(fst_json_at(roles, i), "hosts");
     for (size_t j = 0; j < fst_json_length(hosts); j++) {
       if (!has_text(fst_json_at(hosts, j), "host", host))
         continue;
-      copy_except(json, NULL, fst_json_at(roles, i), "hosts", "");
+      copy_except(json, NULL, fst_json_at(roles, i), NAMES("hosts"));
       fst_json_array(json, "hosts");
       fst_json_copy(json, NULL, fst_json_at(hosts, j));
       fst_json_end_array(json);
@@ -164,7 +169,9 @@ static void describe_past(yajl_val fleet, const report_view *view,
     yajl_val slo = fst_json_at(slos, i);
     if (!view || has_text(slo, "name", view->slo) ||
         fst_json_length(slos) <= FEW_SLOS) {
-      copy_except(json, NULL, slo, "hosts", "model");
+      bool twice = fst_json_get(slo, "review");
+      copy_except(json, NULL, slo,
+                  NAMES("hosts", "model", twice ? "track" : NULL));
       fst_json_end_object(json);
     }
   }

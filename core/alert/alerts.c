@@ -54,8 +54,10 @@ static bool has_counters(fst_presence presence) {
 
 bool fst_alert_has_stopped(const fst_alerts *alerts, const fst_alert *subject) {
   fst_time absent = alerts->now - subject->last_time;
+  bool intermittent =
+      subject->paused && subject->last_time - subject->paused < FST_DAY;
   return subject->outlook.host && subject->seen == alerts->now &&
-         subject->last_time && !subject->intermittent &&
+         subject->last_time && !intermittent &&
          subject->outlook.notes.presence == FST_NO_VALUE &&
          !subject->outlook.notes.maintenance &&
          absent > STEPS_TO_APPEAR * alerts->rules.step &&
@@ -86,9 +88,9 @@ static void step_subject(fst_alerts *alerts, fst_alert *subject,
       alerts->now - subject->last_time > STEPS_TO_APPEAR * alerts->rules.step;
   if (subject->alarm.condition != before || resumed)
     subject->since = alerts->now;
-  subject->intermittent |= resumed && subject->last_time &&
-                           subject->outlook.notes.presence == FST_NO_VALUE &&
-                           !alerts->blind_steps;
+  if (resumed && subject->last_time &&
+      subject->outlook.notes.presence == FST_NO_VALUE && !alerts->blind_steps)
+    subject->paused = alerts->now;
   if (sampled)
     subject->last_time = alerts->now;
   if (!isnan(outlook->value))
@@ -398,7 +400,7 @@ static void code_subject(void *item, fst_codec *codec, void *context) {
   }
   fst_codec_time(codec, &subject->last_time);
   FST_CODEC(codec, subject->last_value);
-  fst_codec_bool(codec, &subject->intermittent);
+  fst_codec_time(codec, &subject->paused);
 }
 
 /* Changes with the settings that decide what a violation is. */

@@ -24,9 +24,9 @@ typedef struct {
   /* Of its last step. The names of its host and its instance stay valid. */
   fst_outlook outlook;
   char instance[48];
-  fst_time since; /* when the condition last changed, or could be told again */
-  fst_time seen;  /* the end of its last step */
-  bool intermittent;  /* its metric has paused and come back before */
+  fst_time since;  /* when the condition last changed, or could be told again */
+  fst_time seen;   /* the end of its last step */
+  fst_time paused; /* when its metric last came back after a pause, or 0 */
   fst_time last_time; /* the end of its last step with a sample, or 0 */
   double last_value;
   fst_condition noticed; /* as of the last notice */

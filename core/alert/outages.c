@@ -21,7 +21,7 @@ enum { NOTIFY_SILENT = 1 << 4 };
 
 typedef struct {
   bool open, told;
-  fst_time opened; /* 0 after a start */
+  fst_time opened;
 } outage_alert;
 
 typedef struct {
@@ -249,6 +249,7 @@ static void code_site(void *item, fst_codec *codec, void *context) {
   (void)context;
   alert->open = true;
   fst_codec_bool(codec, &alert->told);
+  fst_codec_time(codec, &alert->opened);
 }
 
 void fst_outages_codec(fst_outages *outages, fst_codec *codec) {
@@ -256,6 +257,7 @@ void fst_outages_codec(fst_outages *outages, fst_codec *codec) {
     return;
   fst_codec_bool(codec, &outages->no_data.open);
   fst_codec_bool(codec, &outages->no_data.told);
+  fst_codec_time(codec, &outages->no_data.opened);
   fst_codec_time(codec, &outages->reported);
   fst_codec_time(codec, &outages->last_from);
   fst_codec_time(codec, &outages->last_to);

@@ -5,6 +5,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { LATEST_NOTICES = 100, MOST_OPEN_ALERTS = 2000 };
 
@@ -135,12 +136,27 @@ fst_tracker *fst_fleet_tracker(const fst_fleet *fleet) {
   return fleet->tracker;
 }
 
-int fst_fleet_excuse(fst_fleet *fleet, fst_time from, fst_time to,
-                     bool excused) {
+int fst_fleet_excuse(fst_fleet *fleet, const char *slo, const char *host,
+                     fst_time from, fst_time to, bool excused) {
   int status = 0;
   for (size_t i = 0; i < fleet->objective_count && from < to && status >= 0;
-       i++)
-    status = fst_slo_excuse(fleet->objectives[i]->slo, NULL, from, to, excused);
+       i++) {
+    fst_objective *objective = fleet->objectives[i];
+    if (!slo || !strcmp(slo, objective->config->name))
+      status = fst_slo_excuse(objective->slo, host, from, to, excused);
+  }
+  return status;
+}
+
+static int excuse_incident(fst_fleet *fleet, const fst_incident *incident) {
+  bool all = incident->slo_count == FST_INCIDENT_SLOS; /* some may be missing */
+  int status = 0;
+  for (size_t i = 0; i < incident->slo_count && status >= 0; i++) {
+    const fst_incident_slo *slo = &incident->slos[i];
+    status = fst_fleet_excuse(
+        fleet, all ? NULL : slo->name, all || !*slo->host ? NULL : slo->host,
+        incident->trouble_from, incident->trouble_to, true);
+  }
   return status;
 }
 
@@ -155,9 +171,7 @@ static int announce_and_track(fst_delivery *to, const fst_results *results) {
   int status = fst_announce(to, results);
   const fst_incident *ended =
       fst_tracker_end_step(fleet->tracker, fst_findings_all(fleet->findings));
-  return ended && status >= 0 ? fst_fleet_excuse(fleet, ended->trouble_from,
-                                                 ended->trouble_to, true)
-                              : status;
+  return ended && status >= 0 ? excuse_incident(fleet, ended) : status;
 }
 
 int fst_fleet_step(fst_fleet *fleet, const fst_frame *frame,

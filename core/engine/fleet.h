@@ -54,9 +54,10 @@ void fst_fleet_retire_slo(fst_fleet *fleet, const char *name);
 
 fst_tracker *fst_fleet_tracker(const fst_fleet *fleet);
 
-/* Takes [from, to) out of every SLO's budget and training, or puts it back. */
-int fst_fleet_excuse(fst_fleet *fleet, fst_time from, fst_time to,
-                     bool excused);
+/* Takes [from, to) out of an SLO's budget and training, or puts it back. A NULL
+ * `slo` or `host` means all. */
+int fst_fleet_excuse(fst_fleet *fleet, const char *slo, const char *host,
+                     fst_time from, fst_time to, bool excused);
 
 /* Forgets what was learned before `since`. */
 void fst_fleet_relearn(fst_fleet *fleet, fst_time since);

@@ -35,6 +35,7 @@ typedef struct {
 } subject_state;
 
 struct fst_review {
+  bool has_track; /* a template's SLOs are too many for it, and had none */
   fst_time step, now;
   fst_time judged, forecast; /* the time with a verdict, and with a risk too */
   fst_backtest *backtest;
@@ -248,6 +249,8 @@ void fst_review_describe(fst_review *review, fst_json *json, bool timeline) {
   fst_slo_timeline_describe(&review->timeline,
                             timeline ? SIZE_MAX : RECENT_STEPS, "series", json);
   fst_json_end_object(json);
+  if (timeline && review->has_track)
+    fst_slo_timeline_describe_track(&review->timeline, json);
 }
 
 static void code_alert(alert *each, fst_codec *codec) {

@@ -150,6 +150,32 @@ void fst_slo_timeline_describe(const fst_slo_timeline *timeline, size_t most,
   fst_json_end_object(json);
 }
 
+void fst_slo_timeline_describe_track(const fst_slo_timeline *timeline,
+                                     fst_json *json) {
+  static const struct {
+    const char *name;
+    int digits;
+  } fields[] = {{"time", 13},       {"value", 5},    {"limit", 5},
+                {"probability", 3}, {"violated", 1}, {"condition", 1}};
+  fst_json_object(json, "track");
+  for (size_t f = 0; f < FST_COUNT(fields); f++) {
+    fst_json_array(json, fields[f].name);
+    for (size_t i = 0; i < timeline->count; i++) {
+      const fst_slo_timeline_point *point = point_at(timeline, i);
+      double violated = point->verdict == FST_VIOLATED;
+      double values[] = {fst_seconds(point->start),
+                         point->value,
+                         point->limit,
+                         point->probability,
+                         point->verdict == FST_UNJUDGED ? NAN : violated,
+                         point->condition};
+      fst_json_rounded(json, NULL, values[f], fields[f].digits);
+    }
+    fst_json_end_array(json);
+  }
+  fst_json_end_object(json);
+}
+
 void fst_slo_timeline_codec(fst_slo_timeline *timeline, fst_codec *codec) {
   size_t count = timeline->count;
   fst_codec_count(codec, &count);

@@ -37,4 +37,8 @@ int fst_slo_timeline_add(fst_slo_timeline *timeline,
 void fst_slo_timeline_describe(const fst_slo_timeline *timeline, size_t most,
                                const char *key, fst_json *json);
 
+/* Adds "track", the plain form that readers of 0.1.0's report.json expect. */
+void fst_slo_timeline_describe_track(const fst_slo_timeline *timeline,
+                                     fst_json *json);
+
 void fst_slo_timeline_codec(fst_slo_timeline *timeline, fst_codec *codec);

@@ -99,9 +99,10 @@ static void note_incident(fst_live_fleet *live, const fst_request *request) {
   fst_tracker_note(tracker, request->incident,
                    is_label ? FST_NOTE_LABEL : FST_NOTE_FALSE, request->text);
   const fst_incident *open = fst_tracker_find(tracker, request->incident);
-  if (!is_label && fst_fleet_excuse(live->fleet, request->time,
-                                    open ? open->trouble_to : request->until,
-                                    request->text) < 0)
+  if (!is_label &&
+      fst_fleet_excuse(live->fleet, request->slo, request->host, request->time,
+                       open ? open->trouble_to : request->until,
+                       request->text) < 0)
     fst_log(&live->logger, FST_LOG_ERROR,
             "fleet %s: out of memory for an incident's note",
             live->config->name);

@@ -252,6 +252,8 @@ static int prepare(fst_runtime *runtime, const fst_services *services,
   if (fst_checkpoint_restore(&runtime->checkpoint) < 0 ||
       !(runtime->journal = fst_journal_writer_new(config, runtime->logger)))
     return fst_fail_memory(error);
+  if (!fst_store_is_writable(runtime->store))
+    fst_journal_writer_expect_failure(runtime->journal);
   runtime->checkpoint.journal = runtime->journal;
   for (size_t i = 0; i < config->fleet_count; i++)
     fst_journal_writer_attach(runtime->journal, config->fleets[i].name,

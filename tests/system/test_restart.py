@@ -1,5 +1,6 @@
 """Stops, crashes and damaged files."""
 
+import json
 import lzma
 
 import pytest
@@ -151,5 +152,7 @@ def test_what_each_version_stored_opens_whole(collectd, fleetstate, kept):
     for old, new in zip(before["slos"], after["slos"], strict=True):
         assert new["ready"] and new["condition"] == old["condition"]
         assert new["model"]["examples"] == old["model"]["examples"]
+    track = json.loads((daemon.data / "report.json").read_text())["fleets"][0]["slos"][0]["track"]
+    assert len(track["time"]) == len(track["violated"]) > 100
     shop.latency(daemon.start(), shop.END, GOOD)
     assert daemon.values(shop.RISK) and daemon.values(shop.STATE)

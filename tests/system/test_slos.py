@@ -435,7 +435,7 @@ def test_a_ratio_of_running_counts_is_warned_of_and_not_suggested(fleetstate, tm
     suggested = subprocess.run(
         [BUILD / "fleetstate", "suggest", tmp_path / "f.csv"], capture_output=True, text=True
     )
-    assert "Total" not in suggested.stdout
+    assert "<SLO" not in suggested.stdout
 
 
 def test_check_names_a_host_whose_clock_is_wrong(collectd):
