@@ -123,13 +123,18 @@ static bool is_trusted(const fst_view *view, const fst_resource *resource,
          !fst_levels_are_slowing(&resource->levels);
 }
 
-/* Room that was made ends it soon. A pause takes longer to. */
-static bool is_over(const fst_view *view, const fst_resource *resource,
-                    const fst_finding *open) {
-  fst_time calm = view->now - open->until;
-  return calm >= FST_MAX(FST_HOUR, view->config->horizon / 8) ||
-         (calm >= 3 * fst_resource_period(view->frame->step) &&
-          resource->share < open->origin - 0.05);
+/* For a finding that is no longer likely. Room that was made ends it soon. A
+ * pause takes longer to, above all in a new finding: its end lies near the
+ * horizon, and crosses it with every wave. */
+static void wind_down(const fst_view *view, const fst_resource *resource,
+                      const fst_finding *open, const char *subject) {
+  fst_time calm = view->now - open->until, horizon = view->config->horizon;
+  bool freed = resource->share < open->origin - 0.05;
+  if (calm >= (freed ? 3 * fst_resource_period(view->frame->step)
+                     : FST_MAX(FST_HOUR, horizon / 8)))
+    fst_ledger_close(view->ledger, open);
+  else if (!freed && view->now - open->from < horizon / 4)
+    fst_ledger_renew(view->ledger, open->kind, open->host, subject);
 }
 
 static int judge(const fst_view *view, const char *host, fst_resource *resource,
@@ -152,9 +157,8 @@ static int judge(const fst_view *view, const char *host, fst_resource *resource,
   resource->filling =
       open || (forecast.probability >= LIKELY &&
                is_trusted(view, resource, forecast.eta.expected));
-  if (open && !(forecast.probability >= POSSIBLE) &&
-      is_over(view, resource, open))
-    fst_ledger_close(view->ledger, open);
+  if (open && !(forecast.probability >= POSSIBLE))
+    wind_down(view, resource, open, subject);
   if (!resource->filling || !(forecast.probability >= POSSIBLE))
     return 0;
   fst_claim claim = fst_claim_new(FST_FINDING_FILLING, host, metric, view->now);

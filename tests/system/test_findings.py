@@ -74,6 +74,13 @@ def test_other_seeds_and_weekdays_give_the_same(fleetstate, tmp_path, seed):
     assert {found["host"] for found in listed(fleetstate, fleet)} == {"db3", "cache2", "web7", "web11"}
 
 
+def test_an_end_near_the_horizon_does_not_flap(fleetstate, tmp_path):
+    fleet = simulate(tmp_path / "fleet.csv", "--seed", 308, end=END + 308 * 97500)
+    assert [found["to"] for found in listed(fleetstate, fleet, "--host", "web7", "--kind", "filling")] == [
+        None
+    ]
+
+
 def test_the_most_pressing_comes_first_and_many_hosts_share_a_line(fleetstate, disks):
     lines = [" ".join(line.split()) for line in fleetstate("findings", disks).stdout.splitlines()]
     assert lines == [
