@@ -100,6 +100,7 @@ fst_review *fst_review_new(const fst_slo_config *slo, fst_time step,
     return NULL;
   *review =
       (fst_review){.step = step,
+                   .has_track = !whole && !slo->template,
                    .backtest = fst_backtest_new(slo),
                    .timeline = {.width = step,
                                 .minimum = fst_slo_config_is_minimum(slo),
