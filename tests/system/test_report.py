@@ -13,8 +13,10 @@ from statistics import quantiles
 import pytest
 from browser import chromium
 from daemons import SOURCE
+from selenium.common.exceptions import StaleElementReferenceException
 from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.support.select import Select
+from selenium.webdriver.support.wait import WebDriverWait
 
 START, STEP, STEPS = 1_767_225_600, 60, 600  # 1 January 2026
 SLO = ("--slo", "latency", "--max", 200, "--classifier", "nb")
@@ -80,9 +82,17 @@ def show(fleetstate, browser, tmp_path):
 
 
 def press(page, scope, name):
-    buttons = page.find_elements("css selector", f"{scope} button")
-    button = next(each for each in buttons if each.accessible_name.replace("\xa0", " ").startswith(name))
-    centre(page, button).click()
+    """A live page may be drawn anew between the finding and the click."""
+
+    def try_once(_):
+        buttons = page.find_elements("css selector", f"{scope} button")
+        for button in buttons:
+            if button.accessible_name.replace("\xa0", " ").startswith(name):
+                centre(page, button).click()
+                return True
+        return False
+
+    WebDriverWait(page, 20, 0.05, [StaleElementReferenceException]).until(try_once, f"no button {name}")
 
 
 def centre(page, element):
