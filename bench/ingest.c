@@ -9,6 +9,8 @@
 #include "core/runtime/runtime.h"
 #include "plugins/collectd/shared_intake.h"
 
+#include <ftw.h>
+
 /* As over the network: a host's values come in packets, and a few are lost. */
 enum { PACKET = 25, ONE_LOST_IN = 1000 };
 enum { INTERVAL = 10 * FST_SECOND, WARM_STEPS = 8, MOST_HOSTS = 100000 };
@@ -135,9 +137,16 @@ static double memory_bytes(const char *field) {
   return 1024 * kilobytes;
 }
 
-static fst_runtime *start(fst_config *config, size_t series,
+static int remove_entry(const char *path,
+                        const struct stat *status __attribute__((unused)),
+                        int kind __attribute__((unused)),
+                        struct FTW *place __attribute__((unused))) {
+  return remove(path);
+}
+
+/* `folder` is a template for mkdtemp. */
+static fst_runtime *start(fst_config *config, char *folder, size_t series,
                           const char *findings) {
-  char folder[] = "data-XXXXXX";
   char settings[512];
   bench_require(config && mkdtemp(folder), "cannot make a DataDir");
   snprintf(settings, sizeof settings, SETTINGS, folder,
@@ -171,7 +180,9 @@ int main(int count, char **arguments) {
 
   double empty = memory_bytes("RssAnon:");
   fst_config *config = fst_config_new();
-  fst_runtime *runtime = start(config, f.hosts * SERVER_SERIES, arguments[3]);
+  char folder[] = "data-XXXXXX";
+  fst_runtime *runtime =
+      start(config, folder, f.hosts * SERVER_SERIES, arguments[3]);
   answers seen = {0};
   for (f.moment = (server_moment){0}; f.moment.step < steps;) {
     if (f.moment.step == WARM_STEPS) {
@@ -192,5 +203,7 @@ int main(int count, char **arguments) {
   printf("risks %zu\nstates %zu\ndropped %g\n", seen.risks, seen.states,
          seen.dropped);
   fst_config_free(config);
+  bench_require(nftw(folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS) == 0,
+                "cannot remove the DataDir");
   return 0;
 }
