@@ -78,7 +78,8 @@ static int sort_table(csv_file *file, size_t index, fst_error *error) {
   return status;
 }
 
-static int find_series(csv_file *file, row_series **series, fst_error *error) {
+static inline int find_series(csv_file *file, row_series **series,
+                              fst_error *error) {
   const fst_csv_record *record = file->record;
   int number = file->pairs
                    ? fst_pair_number(file->pairs, record->host, record->key)
@@ -94,8 +95,8 @@ static int find_series(csv_file *file, row_series **series, fst_error *error) {
 
 /* Returns the gap before the record. Once rows of one time have differed, they
  * are known to be events, such as requests, and not copies. */
-static fst_time note_record(fst_source *source, csv_file *file,
-                            row_series *series) {
+static inline fst_time note_record(fst_source *source, csv_file *file,
+                                   row_series *series) {
   const fst_csv_record *record = file->record;
   uint64_t digest = 0;
   for (size_t i = 0; i < file->widths[record->key >> KEY_BITS]; i++)

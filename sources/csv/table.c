@@ -55,8 +55,8 @@ static const char *cell_of(const fst_csv_table *table,
   return column < table->taken ? table->cells[column] : "";
 }
 
-static int next_row(fst_csv_table *table, const char *task, fst_row *row,
-                    fst_error *error) {
+static inline int next_row(fst_csv_table *table, const char *task, fst_row *row,
+                           fst_error *error) {
   int status = 0;
   if (table->rows_read++ % ROWS_A_TICK == 0)
     status = fst_source_tick(table->source, task,
@@ -307,6 +307,13 @@ static const char *take_label(const fst_csv_table *table, fst_row *row,
   return likely && fst_row_take_if(row, likely) ? likely : fst_row_take(row);
 }
 
+/* Whether take_label has found the time of the row before. */
+static bool repeats_time(const fst_csv_table *table, const fst_row *row) {
+  const char *text = cell_of(table, FST_COLUMN_TIME);
+  return text == table->times.last_text && *text && row->ended &&
+         table->layout.column_of[FST_COLUMN_CLOCK] < 0;
+}
+
 static int name_record(fst_csv_table *table, size_t line,
                        fst_csv_record *record, fst_error *error) {
   const int *column_of = table->layout.column_of;
@@ -356,6 +363,30 @@ static int check_text(const fst_csv_table *table, const char *text, size_t line,
                   line, text);
 }
 
+/* Takes cells for as long as they are short numbers in columns of values, and
+ * says how many they were. */
+static inline size_t take_short_values(fst_row *row, char decimal,
+                                       const fst_csv_column *column,
+                                       const fst_csv_column *end,
+                                       double *values) {
+  char separator = row->separator;
+  char *rest = row->rest;
+  size_t count = 0;
+  while (column + count < end && column[count].role == FST_COLUMN_VALUE) {
+    size_t length = fst_number_scan_short(rest, decimal, &values[count]);
+    if (!length || (rest[length] != separator && rest[length]))
+      break;
+    count++;
+    if (!rest[length]) {
+      rest = NULL;
+      break;
+    }
+    rest += length + 1;
+  }
+  row->rest = rest;
+  return count;
+}
+
 /* Returns 1, or 0 if it is not a row of data. */
 static int read_row(fst_csv_table *table, fst_row *row, fst_csv_record *record,
                     fst_error *error) {
@@ -367,26 +398,30 @@ static int read_row(fst_csv_table *table, fst_row *row, fst_csv_record *record,
   size_t text_count = 0;
   size_t i = 0;
   for (; i < layout->column_count && row->rest; i++) {
+    if (layout->columns[i].role == FST_COLUMN_VALUE) {
+      size_t count =
+          take_short_values(row, decimal, layout->columns + i,
+                            layout->columns + layout->column_count, value);
+      value += count;
+      if ((i += count) == layout->column_count || !row->rest)
+        break;
+    }
     fst_csv_column_role role = layout->columns[i].role;
     if (role != FST_COLUMN_VALUE) {
       table->cells[i] = take_label(table, row, role);
       continue;
     }
-    size_t length = fst_number_scan_short(row->rest, decimal, value++);
-    char next = row->rest[length];
-    if (length && (next == row->separator || !next)) {
-      row->rest = next ? row->rest + length + 1 : NULL;
-      continue;
-    }
     const char *cell =
-        take_value(table, row, decimal, layout->columns[i].scale, value - 1);
+        take_value(table, row, decimal, layout->columns[i].scale, value++);
     if (cell && text_count++ == 0)
       text = cell;
   }
   table->taken = i;
   while (value < record->values + layout->value_count)
     *value++ = NAN;
-  int status = time_of(table, row, &record->time, error);
+  record->time = table->times.last;
+  int status =
+      repeats_time(table, row) ? 1 : time_of(table, row, &record->time, error);
   if (status <= 0)
     return status;
   if (row->rest && !fst_row_is_blank(row))

@@ -13,6 +13,11 @@ const char *fst_number_scan(const char *text, char decimal, double *value);
 
 enum { FST_NUMBER_PADDING = 8 };
 
+/* Of the bytes whose top bit is set; 8 if there is none. */
+static inline size_t fst_first_marked_byte(uint64_t tops) {
+  return (__builtin_ctzll(tops >> 7 | UINT64_C(1) << 63) + 1U) / 8;
+}
+
 /* Reads digits with at most one point from the next eight bytes, which must be
  * readable, and returns how many bytes that was; 0 for none. The number may go
  * on. Lengths differ from row to row, so this does without branches. */
@@ -23,22 +28,21 @@ static inline size_t fst_number_scan_short(const char *text, char decimal,
   uint64_t bytes;
   memcpy(&bytes, text, sizeof bytes);
   bytes = le64toh(bytes);
-  uint64_t points = bytes ^ (unsigned char)decimal * each;
-  points = (points - each) & ~points & tops;
   bytes ^= '0' * each;
-  uint64_t ends = ((bytes + 0x76 * each) | bytes) & tops & ~(points & -points);
-  size_t length = (__builtin_ctzll(ends >> 1 | UINT64_C(1) << 63) + 1) / 8;
-  uint64_t point = points & -points & (ends - 1) & ~ends;
-  if (length <= (point != 0))
+  uint64_t others = ((bytes + 0x76 * each) | bytes) & tops; /* than digits */
+  uint64_t first = others & -others;
+  size_t before = fst_first_marked_byte(others);
+  bool point = text[before & 7] == decimal;
+  size_t length = fst_first_marked_byte(others ^ (first & -(uint64_t)point));
+  if (length <= point)
     return 0;
   /* The digits before the point move up over it. */
-  uint64_t moved = 2 * point - (point != 0);
+  uint64_t moved = (2 * first - 1) & -(uint64_t)point;
   bytes = ((bytes << 8 & moved) | (bytes & ~moved)) << (64 - 8 * length);
-  bytes = (bytes * 10 + (bytes >> 8)) & UINT64_C(0x00ff00ff00ff00ff);
-  bytes = (bytes * 100 + (bytes >> 16)) & UINT64_C(0x0000ffff0000ffff);
-  size_t before = __builtin_ctzll(point | UINT64_C(1) << (8 * length - 1)) / 8;
-  *value =
-      (uint32_t)(bytes * 10000 + (bytes >> 32)) / powers[length - 1 - before];
+  bytes = (bytes * (10 << 8 | 1) >> 8) & UINT64_C(0x00ff00ff00ff00ff);
+  bytes = (bytes * (100 << 16 | 1) >> 16) & UINT64_C(0x0000ffff0000ffff);
+  *value = (int32_t)(bytes * (UINT64_C(10000) << 32 | 1) >> 32) /
+           powers[length - before - point];
   return length;
 }
 

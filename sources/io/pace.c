@@ -3,14 +3,6 @@
 #include "core/base/array.h"
 #include "core/base/stats.h"
 
-#include <string.h>
-
-/* What fits a sample's interval. */
-#define LONGEST_GAP (31 * FST_DAY)
-
-/* A value is held through each step until its next is due, which takes time. */
-enum { SLOWEST = 10000 };
-
 /* People choose round intervals, and clocks blur them. */
 static fst_time round_interval(double mean) {
   static const fst_time units[] = {FST_DAY,    FST_HOUR, FST_MINUTE, 5000,
@@ -43,23 +35,4 @@ fst_time fst_usual_interval(double *gaps, size_t count) {
   for (size_t i = first; i < end; i++)
     fst_moments_add(&cluster, gaps[i]);
   return round_interval(cluster.mean);
-}
-
-fst_time fst_pace_note(fst_pace *pace, fst_time time) {
-  fst_time gap = pace->after_last ? time + 1 - pace->after_last : 0;
-  pace->after_last = time + 1;
-  if (gap <= 0)
-    return 0;
-  memmove(pace->gaps + 1, pace->gaps, sizeof pace->gaps - sizeof *pace->gaps);
-  pace->gaps[0] = FST_MIN(gap, LONGEST_GAP);
-  return pace->gaps[0];
-}
-
-uint32_t fst_pace_interval(const fst_pace *pace, fst_time usual) {
-  /* One long gap may be an outage. */
-  fst_time shortest = FST_MIN(pace->gaps[0], pace->gaps[1]);
-  for (size_t i = 2; i < FST_COUNT(pace->gaps) && pace->gaps[i]; i++)
-    shortest = FST_MIN(shortest, pace->gaps[i]);
-  shortest = FST_MIN(shortest, SLOWEST * usual);
-  return 2 * shortest > 3 * usual ? shortest : usual;
 }

@@ -111,7 +111,7 @@ static int refill(fst_rows *rows, fst_error *error) {
   return 0;
 }
 
-static int next_line(fst_rows *rows, fst_row *row, fst_error *error) {
+static inline int next_line(fst_rows *rows, fst_row *row, fst_error *error) {
   char *end;
   while (!(end = memchr(rows->buffer + rows->start, rows->newline,
                         rows->end - rows->start)) &&
