@@ -39,6 +39,16 @@ static void list_metrics(fst_assembly *assembly, fst_catalog *catalog) {
   assembly->frame.layout++;
 }
 
+static void place_lone_meanings(fst_catalog *catalog) {
+  for (size_t i = 0, end = fst_names_end(catalog->names); i < end; i++) {
+    fst_meaning *meaning = &catalog->meanings[i];
+    bool alone = meaning->series && meaning->metric >= 0 &&
+                 catalog->uses[meaning->metric].single;
+    meaning->alone_at =
+        alone ? (int)catalog->uses[meaning->metric].position : -1;
+  }
+}
+
 static int compare_senders(const void *left, const void *right) {
   return strcmp((*(fst_sender *const *)left)->name,
                 (*(fst_sender *const *)right)->name);
@@ -171,7 +181,7 @@ static uint64_t reset_ratios(fst_series_list *list,
 }
 
 static inline void add_value(fst_aggregate *aggregate, double value) {
-  if (aggregate->count++ == 0)
+  if (!aggregate->count++)
     aggregate->first = value;
   double distance = value - aggregate->first;
   aggregate->sum += distance;
@@ -211,45 +221,58 @@ static fst_cell take_run(fst_assembly *assembly, const run *at,
   return cell;
 }
 
-static void take_member_cells(fst_assembly *assembly, fst_sender *sender,
-                              const fst_sender *next, fst_host *host,
-                              const fst_settling *settling) {
-  fst_series_list *list = &sender->series;
-  fst_cell *cells = assembly->cells + (host->cells - assembly->cells);
-  uint8_t *flags = assembly->flags + (host->cells - assembly->cells);
-  fst_aggregate *aggregates = host->member ? assembly->aggregates : NULL;
-  const fst_meaning *meanings = settling->catalog->meanings;
-  const fst_metric_use *uses = settling->catalog->uses;
-  uint64_t left_out = list->reset ? reset_ratios(list, settling) : 0;
-  fst_series *items = list->items;
-  const fst_series *upcoming = next->series.items;
+/* Most metrics are one series, with a sample in the step. Makes a cell of each
+ * such from `first` on, and says how many they were. */
+static inline size_t take_lone_series(fst_aggregate *aggregates,
+                                      const fst_meaning *meanings,
+                                      const fst_series *first,
+                                      const fst_series *end, fst_cell *cells) {
   size_t count = 0;
-  for (size_t i = 0, end = list->count; i < end;) {
-    FST_PREFETCH(upcoming, i);
-    int metric = meanings[items[i].meaning].metric;
-    if (metric < 0)
+  for (const fst_series *series = first; series < end; series++) {
+    int metric = meanings[series->meaning].alone_at;
+    if (metric < 0 || !series->count)
       break;
-    fst_cell cell = {uses[metric].position, 0, items[i].mean};
-    bool fresh = items[i].count;
-    /* Most metrics are one series, with a sample in the step. */
-    if (uses[metric].single && fresh && !left_out) {
-      i++;
-    } else {
-      run at = {&items[i], 0, &uses[metric]};
-      next_run(list, settling->catalog, &at);
-      for (size_t j = 1; j < at.count; j++)
-        FST_PREFETCH(upcoming, i + j);
-      cell = take_run(assembly, &at, left_out, settling, &fresh);
-      i += at.count;
-      if (isnan(cell.value))
-        continue;
-    }
-    if (aggregates)
-      add_value(&aggregates[cell.metric], cell.value);
-    flags[count] = fresh ? 0 : FST_CELL_HELD;
-    cells[count++] = cell;
+    cells[count++] = (fst_cell){metric, 0, series->mean};
+    add_value(&aggregates[metric], series->mean);
   }
-  host->cell_count = count;
+  return count;
+}
+
+/* Adds the cell of the metric that begins at the series `first`, if it has one.
+ * Returns how many series that took. */
+__attribute__((noinline)) static size_t
+take_metric(fst_assembly *assembly, const fst_series_list *list, size_t first,
+            fst_host *host, uint64_t left_out, const fst_settling *settling) {
+  run at = {&list->items[first], 0, NULL};
+  if (!next_run(list, settling->catalog, &at))
+    return list->count - first;
+  bool fresh = false;
+  fst_cell cell = take_run(assembly, &at, left_out, settling, &fresh);
+  if (isnan(cell.value))
+    return at.count;
+  if (host->member)
+    add_value(&assembly->aggregates[cell.metric], cell.value);
+  size_t index = host->cells - assembly->cells + host->cell_count++;
+  assembly->flags[index] = fresh ? 0 : FST_CELL_HELD;
+  assembly->cells[index] = cell;
+  return at.count;
+}
+
+static void take_member_cells(fst_assembly *assembly, fst_series_list *list,
+                              fst_host *host, const fst_settling *settling) {
+  fst_cell *cells = assembly->cells + (host->cells - assembly->cells);
+  uint64_t left_out = list->reset ? reset_ratios(list, settling) : 0;
+  for (size_t i = 0; i < list->count;) {
+    if (host->member && !left_out) {
+      size_t count = take_lone_series(
+          assembly->aggregates, settling->catalog->meanings, list->items + i,
+          list->items + list->count, cells + host->cell_count);
+      host->cell_count += count;
+      i += count;
+    }
+    if (i < list->count)
+      i += take_metric(assembly, list, i, host, left_out, settling);
+  }
 }
 
 /* A site that does not know a ratio leaves a host out of the one metric that
@@ -297,9 +320,11 @@ static void take_site_cells(fst_assembly *assembly, const fst_sender *sender,
 
 /* Notes how long the series last, and empties them for the next step. */
 static void end_step(fst_assembly *assembly, fst_series_list *list,
-                     fst_host_detail *detail, const fst_settling *settling) {
+                     const fst_series *upcoming, fst_host_detail *detail,
+                     const fst_settling *settling) {
   fst_time heard = 0, latest = 0, earliest = assembly->first_expiry;
   for (size_t i = 0; i < list->count; i++) {
+    FST_PREFETCH(upcoming, i);
     fst_time expiry = fst_series_expiry(&list->items[i]);
     heard = FST_MAX(heard, (fst_time)list->items[i].time);
     latest = FST_MAX(latest, expiry);
@@ -330,15 +355,15 @@ static void take_host(fst_assembly *assembly, size_t index, fst_cell *cells,
     detail->cell_hosts = assembly->cell_hosts + first;
     take_site_cells(assembly, sender, host, settling);
   } else {
-    take_member_cells(assembly, sender,
-                      assembly->senders[(index + 1) % frame->host_count], host,
-                      settling);
+    take_member_cells(assembly, &sender->series, host, settling);
   }
   detail->instance_count =
       assembly->instances + assembly->instance_count - detail->instances;
   detail->reset_count =
       assembly->resets + assembly->reset_count - detail->resets;
-  end_step(assembly, &sender->series, detail, settling);
+  size_t next = FST_MIN(index + 1, frame->host_count - 1);
+  end_step(assembly, &sender->series, assembly->senders[next]->series.items,
+           detail, settling);
 
   sender->silent = detail->silent;
   detail->hosts =
@@ -356,10 +381,16 @@ static size_t most_resets(const fst_roster *roster) {
   return most;
 }
 
+static size_t most_cells(const fst_roster *roster) {
+  return 1 + FST_MIN(roster->catalog.series_count,
+                     roster->catalog.metrics_in_use *
+                         fst_names_count(roster->names));
+}
+
 static int reserve(fst_assembly *assembly, const fst_roster *roster) {
   size_t metrics = roster->catalog.metrics_in_use + 1;
   size_t hosts = fst_names_count(roster->names) - roster->outsiders + 1;
-  size_t cells = roster->catalog.series_count + 1;
+  size_t cells = most_cells(roster);
   bool failed =
       FST_RESERVE(assembly->metrics, assembly->metric_capacity, metrics) ||
       FST_RESERVE(assembly->aggregates, assembly->aggregate_capacity,
@@ -385,6 +416,7 @@ int fst_assemble(fst_assembly *assembly, fst_roster *roster,
   list_hosts(assembly, roster);
   if (roster->catalog.metrics_changed)
     list_metrics(assembly, &roster->catalog);
+  place_lone_meanings(&roster->catalog);
   fst_frame *frame = &assembly->frame;
   frame->start = settling->start;
   frame->step = settling->step;
@@ -397,6 +429,7 @@ int fst_assemble(fst_assembly *assembly, fst_roster *roster,
   assembly->held_until = 0;
   assembly->first_expiry = INT64_MAX;
   memset(assembly->aggregates, 0, frame->metric_count * sizeof(fst_aggregate));
+  memset(assembly->flags, 0, most_cells(roster));
 
   fst_cell *cells = assembly->cells;
   for (size_t i = 0; i < frame->host_count; i++) {

@@ -8,7 +8,8 @@
 /* One metric's values in a step. The members' are summed as distances from the
  * first, which keeps the precision and needs no division. */
 typedef struct {
-  double count, first, sum, squares;
+  size_t count;
+  double first, sum, squares;
   fst_moments sites;
 } fst_aggregate;
 

@@ -68,10 +68,11 @@ void fst_framer_add(fst_framer *framer, const fst_batch *batch) {
 }
 
 static bool is_in_order(const fst_batch *batch) {
-  bool ordered = true;
-  for (size_t i = 1; i < batch->count; i++)
-    ordered &= batch->samples[i - 1].time <= batch->samples[i].time;
-  return ordered;
+  fst_time last = INT64_MIN;
+  for (size_t i = 0; i < batch->count; last = batch->samples[i++].time)
+    if (batch->samples[i].time < last)
+      return false;
+  return true;
 }
 
 void fst_framer_lend(fst_framer *framer, const fst_batch *batch) {
@@ -135,7 +136,8 @@ static void settle(fst_framer *framer, const fst_settling *settling,
     fst_sender *sender = roster->senders[i];
     if (!sender || !sender->queue.length)
       continue;
-    const fst_sender *next = roster->senders[(i + 1) % fst_roster_end(roster)];
+    const fst_sender *next =
+        roster->senders[FST_MIN(i + 1, fst_roster_end(roster) - 1)];
     next = next ? next : sender;
     roster->queued -= fst_series_settle(
         &sender->series, &sender->queue, settling, until,
@@ -288,9 +290,11 @@ int fst_framer_next(fst_framer *framer, const fst_frame **frame) {
   if (settling.start < 0)
     return 0;
   if (!is_due(framer, &settling)) {
-    /* Within a long step, so that its samples need not all be kept. */
+    /* Part by part, so that the step's samples need not all be kept. */
     fst_time complete = complete_until(framer);
-    fst_time stride = framer->promised ? 1 : roster->clock.lateness;
+    fst_time stride = framer->promised
+                          ? 1
+                          : FST_MIN(roster->clock.lateness, settling.step / 4);
     if (complete >= FST_MAX(framer->settled_until, settling.start) + stride) {
       settle(framer, &settling, complete);
       framer->settled_until = complete;

@@ -157,12 +157,12 @@ static int add_meaning(fst_catalog *catalog, const char *name,
 
   fst_folding folding;
   fst_part part = interpret(catalog, name, type->identifier, &folding);
-  catalog->meanings[number] = (fst_meaning){.type = *type,
-                                            .part = part,
+  catalog->meanings[number] = (fst_meaning){.part = part,
                                             .by = folding.by,
                                             .device = folding.device,
                                             .metric = -1,
                                             .twin = -1};
+  fst_meaning_set_type(&catalog->meanings[number], type);
   int status =
       part <= FST_PART_DEVIATION ? attach_metric(catalog, number, &folding) : 0;
   if (status == 0 && *folding.instance &&

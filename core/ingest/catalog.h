@@ -8,6 +8,9 @@
 /* Queues and series keep a meaning's number in this many bits. */
 enum { FST_MEANING_BITS = 20, FST_NO_MEANING = (1 << FST_MEANING_BITS) - 1 };
 
+/* Larger values are placeholders or garbage, and their squares overflow. */
+#define FST_LARGEST_VALUE 1e30
+
 /* In the order that a metric's series are kept in. */
 typedef enum {
   FST_PART_VALUE, /* a host's own measurement */
@@ -21,7 +24,8 @@ typedef enum {
 } fst_part;
 
 typedef struct {
-  fst_series_type type;
+  fst_series_type type; /* see fst_meaning_set_type */
+  double least, most;   /* a value outside them is unknown */
   fst_part part;
   fst_fold_by by;
   fst_device device;
@@ -32,9 +36,19 @@ typedef struct {
   /* A series that an SLO names is folded like its peers, and kept apart too,
    * under this second meaning. Otherwise -1. */
   int twin;
+  /* If it is its metric's only one and not folded, the metric's place in the
+   * frame's list, which sets it. Otherwise -1. */
+  int alone_at;
   size_t series;   /* how many hosts have it */
   fst_time newest; /* its latest sample, which may still be in a queue */
 } fst_meaning;
+
+static inline void fst_meaning_set_type(fst_meaning *meaning,
+                                        const fst_series_type *type) {
+  meaning->type = *type;
+  meaning->least = fmax(type->min, -FST_LARGEST_VALUE);
+  meaning->most = fmin(type->max, FST_LARGEST_VALUE);
+}
 
 typedef struct {
   size_t meanings;

@@ -97,6 +97,7 @@ static int add_sender(fst_roster *roster, const char *name) {
                          .role = role,
                          .odometer = roster->clock.odometer};
   roster->senders[number] = sender;
+  roster->sender_end = fst_names_end(roster->names);
   roster->outsiders += role == FST_OUTSIDER;
   return number;
 }
@@ -255,9 +256,9 @@ static int resolve_series(fst_roster *roster, const fst_batch *batch,
     return number;
   /* Its bounds may have changed since it was saved. */
   fst_meaning *meaning = &roster->catalog.meanings[number];
-  meaning->type = *type;
+  fst_meaning_set_type(meaning, type);
   if (meaning->twin >= 0)
-    roster->catalog.meanings[meaning->twin].type = *type;
+    fst_meaning_set_type(&roster->catalog.meanings[meaning->twin], type);
   bool merges = roster->config->merge.count;
   bool useful = meaning->part == FST_PART_VALUE ||
                 meaning->part == FST_PART_EXCLUDED ||

@@ -13,7 +13,7 @@ typedef struct {
   fst_drops drops;
   fst_names *names;
   fst_sender **senders; /* by name; NULL where a number is not in use */
-  size_t sender_capacity;
+  size_t sender_end, sender_capacity;
   fst_sender **blocks; /* their memory */
   size_t block_capacity;
   size_t outsiders;
@@ -36,7 +36,7 @@ int fst_roster_init(fst_roster *roster, const fst_fleet_config *config,
 void fst_roster_release(fst_roster *roster);
 
 static inline size_t fst_roster_end(const fst_roster *roster) {
-  return fst_names_end(roster->names);
+  return roster->sender_end;
 }
 
 static inline fst_senders fst_roster_senders(const fst_roster *roster) {

@@ -47,10 +47,8 @@ static inline double rate_of(const fst_series *series,
                                         fst_seconds(elapsed), series->value});
 }
 
-static double known_or_nan(const fst_series_type *type, double value) {
-  bool known = fabs(value) <= FST_LARGEST_VALUE && !(value < type->min) &&
-               !(value > type->max);
-  return known ? value : NAN;
+static inline bool is_known(const fst_meaning *meaning, double value) {
+  return value >= meaning->least && value <= meaning->most;
 }
 
 static void add_to_step(fst_series *series, double value, uint32_t times) {
@@ -61,14 +59,13 @@ static void add_to_step(fst_series *series, double value, uint32_t times) {
     series->mean += (value - series->mean) * times / series->count;
 }
 
-__attribute__((always_inline)) static inline void
-take(fst_series_list *list, fst_series *series, const fst_queued *sample,
-     const fst_settling *settling) {
+static void take(fst_series_list *list, fst_series *series,
+                 const fst_queued *sample, const fst_settling *settling) {
   const fst_meaning *meaning = &settling->catalog->meanings[sample->meaning];
-  const fst_series_type *type = &meaning->type;
-  bool gauge = type->kind == FST_GAUGE;
-  double value = known_or_nan(type, gauge ? sample->value.gauge
-                                          : rate_of(series, type, sample));
+  bool gauge = meaning->type.kind == FST_GAUGE;
+  double value =
+      gauge ? sample->value.gauge : rate_of(series, &meaning->type, sample);
+  bool known = is_known(meaning, value);
   if (!gauge) {
     series->raw = sample->value;
   } else if (meaning->part == FST_PART_VALUE) {
@@ -76,18 +73,43 @@ take(fst_series_list *list, fst_series *series, const fst_queued *sample,
     series->copies = 0;
   }
   series->time = sample->time;
-  series->reset = false;
-  if (isnan(value) && !isnan(series->value))
-    series->reset = list->reset = true;
-  series->value = value;
+  series->reset = !known && !isnan(series->value);
+  list->reset |= series->reset;
+  series->value = known ? value : NAN;
   series->interval = sample->interval;
   /* A late sample misses its step, but is still the best value to hold. */
   if ((fst_time)sample->time < settling->start) {
     settling->drops->count[FST_DROP_LATE]++;
     list->late++;
-  } else if (!isnan(value)) {
+  } else if (known) {
     add_to_step(series, value, 1);
   }
+}
+
+/* take() for nearly every sample: a known one of the open step, and the next of
+ * a plain series. False if it is not known. */
+__attribute__((always_inline)) static inline bool
+take_plainly(fst_series *series, const fst_meaning *meaning, fst_time time,
+             fst_value raw, uint32_t interval) {
+  bool gauge = meaning->type.kind == FST_GAUGE;
+  double value = gauge ? raw.gauge
+                       : rate_of(series, &meaning->type,
+                                 &(fst_queued){time, 0, raw, interval});
+  if (!is_known(meaning, value))
+    return false;
+  if (gauge) {
+    series->rows = 1;
+    series->copies = 0;
+  } else {
+    series->raw = raw;
+  }
+  if (series->reset)
+    series->reset = false;
+  series->time = time;
+  series->value = value;
+  series->interval = interval;
+  add_to_step(series, value, 1);
+  return true;
 }
 
 /* Takes another sample of the series' last time. */
@@ -95,7 +117,8 @@ static void take_again(fst_series_list *list, fst_series *series,
                        const fst_queued *sample, const fst_settling *settling) {
   const fst_meaning *meaning = &settling->catalog->meanings[sample->meaning];
   uint64_t *duplicates = &settling->drops->count[FST_DROP_DUPLICATE];
-  double value = known_or_nan(&meaning->type, sample->value.gauge);
+  double value =
+      is_known(meaning, sample->value.gauge) ? sample->value.gauge : NAN;
   if (meaning->type.kind != FST_GAUGE || meaning->part != FST_PART_VALUE ||
       isnan(value) || (fst_time)sample->time < settling->start) {
     list->conflict |=
@@ -118,13 +141,31 @@ static void take_again(fst_series_list *list, fst_series *series,
   }
 }
 
+/* For a sample of a run that take_plainly() left. False if it needs a queue. */
+__attribute__((noinline)) static bool
+take_unusual(fst_series_list *list, const fst_settling *settling,
+             size_t meaning, const fst_sample *sample, bool may_index) {
+  fst_series *series = find(list, settling->slots, meaning);
+  if (!series && may_index) {
+    index_series(list, settling->slots);
+    series = find(list, settling->slots, meaning);
+  }
+  if (!series || sample->time <= (fst_time)series->time)
+    return false;
+  take(list, series,
+       &(fst_queued){sample->time, meaning, sample->value, sample->interval},
+       settling);
+  return true;
+}
+
 const fst_sample *fst_series_take_run(fst_series_list *list,
-                                      const fst_settling *shared,
+                                      const fst_settling *settling,
                                       const int *meanings,
                                       const fst_sample *first,
                                       const fst_sample *end) {
-  const fst_settling settling = *shared;
-  const fst_meaning *known = settling.catalog->meanings;
+  const fst_meaning *known = settling->catalog->meanings;
+  const fst_series_list own = *list;
+  const uint32_t *slots = settling->slots;
   const fst_sample *sample = first;
   uint32_t host = first->host;
   for (fst_time time = first->time;
@@ -132,23 +173,21 @@ const fst_sample *fst_series_take_run(fst_series_list *list,
     int meaning = meanings[sample->series];
     if (meaning < 0 || !known[meaning].plain)
       break;
-    fst_series *series = find(list, settling.slots, meaning);
-    if (!series && sample == first) {
-      index_series(list, settling.slots);
-      series = find(list, settling.slots, meaning);
-    }
-    if (!series || time <= (fst_time)series->time)
+    fst_series *series = find(&own, slots, meaning);
+    if (!(series && time > (fst_time)series->time &&
+          take_plainly(series, &known[meaning], time, sample->value,
+                       sample->interval)) &&
+        !take_unusual(list, settling, meaning, sample, sample == first))
       break;
-    take(list, series,
-         &(fst_queued){time, meaning, sample->value, sample->interval},
-         &settling);
   }
   return sample;
 }
 
 /* For a sample that is not simply the next of a series in its usual slot. */
-static void take_other(fst_series_list *list, const fst_queued *sample,
-                       const fst_settling *settling, bool *indexed) {
+__attribute__((noinline)) static void take_other(fst_series_list *list,
+                                                 const fst_queued *sample,
+                                                 const fst_settling *settling,
+                                                 bool *indexed) {
   if (sample->meaning == FST_NO_MEANING)
     return;
   fst_series *series = find(list, settling->slots, sample->meaning);
@@ -166,9 +205,11 @@ static void take_other(fst_series_list *list, const fst_queued *sample,
 }
 
 size_t fst_series_settle(fst_series_list *list, fst_queue *queue,
-                         const fst_settling *shared, fst_time until,
+                         const fst_settling *settling, fst_time until,
                          fst_upcoming next) {
-  const fst_settling settling = *shared;
+  const fst_meaning *meanings = settling->catalog->meanings;
+  const uint32_t *slots = settling->slots;
+  fst_time start = settling->start;
   fst_queue_sort(queue);
   size_t known = list->count;
   bool indexed = false;
@@ -180,16 +221,18 @@ size_t fst_series_settle(fst_series_list *list, fst_queue *queue,
        sample = ++at == wrap ? items : sample + 1) {
     FST_PREFETCH(next.series, at);
     FST_PREFETCH(next.samples, at);
-    fst_series *series = sample->meaning == FST_NO_MEANING
-                             ? NULL
-                             : find(list, settling.slots, sample->meaning);
-    if (series && sample->time > series->time)
-      take(list, series, sample, &settling);
-    else
-      take_other(list, sample, shared, &indexed);
+    size_t meaning = sample->meaning;
+    fst_time time = sample->time;
+    fst_series *series =
+        meaning == FST_NO_MEANING ? NULL : find(list, slots, meaning);
+    if (!(series && time > (fst_time)series->time && time >= start &&
+          meanings[meaning].plain &&
+          take_plainly(series, &meanings[meaning], time, sample->value,
+                       sample->interval)))
+      take_other(list, sample, settling, &indexed);
   }
   if (list->count > known)
-    fst_series_sort(list, known, settling.catalog);
+    fst_series_sort(list, known, settling->catalog);
   fst_queue_pop(queue, at);
   return at;
 }

@@ -4,13 +4,10 @@
 #include "core/ingest/drops.h"
 #include "core/ingest/queue.h"
 
-/* Larger values are placeholders or garbage, and their squares overflow. */
-#define FST_LARGEST_VALUE 1e30
-
 typedef struct {
-  uint64_t time : 63 - FST_MEANING_BITS; /* of the last sample */
   uint64_t meaning : FST_MEANING_BITS;
   uint64_t reset : 1; /* the last sample was the first unknown one */
+  uint64_t time : 63 - FST_MEANING_BITS; /* of the last sample */
   union {
     fst_value raw; /* a counter's last sample */
     /* A gauge may have many samples of one time, such as one for each request.
@@ -70,14 +67,14 @@ typedef struct {
 /* Takes in the samples before `until`, and says how many they were. `next` is
  * only prefetched. */
 size_t fst_series_settle(fst_series_list *list, fst_queue *queue,
-                         const fst_settling *shared, fst_time until,
+                         const fst_settling *settling, fst_time until,
                          fst_upcoming next);
 
 /* Takes samples of one host and time into the open step without a queue, for as
  * long as each is the next of a plain series. `meanings` is by the batch's
  * series, and negative where it is unknown. Returns the first one not taken. */
 const fst_sample *fst_series_take_run(fst_series_list *list,
-                                      const fst_settling *shared,
+                                      const fst_settling *settling,
                                       const int *meanings,
                                       const fst_sample *first,
                                       const fst_sample *end);
