@@ -64,7 +64,7 @@ def tables(folder: Folder) -> Iterator[Table]:
         found = pd.DataFrame(folder.ask("findings", trace)["findings"], columns=["kind", "host", "from"])
         of_kind = {kind: found[found["kind"] == kind] for kind in KINDS}
         about = {"Trace": trace.name, "Hosts": trace.rows["host"].nunique()}
-        counts.rows.append(about | {"Days": round(days)} | {kind: len(of_kind[kind]) for kind in KINDS})
+        counts.rows.append(about | {"Span, days": round(days)} | {kind: len(of_kind[kind]) for kind in KINDS})
         if labels := folder.labels(trace, having="labelled_from"):
             ours = list(zip(of_kind["unusual"]["host"], of_kind["unusual"]["from"], strict=True))
             for by, alarms in ("fleetstate", ours), ("band", band_alarms(trace)):
