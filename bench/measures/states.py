@@ -18,6 +18,16 @@ def learn(folder: Folder, trace: Trace, *flags: object) -> tuple[dict[str, Any],
     return model, pd.read_csv(folder.scratch / "labels.csv", index_col="time")
 
 
+def ranked(rows: pd.DataFrame, among: pd.DataFrame) -> pd.DataFrame:
+    """Each value's rank, from 0 to 1, among its column's values in other rows. Unknown is a half."""
+    ranks = {}
+    for name, values in rows.items():
+        known = np.sort(among[name].dropna())
+        places = np.searchsorted(known, values, "left") + np.searchsorted(known, values, "right")
+        ranks[name] = places / 2 / len(known) if len(known) else np.nan
+    return pd.DataFrame(ranks, rows.index).where(rows.notna()).fillna(0.5)
+
+
 def k_means(ranks: pd.DataFrame, model: dict[str, Any]) -> Any:
     return KMeans(max(len(model["states"]), 2), n_init=10, random_state=1).fit(ranks)
 
@@ -26,17 +36,19 @@ def variance_between(ranks: pd.DataFrame, groups: Any) -> float:
     return float(ranks.groupby(groups).transform("mean").var().sum())
 
 
-def agreement_later(folder: Folder, trace: Trace, ranks: pd.DataFrame) -> tuple[float, float]:
+def agreement_later(folder: Folder, trace: Trace) -> tuple[float, float]:
     """The first half's model against the second's own, on every step of that: ours, and k-means'."""
-    middle = ranks.index[len(ranks) // 2]
+    half = len(trace.aggregates) // 2
+    before, after = trace.aggregates.iloc[:half], trace.aggregates.iloc[half:]
+    middle = after.index[0]
     early, _ = learn(folder, trace, "--to", middle - 1)
     (folder.scratch / "early.json").write_text(json.dumps(early))
     late, own = learn(folder, trace, "--from", middle)
     _, carried = learn(folder, trace, "--from", middle, "--model", folder.scratch / "early.json")
-    before, after = ranks[ranks.index < middle], ranks[ranks.index >= middle]
+    theirs_carried = k_means(ranked(before, before), early).predict(ranked(after, before))
     return (
         adjusted_rand_score(own["state"], carried["state"].reindex(own.index, fill_value=0)),
-        adjusted_rand_score(k_means(after, late).labels_, k_means(before, early).predict(after)),
+        adjusted_rand_score(k_means(ranked(after, after), late).labels_, theirs_carried),
     )
 
 
@@ -45,7 +57,7 @@ def tables(folder: Folder) -> Iterator[Table]:
     fits, agreements = [], []
     for trace in (trace for trace in folder.traces if trace.plan.get("states", True)):
         model, labels = learn(folder, trace)
-        ranks = trace.aggregates.rank(pct=True).fillna(0.5)
+        ranks = ranked(trace.aggregates, trace.aggregates)
         state = labels["state"].reindex(ranks.index, fill_value=0)
         explained = ratio(
             variance_between(ranks, state), variance_between(ranks, k_means(ranks, model).labels_)
@@ -64,7 +76,7 @@ def tables(folder: Folder) -> Iterator[Table]:
                 "Accuracy on the rest": percent(accuracy, 1),
             }
         )
-        agreements.append(agreement_later(folder, trace, ranks))
+        agreements.append(agreement_later(folder, trace))
         losses = {name: loss or np.nan for name, loss in (model["log_loss"] or {}).items()}
         later.rows.append(
             {
