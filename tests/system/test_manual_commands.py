@@ -36,7 +36,7 @@ def examples(fleetstate):
     for page in (path.read_text() for path in PAGES):
         lines += "".join(code_blocks(page)).replace("\\\n", "").splitlines()
         quoted = re.findall(r"`(fleetstate \w+ [^`]+)`", page.replace("\n", " ").replace("\\|", "|"))
-        lines += [line for line in quoted if not re.search(r" [A-Z]+\b|--config$", line)]
+        lines += [line for line in quoted if not re.search(r" [A-Z]+\b", line)]
     lines = [re.sub(r"^\$ | +#.*", "", line.strip()) for line in lines]
     command = rf"(^|\| |\$\()fleetstate ({'|'.join(commands(fleetstate))})( |$)"
     found = dict.fromkeys(line for line in lines if re.search(command, line))
