@@ -39,11 +39,11 @@ static void describe_templates(const fst_fleet *fleet, fst_json *json) {
     const fst_slo_config *template = &fleet->config->slos[i];
     if (!fst_slo_config_is_template(template))
       continue;
+    fst_json_object(json, NULL);
+    fst_json_string(json, "name", template->name);
     size_t count = 0;
     for (size_t j = 0; j < fleet->objective_count; j++)
       count += fleet->objectives[j]->config->template == template;
-    fst_json_object(json, NULL);
-    fst_json_string(json, "name", template->name);
     fst_json_number(json, "slos", count);
     fst_json_end_object(json);
   }

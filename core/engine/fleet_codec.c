@@ -90,7 +90,8 @@ static void keep_former(fst_fleet *fleet, const char *name, const origin *from,
   codec->status = FST_RESERVE(fleet->former, fleet->former_capacity,
                               fleet->former_count + 1);
   former.bytes = codec->status ? NULL : malloc(former.size);
-  if (!fst_codec_allocated(codec, former.bytes))
+  fst_codec_allocated(codec, former.bytes);
+  if (!former.bytes)
     return;
   memcpy(former.bytes, bytes, former.size);
   fleet->former[fleet->former_count++] = former;

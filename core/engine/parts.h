@@ -52,7 +52,6 @@ struct fst_fleet {
   fst_baseline *baseline; /* NULL without SLOs */
   fst_inputs inputs;      /* of the SLOs' predictions */
   fst_findings *findings;
-  bool findings_warmed;
   fst_tracker *tracker; /* of incidents */
 
   /* The configuration's, in its order, and then the templates' as they came. */
@@ -65,19 +64,21 @@ struct fst_fleet {
   uint64_t template_layout;      /* of the frame that was searched for groups */
   fst_time template_search;      /* when that was */
   size_t refused_instances;      /* past MaxSLOs, in that frame */
-  uint32_t warmed_templates; /* a digest of those that History was read for */
   fst_former_slo *former;
   size_t former_count, former_capacity;
 
   fst_states *states; /* NULL if they are not enabled */
   double rebuild_seconds;
-  bool states_warmed;
   int state;              /* or -1 */
   bool in_unknown_state;  /* as of the last notice */
   fst_time radical_model; /* when the model was built that was noticed, or 0 */
   bool told_unknown, told_radical; /* receivers know of that alert */
 
   fst_time relearned_since; /* History is of no use before it */
+  /* What History has been read for. */
+  uint32_t warmed_templates; /* their digest */
+  bool states_warmed, findings_warmed;
+
   fst_outages *outages;
   fst_silences silences;
   fst_records notices; /* the latest */
@@ -103,7 +104,7 @@ typedef struct {
   fst_time time;
 } fst_delivery;
 
-int fst_deliver(void *delivery, const fst_notice *notice);
+int fst_deliver(void *delivery, const fst_notice *given);
 
 /* Keeps the list of open alerts up to date. */
 void fst_note_sent(fst_fleet *fleet, const fst_notice *notice);

@@ -32,11 +32,11 @@ typedef struct {
   double value;
   double limit;
   fst_verdict verdict; /* also during maintenance */
-  double probability;  /* 0 to 1 */
-  double budget_left;  /* percent of the error budget; below 0 if overspent */
-  double burn_rate;    /* 1 spends the budget in exactly its period */
   fst_basis basis;
-  double headroom; /* from the value to the limit; below 0 in a violation */
+  double probability; /* 0 to 1 */
+  double budget_left; /* percent of the error budget; below 0 if overspent */
+  double burn_rate;   /* 1 spends the budget in exactly its period */
+  double headroom;    /* from the value to the limit; below 0 in a violation */
   /* Seconds until the limit is expected to be passed, which may be beyond the
    * horizon. 0 in a violation; NaN if the metric is not heading there. */
   fst_estimate eta;
