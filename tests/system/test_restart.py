@@ -150,8 +150,12 @@ def test_what_each_version_stored_opens_whole(collectd, fleetstate, kept):
         (s["id"], s["rule"]) for s in before["states"]["states"]
     ]
     for old, new in zip(before["slos"], after["slos"], strict=True):
-        assert new["ready"] and new["condition"] == old["condition"]
+        # An alert stays open, but OKAY takes fresh values.
+        assert new["ready"] and new["condition"] == old["condition"].replace("OKAY", "UNKNOWN")
         assert new["model"]["examples"] == old["model"]["examples"]
+    if kept.name != "version-1":
+        assert after["silences"] == before["silences"] and after["findings"] == before["findings"]
+        assert json.loads(fleetstate("incidents", "--json", "--data-dir", daemon.data).stdout)["incidents"]
     track = json.loads((daemon.data / "report.json").read_text())["fleets"][0]["slos"][0]["track"]
     assert len(track["time"]) == len(track["violated"]) > 100
     shop.latency(daemon.start(), shop.END, GOOD)
