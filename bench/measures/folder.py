@@ -35,7 +35,10 @@ class Trace:
 
     @cached_property
     def rows(self) -> pd.DataFrame:
-        return pd.read_csv(self.path, dtype={"host": str})
+        rows = pd.read_csv(self.path, dtype={"host": str})
+        if words := set(rows.select_dtypes(exclude="number")) - {"host"}:
+            raise Failed(f"{self.path}: the column {min(words)} is not all numbers")
+        return rows.sort_values("time", kind="stable")
 
     @cached_property
     def step(self) -> int:
@@ -56,7 +59,11 @@ class Trace:
 
     @property
     def slos(self) -> list[Slo]:
-        return [Slo(**entry) for entry in self.plan.get("slos", [])]
+        slos = [Slo(**entry) for entry in self.plan.get("slos", [])]
+        for slo in slos:
+            if slo.metric not in self.rows:
+                raise Failed(f"{self.path} has no column {slo.metric}")
+        return slos
 
     def subjects(self, slo: Slo) -> pd.DataFrame:
         """What the SLO judges, by host and time. The fleet goes by the name that `replay` gives it."""

@@ -83,6 +83,9 @@ def test_the_tables_tell_what_was_planted(tmp_path):
     assert found["States"][0]["Trace"] == "shop"
 
 
-def test_a_folder_without_traces_is_refused(tmp_path):
+def test_a_folder_without_usable_traces_is_refused(tmp_path):
     done = accuracy(tmp_path)
     assert done.returncode == 1 and "no CSV file with the columns time and host" in done.stderr
+    (tmp_path / "shop.csv").write_text("time,host,cpu\n2024-01-01 00:00,web1,5\n")
+    done = accuracy(tmp_path)
+    assert done.returncode == 1 and "the column time is not all numbers" in done.stderr
