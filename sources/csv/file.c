@@ -7,6 +7,7 @@
 #include <stdlib.h>
 
 enum { SORT_MEMORY = 16 << 20, MOST_SERIES = 10000000 };
+enum { MOST_AT_BATCH_END = 1 << 15 };
 
 /* The interval is judged from the earliest gaps alone, so that it stays the
  * same when a file grows. */
@@ -160,16 +161,26 @@ static int add_record(fst_source *source, csv_file *file, fst_error *error) {
   const uint32_t *series =
       fst_csv_table_series(file->tables[table], record->key % (1U << KEY_BITS));
   fst_sample *samples = batch->samples + batch->count;
+  fst_time time = record->time;
+  uint32_t host = record->host;
   for (size_t i = 0; i < count; i++)
-    samples[i] = (fst_sample){record->time, .value.gauge = record->values[i],
-                              record->host, series[i], interval};
+    samples[i] = (fst_sample){time, .value.gauge = record->values[i], host,
+                              series[i], interval};
   batch->count += count;
   return 0;
 }
 
+/* The samples of a batch's last time must wait in queues, which is slower. So
+ * it goes on a little, to end with the first row of a time. */
+static bool is_full(const fst_source *source, const csv_file *file) {
+  return fst_source_is_full(source) &&
+         (file->at_once <= file->widths[file->record->key >> KEY_BITS] ||
+          file->at_once > MOST_AT_BATCH_END);
+}
+
 static int read_file(fst_source *source, fst_error *error) {
   csv_file *file = source->reader;
-  while (!file->ended && !fst_source_is_full(source)) {
+  while (!file->ended && !is_full(source, file)) {
     int status = next(source, file, error);
     if (status > 0 && file->record->time <= source->options.to)
       status = add_record(source, file, error);

@@ -32,12 +32,15 @@ struct fst_csv_table {
   size_t rows_read;
   int last_host;
   const char *next_host; /* the name after it, or NULL */
-  size_t taken;          /* of the present row's cells */
+  size_t
+      time_length; /* of the last time's text, if a cell could be that; or 0 */
+  size_t taken;    /* of the present row's cells */
   const char *cells[FST_MOST_COLUMNS];
 };
 
 int fst_csv_table_start(fst_csv_table *table, fst_error *error) {
   table->skipped.count = table->unreadable.count = table->foreign_passed = 0;
+  table->time_length = 0;
   fst_times_rewind(&table->times);
   return fst_rows_start(table->rows, table->layout.separator, error);
 }
@@ -299,19 +302,27 @@ static const char *take_value(const fst_csv_table *table, fst_row *row,
 /* Times tend to repeat, and hosts to take turns. */
 static const char *take_label(const fst_csv_table *table, fst_row *row,
                               fst_csv_column_role role) {
-  const char *likely = NULL;
-  if (role == FST_COLUMN_HOST)
-    likely = table->next_host;
-  if (role == FST_COLUMN_TIME)
-    likely = table->times.last_text;
-  return likely && fst_row_take_if(row, likely) ? likely : fst_row_take(row);
+  const char *time = table->times.last_text;
+  const char *host = table->next_host;
+  if (role == FST_COLUMN_TIME &&
+      fst_row_take_bytes(row, time, table->time_length))
+    return time;
+  if (role == FST_COLUMN_HOST && host && fst_row_take_if(row, host))
+    return host;
+  return fst_row_take(row);
 }
 
-/* Whether take_label has found the time of the row before. */
-static bool repeats_time(const fst_csv_table *table, const fst_row *row) {
-  const char *text = cell_of(table, FST_COLUMN_TIME);
-  return text == table->times.last_text && *text && row->ended &&
-         table->layout.column_of[FST_COLUMN_CLOCK] < 0;
+/* time_of, but quick if take_label has found the time of the row before. */
+static int take_time(fst_csv_table *table, const fst_row *row, fst_time *time,
+                     fst_error *error) {
+  const char *last = table->times.last_text;
+  *time = table->times.last;
+  if (cell_of(table, FST_COLUMN_TIME) == last && row->ended &&
+      table->layout.column_of[FST_COLUMN_CLOCK] < 0)
+    return 1;
+  int status = time_of(table, row, time, error);
+  table->time_length = strchr(last, table->layout.separator) ? 0 : strlen(last);
+  return status;
 }
 
 static int name_record(fst_csv_table *table, size_t line,
@@ -373,10 +384,11 @@ static inline size_t take_short_values(fst_row *row, char decimal,
   char *rest = row->rest;
   size_t count = 0;
   while (column + count < end && column[count].role == FST_COLUMN_VALUE) {
-    size_t length = fst_number_scan_short(rest, decimal, &values[count]);
+    double value;
+    size_t length = fst_number_scan_short(rest, decimal, &value);
     if (!length || (rest[length] != separator && rest[length]))
       break;
-    count++;
+    values[count++] = value;
     if (!rest[length]) {
       rest = NULL;
       break;
@@ -419,9 +431,7 @@ static int read_row(fst_csv_table *table, fst_row *row, fst_csv_record *record,
   table->taken = i;
   while (value < record->values + layout->value_count)
     *value++ = NAN;
-  record->time = table->times.last;
-  int status =
-      repeats_time(table, row) ? 1 : time_of(table, row, &record->time, error);
+  int status = take_time(table, row, &record->time, error);
   if (status <= 0)
     return status;
   if (row->rest && !fst_row_is_blank(row))

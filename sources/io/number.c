@@ -61,18 +61,23 @@ static const char *scan_exponent(const char *at, int *exponent) {
   return digit;
 }
 
+/* Appends them to `whole`, and returns their end. */
+static inline const char *scan_digits(const char *at, uint64_t *whole) {
+  for (uint64_t digit; (digit = (uint64_t)(unsigned char)*at - '0') < 10; at++)
+    *whole = *whole * 10 + digit;
+  return at;
+}
+
 const char *fst_number_scan(const char *text, char decimal, double *value) {
   const char *start = text + (*text == '-' || *text == '+');
   const char *at = start;
   uint64_t whole = 0;
-  for (; is_digit(*at); at++)
-    whole = whole * 10 + (*at - '0');
+  at = scan_digits(at, &whole);
   ptrdiff_t digits = at - start;
   ptrdiff_t decimals = 0;
   if (*at == decimal) {
     const char *fraction = ++at;
-    for (; is_digit(*at); at++)
-      whole = whole * 10 + (*at - '0');
+    at = scan_digits(at, &whole);
     decimals = at - fraction;
     digits += decimals;
   }

@@ -111,7 +111,8 @@ static int refill(fst_rows *rows, fst_error *error) {
   return 0;
 }
 
-static inline int next_line(fst_rows *rows, fst_row *row, fst_error *error) {
+__attribute__((always_inline)) static inline int
+next_line(fst_rows *rows, fst_row *row, fst_error *error) {
   char *end;
   while (!(end = memchr(rows->buffer + rows->start, rows->newline,
                         rows->end - rows->start)) &&

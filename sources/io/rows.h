@@ -4,6 +4,7 @@
 #include "sources/io/stream.h"
 
 #include <stdbool.h>
+#include <string.h>
 
 enum { FST_LONGEST_ROW = 1 << 20 }; /* bytes */
 
@@ -44,6 +45,16 @@ static inline bool fst_row_take_if(fst_row *row, const char *text) {
   if (*text || *at != row->separator)
     return false;
   row->rest = at + 1;
+  return true;
+}
+
+/* The same for a text without a separator, whose length is known. */
+static inline bool fst_row_take_bytes(fst_row *row, const char *text,
+                                      size_t length) {
+  if (!length || strncmp(row->rest, text, length) != 0 ||
+      row->rest[length] != row->separator)
+    return false;
+  row->rest += length + 1;
   return true;
 }
 
