@@ -55,7 +55,8 @@ static int compare_senders(const void *left, const void *right) {
 }
 
 /* A member whose clock was always wrong has no series, but must be missed. */
-static bool is_listed(const fst_roster *roster, const fst_sender *sender) {
+static inline bool is_listed(const fst_roster *roster,
+                             const fst_sender *sender) {
   return sender->series.count || (sender->role <= FST_MEMBER &&
                                   fst_skew_offset(&roster->clock, sender));
 }

@@ -266,9 +266,15 @@ static int resolve_series(fst_roster *roster, const fst_batch *batch,
   return useful ? number : -ENOENT;
 }
 
+/* Hosts tend to send in the order of their numbers, and a guess spares the
+ * hash table's misses of the cache. */
 static int resolve_host(fst_roster *roster, const fst_batch *batch,
                         size_t host) {
-  int number = fst_roster_find(roster, fst_names_get(batch->hosts, host));
+  const char *name = fst_names_get(batch->hosts, host);
+  int number = host ? roster->known_hosts[host - 1] + 1 : 0;
+  const char *guess = number < 0 ? NULL : fst_names_get(roster->names, number);
+  if (!guess || strcmp(guess, name) != 0)
+    number = fst_roster_find(roster, name);
   if (number >= 0)
     roster->senders[number]->seen = FST_TIME_MAX;
   return number;
