@@ -148,6 +148,11 @@ int fst_host_samples_step(fst_host_samples *kept, const fst_frame *frame,
     drop_sample(kept, now);
   release_samples(kept, most);
   sample *next = &kept->samples[kept->count];
+  if (next->cell_capacity <= cells) { /* anew, so without spare room */
+    free(next->cells);
+    next->cells = NULL;
+    next->cell_capacity = 0;
+  }
   if (status < 0 ||
       FST_RESERVE(next->cells, next->cell_capacity, cells + 1) < 0 ||
       FST_RESERVE(next->ranges, next->range_capacity,
@@ -189,7 +194,8 @@ typedef struct {
   size_t width;    /* of `columns` and `ranked` */
   column *columns; /* by metric */
   ranked_metric *ranked;
-  double *values; /* for the cells of any sample */
+  double *values; /* for some columns of one sample */
+  size_t room;    /* in `values`; enough for any one column */
   fst_json *json;
 } describer;
 
@@ -203,35 +209,47 @@ static size_t cells_of(const fst_host_samples *kept, size_t at, size_t host,
   return range.count;
 }
 
-/* Sorts the role's cells of one sample by metric: a pass to count, and one to
- * place them. */
-static void find_quartiles(describer *with, size_t role, size_t at) {
+/* Counts the role's cells of one sample for the metrics from `first` to `end`,
+ * or places them in `values`. */
+static void gather(describer *with, size_t role, size_t at, size_t first,
+                   size_t end, bool placing) {
   const fst_host_samples *kept = with->kept;
   bool everyone = !*fst_names_get(kept->roles.names, role);
-  for (int placing = 0; placing < 2; placing++) {
-    for (size_t i = 0, end = 0; i < with->width; i++) {
-      with->columns[i].end = end;
-      end += with->columns[i].count *= placing;
-    }
-    for (size_t host = 0; host < kept->hosts.count; host++) {
-      const cell *cells;
-      size_t count = everyone || kept->roles.numbers[host] == role
-                         ? cells_of(kept, at, host, &cells)
-                         : 0;
-      for (size_t i = 0; i < count; i++)
-        if (placing)
-          with->values[with->columns[cells[i].metric].end++] = cells[i].value;
-        else
-          with->columns[cells[i].metric].count++;
+  for (size_t host = 0; host < kept->hosts.count; host++) {
+    const cell *cells;
+    size_t count = everyone || kept->roles.numbers[host] == role
+                       ? cells_of(kept, at, host, &cells)
+                       : 0;
+    for (size_t i = 0; i < count; i++) {
+      if (cells[i].metric < first || cells[i].metric >= end)
+        continue;
+      if (placing)
+        with->values[with->columns[cells[i].metric].end++] = cells[i].value;
+      else
+        with->columns[cells[i].metric].count++;
     }
   }
-  for (size_t i = 0; i < with->width; i++) {
-    column *each = &with->columns[i];
-    each->in_role = (at && each->in_role) || each->count;
-    for (int line = LOW; line <= HIGH; line++)
-      each->lines[line][at] =
-          (float)fst_quantile(with->values + each->end - each->count,
-                              each->count, 0.25 * (line + 1));
+}
+
+/* Sorts the role's cells by metric, as many metrics at a time as fit. */
+static void find_quartiles(describer *with, size_t role, size_t at) {
+  column *columns = with->columns;
+  for (size_t i = 0; i < with->width; i++)
+    columns[i].count = 0;
+  gather(with, role, at, 0, with->width, false);
+  for (size_t first = 0, end = 0; first < with->width; first = end) {
+    for (size_t used = 0;
+         end < with->width && used + columns[end].count <= with->room;
+         used += columns[end++].count)
+      columns[end].end = used;
+    gather(with, role, at, first, end, true);
+    for (column *each = columns + first; each < columns + end; each++) {
+      each->in_role = (at && each->in_role) || each->count;
+      for (int line = LOW; line <= HIGH; line++)
+        each->lines[line][at] =
+            (float)fst_quantile(with->values + each->end - each->count,
+                                each->count, 0.25 * (line + 1));
+    }
   }
 }
 
@@ -333,11 +351,13 @@ void fst_host_samples_describe(const fst_host_samples *kept, fst_json *json) {
   size_t width = fst_names_end(kept->metrics.names), cells = 0;
   for (size_t at = 0; at < kept->count; at++)
     cells = FST_MAX(cells, kept->samples[at].cell_capacity);
+  size_t room = FST_MAX(FST_MIN(cells, MOST_VALUES), kept->hosts.count);
   describer with = {kept,
                     width,
                     FST_ARRAY(column, width),
                     FST_ARRAY(ranked_metric, width),
-                    FST_ARRAY(double, cells),
+                    FST_ARRAY(double, room),
+                    room,
                     json};
   if (kept->count && with.columns && with.ranked && with.values) {
     fst_json_object(json, "peers");
