@@ -138,7 +138,8 @@ static void round_thresholds(fst_state_model *model, const fst_dataset *data) {
   }
 }
 
-/* Replaces the tree by one on the first `columns`, if that does as well. */
+/* Replaces the tree by one on the first `columns`, if that does as well and is
+ * hardly longer. */
 static int prefer_familiar(fst_state_model *model, const examples *taught,
                            size_t columns, uint64_t seed,
                            const fst_cancel *cancel) {
@@ -161,6 +162,7 @@ static int prefer_familiar(fst_state_model *model, const examples *taught,
   model->tree = NULL;
   int status = fit_tree(model, &data, seed, cancel);
   if (status < 0 || model->accuracy < accuracy - familiar_tolerance ||
+      fst_tree_leaves(model->tree) > fst_tree_leaves(other) + 1 ||
       find_explained(model->tree, explained) < model->state_count) {
     FST_SWAP(model->tree, other);
     model->accuracy = accuracy;
@@ -198,7 +200,7 @@ static int teach(fst_state_model *model, examples *taught,
 int fst_explain_clusters(fst_state_model *model, const fst_features *features,
                          uint8_t *clusters, uint64_t seed,
                          const fst_cancel *cancel) {
-  size_t columns = features->ranked.columns;
+  size_t columns = features->usable.columns;
   examples taught = {.values = FST_ARRAY(float, MOST_EXAMPLES *columns),
                      .labels = FST_ARRAY(uint8_t, MOST_EXAMPLES)};
   taught.data = (fst_dataset){

@@ -18,9 +18,6 @@ static const double least_hosts_unit = 5;
 static const double most_trend = 0.9, twin_correlation = 0.97;
 /* Roles whose ranks correlate more than this do the same. */
 static const double role_correlation = 0.7;
-/* The roles' means serve the rules and the names. The fleet's mean and
- * deviation already hold them, so in the clustering they would count twice. */
-static const float role_weight = 0x1p-10F;
 
 typedef struct {
   const fst_feature_series *series;
@@ -69,6 +66,15 @@ static bool is_scarce(const float *values, size_t rows) {
     }
   return known < FST_MIN(rows, (size_t)LEAST_KNOWN) ||
          last + rows / 4 + 1 < rows;
+}
+
+/* A learned role that comes and goes would give a rule that cannot be tested.
+ */
+static bool has_gaps(const float *values, size_t rows) {
+  size_t known = 0;
+  for (size_t row = 0; row < rows; row++)
+    known += !isnan(values[row]);
+  return 10 * known < 9 * rows;
 }
 
 static bool is_constant(const candidate *column, size_t rows) {
@@ -165,7 +171,7 @@ static void take_probes(float *probes, const float *view, size_t rows) {
 static fst_dropped judge(candidate *column, screening *screen) {
   size_t rows = screen->history->rows;
   const float *raw = values_of(column);
-  if (is_scarce(raw, rows))
+  if (is_scarce(raw, rows) || (column->role && has_gaps(raw, rows)))
     return FST_DROPPED_SCARCE;
   /* The fleet's own share is watched even if no host has been silent yet. */
   if (is_constant(column, rows))
@@ -328,26 +334,28 @@ static double jitter_of(const float *values, size_t rows, double unit,
 }
 
 static int adopt(fst_features *features, fst_state_model *model,
-                 const screening *screen, size_t f) {
+                 const screening *screen, size_t f, size_t place) {
   const candidate *column = &screen->candidates[f];
   const float *raw = values_of(column);
   size_t rows = screen->history->rows;
   fst_scale *scale = &features->scales[f];
   fit_scale(scale, column, screen);
-  bool used = f < features->ranked.columns;
+  bool used = f < features->usable.columns;
   model->features[model->feature_count++] = (fst_feature){
       .metric = strdup(column->series->name),
       .measure = column->measure,
       .weight = used ? weight_of(column) : 0,
       .jitter = jitter_of(raw, rows, scale->unit, screen->scratch),
       .usual = scale->centre};
-  float share = column->role ? role_weight : 1;
-  float squashed = share * column->weights[SQUASHED];
-  float ranked = share * column->weights[RANKED] * sqrt(column->twins);
+  float ranked = column->weights[RANKED] * sqrt(column->twins);
   for (size_t row = 0; row < rows && used; row++) {
-    fst_matrix_row(&features->squashed, row)[f] =
-        squashed * fst_scale_squash(scale, raw[row]);
-    fst_matrix_row(&features->ranked, row)[f] =
+    float squashed =
+        (float)column->weights[SQUASHED] * fst_scale_squash(scale, raw[row]);
+    fst_matrix_row(&features->usable, row)[f] = squashed;
+    if (column->role)
+      continue;
+    fst_matrix_row(&features->squashed, row)[place] = squashed;
+    fst_matrix_row(&features->ranked, row)[place] =
         ranked * fst_scale_rank(scale, raw[row]);
   }
   return model->features[f].metric ? 0 : -ENOMEM;
@@ -363,15 +371,21 @@ static int choose(fst_features *features, fst_state_model *model,
          (screen->candidates[features->familiar].familiar.words ||
           !*screen->candidates[features->familiar].series->name))
     features->familiar++;
-  features->squashed = (fst_matrix){rows, used, FST_ARRAY(float, rows *used)};
-  features->ranked = (fst_matrix){rows, used, FST_ARRAY(float, rows *used)};
+  size_t plain = 0;
+  for (size_t f = 0; f < used; f++)
+    plain += !screen->candidates[f].role;
+  features->usable = (fst_matrix){rows, used, FST_ARRAY(float, rows *used)};
+  features->squashed = (fst_matrix){rows, plain, FST_ARRAY(float, rows *plain)};
+  features->ranked = (fst_matrix){rows, plain, FST_ARRAY(float, rows *plain)};
   features->scales = FST_ARRAY(fst_scale, screen->count);
-  if (!features->squashed.values || !features->ranked.values ||
-      !features->scales)
+  if (!features->usable.values || !features->squashed.values ||
+      !features->ranked.values || !features->scales)
     return -ENOMEM;
-  for (size_t f = 0; f < screen->count && !status; f++)
-    status =
-        fst_cancelled(cancel) ? -ECANCELED : adopt(features, model, screen, f);
+  for (size_t f = 0, place = 0; f < screen->count && !status; f++) {
+    status = fst_cancelled(cancel) ? -ECANCELED
+                                   : adopt(features, model, screen, f, place);
+    place += !screen->candidates[f].role;
+  }
   return status < 0
              ? status
              : fst_state_model_read_all(model, screen->history, &features->raw);
@@ -398,6 +412,7 @@ int fst_features_choose(fst_features *features, fst_state_model *model,
 
 void fst_features_release(fst_features *features) {
   free(features->raw.values);
+  free(features->usable.values);
   free(features->squashed.values);
   free(features->ranked.values);
   free(features->scales);

@@ -8,11 +8,14 @@
 
 /* The history under the chosen features. */
 typedef struct {
-  fst_matrix raw;      /* every feature, in its own units */
-  fst_matrix squashed; /* those that the tree may use, weighted; has NaN */
-  fst_matrix ranked;   /* the same as weighted ranks; has no NaN */
-  fst_scale *scales;   /* one for each feature */
-  size_t familiar;     /* the first so many are ones that operators know */
+  fst_matrix raw;    /* every feature, in its own units */
+  fst_matrix usable; /* those that the tree may use, weighted; has NaN */
+  /* The same without the roles' means, which the fleet's means and deviations
+   * already hold: in the clustering they would count twice. */
+  fst_matrix squashed;
+  fst_matrix ranked; /* those as weighted ranks; has no NaN */
+  fst_scale *scales; /* one for each feature */
+  size_t familiar;   /* the first so many are ones that operators know */
 } fst_features;
 
 /* What is known of a feature's metric, also of a role's. */

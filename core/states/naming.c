@@ -122,12 +122,12 @@ static void name_state(fst_state_model *model, profile *profiles, size_t count,
 void fst_name_states(fst_state_model *model, const fst_features *features,
                      const uint8_t *slots, const fst_state_model *last) {
   profile profiles[FST_MOST_FEATURES];
-  size_t count = features->squashed.columns;
+  size_t count = features->usable.columns;
   bool familiar[FST_MOST_FEATURES], any = false;
   for (size_t f = 0; f < count; f++)
     any |= familiar[f] = fst_feature_familiar(model->features[f].metric).words;
   for (size_t f = 0; f < count; f++) {
-    profiles[f] = profile_of(model, &features->squashed, slots, f);
+    profiles[f] = profile_of(model, &features->usable, slots, f);
     for (level at = LOW; at < LEVELS; at++)
       profiles[f].appeal[at] =
           appeal_of(model, f, at, last) * (any && !familiar[f] ? 0.8 : 1);

@@ -75,7 +75,7 @@ static int add_role(fst_role_means *means, const fst_frame *frame,
   }
   for (size_t m = 0; m < frame->metric_count; m++) {
     size_t hosts = (size_t)counts[m] * stride;
-    if (!hosts || hosts >= frame->metrics[m].hosts)
+    if (!hosts || 2 * hosts > frame->metrics[m].hosts)
       continue;
     if (!names[m] && asprintf(&names[m], "%s%c%s", frame->metrics[m].name,
                               FST_ROLE_MARK, role->name) < 0) {

@@ -26,7 +26,8 @@ typedef struct {
   uint64_t frame_layout, role_layout;
 } fst_role_means;
 
-/* `roles` may be NULL. A metric that only one role has is left out. */
+/* `roles` may be NULL. Where a role has most of a metric's hosts, the fleet's
+ * mean says the same, and the role's is left out. */
 int fst_role_means_step(fst_role_means *means, const fst_frame *frame,
                         const fst_role_list *roles);
 void fst_role_means_release(fst_role_means *means);
