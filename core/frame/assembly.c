@@ -244,9 +244,11 @@ static inline size_t take_lone_series(fst_aggregate *aggregates,
 __attribute__((noinline)) static size_t
 take_metric(fst_assembly *assembly, const fst_series_list *list, size_t first,
             fst_host *host, uint64_t left_out, const fst_settling *settling) {
-  run at = {&list->items[first], 0, NULL};
-  if (!next_run(list, settling->catalog, &at))
-    return list->count - first;
+  fst_series_list rest = {.items = list->items + first,
+                          .count = list->count - first};
+  run at = {0};
+  if (!next_run(&rest, settling->catalog, &at))
+    return rest.count;
   bool fresh = false;
   fst_cell cell = take_run(assembly, &at, left_out, settling, &fresh);
   if (isnan(cell.value))
