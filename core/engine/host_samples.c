@@ -148,11 +148,8 @@ int fst_host_samples_step(fst_host_samples *kept, const fst_frame *frame,
     drop_sample(kept, now);
   release_samples(kept, most);
   sample *next = &kept->samples[kept->count];
-  if (next->cell_capacity <= cells) { /* anew, so without spare room */
-    free(next->cells);
-    next->cells = NULL;
-    next->cell_capacity = 0;
-  }
+  if (next->cell_capacity <= cells)
+    next->cell_capacity = 0; /* so that it grows without spare room */
   if (status < 0 ||
       FST_RESERVE(next->cells, next->cell_capacity, cells + 1) < 0 ||
       FST_RESERVE(next->ranges, next->range_capacity,
