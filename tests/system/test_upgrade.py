@@ -33,7 +33,7 @@ def test_an_alert_lasts_through_an_upgrade_and_a_roll_back(collectd, release):
     daemon.our_plugins = release / ".libs"
     shop.feed(daemon.start())
     now = shop.latency(daemon, shop.END, GOOD + BAD)
-    daemon.wait_for(lambda: shop.severities(daemon)[-1] == "FAILURE", "the alert")
+    daemon.wait_for(lambda: "missed, latency_ms is 300" in daemon.log(), "this alert, after the earlier ones")
     daemon.stop()
     before, told = daemon.status(), len(shop.severities(daemon))
 
