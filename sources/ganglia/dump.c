@@ -202,6 +202,11 @@ static int pump(builder *build, fst_tags *tags, fst_unpacker *input,
       return status;
     if (size == -EINVAL && strstr(error->message, "cut short"))
       break; /* packed or not, it is the same fault */
+    /* After a wrong checksum, no number that was read can be trusted. */
+    if (size == -EINVAL && strstr(error->message, "is damaged")) {
+      build->settled = 0;
+      return -EINVAL;
+    }
     if (size < 0)
       return size == -ECANCELED || !build->dump->complete ? size : 0;
     if (!size && !total)

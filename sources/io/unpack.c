@@ -108,7 +108,8 @@ static ssize_t read_gzip(fst_unpacker *from, char *buffer, size_t size) {
       inflateReset(gzip);
     int status = inflate(gzip, Z_NO_FLUSH);
     from->between_members = status == Z_STREAM_END;
-    if (status != Z_OK && !from->between_members)
+    /* What came before a fault is given first; zlib then repeats the fault. */
+    if (status != Z_OK && !from->between_members && gzip->avail_out == size)
       return status == Z_MEM_ERROR ? -ENOMEM : -EINVAL;
   }
   return (ssize_t)(size - gzip->avail_out);

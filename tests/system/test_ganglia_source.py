@@ -49,6 +49,13 @@ def test_a_dump_cut_short_keeps_its_whole_hosts(read, pack):
     assert "skipped 1 part of the dump: all after host web3, as the dump is cut short" in done.stderr
 
 
+@pytest.mark.parametrize("hosts", [3, 3000])
+def test_a_dump_with_a_wrong_checksum_gives_no_numbers(read, hosts):
+    packed = gzip.compress(dump(cluster("shop", *(host(f"web{i}", load_one=77777) for i in range(hosts)))), 0)
+    done = read(packed.replace(b"77777", b"77778", 1), status=1)
+    assert "the gzip data is damaged" in done.stderr and not done.stdout.splitlines()[1:]
+
+
 def test_only_fresh_numbers_of_live_hosts_count(read):
     oddments = [
         metric("os_name", "7", "string"),
