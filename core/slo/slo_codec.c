@@ -56,13 +56,13 @@ static void refill_percentile(fst_slo *slo) {
 void fst_slo_relearn(fst_slo *slo, fst_time since) {
   forget_before(slo, since);
   forget_forecast(slo);
+  refill_percentile(slo);
   fst_host_table_release(&slo->instances);
   for (size_t i = 0; i < subjects_end(slo); i++)
     if (subject_at(slo, i)) {
       fst_forecaster_free(subject_at(slo, i)->forecaster);
       subject_at(slo, i)->forecaster = NULL;
     }
-  refill_percentile(slo);
 }
 
 int fst_slo_excuse(fst_slo *slo, const char *host, fst_time from, fst_time to,
