@@ -138,38 +138,71 @@ static void round_thresholds(fst_state_model *model, const fst_dataset *data) {
   }
 }
 
-/* Replaces the tree by one on the first `columns`, if that does as well and is
- * hardly longer. */
-static int prefer_familiar(fst_state_model *model, const examples *taught,
-                           size_t columns, uint64_t seed,
-                           const fst_cancel *cancel) {
-  bool strange = false, explained[FST_SLOTS];
-  for (size_t f = columns; f < taught->data.columns; f++)
-    strange |= fst_state_model_tests(model, f);
-  if (!strange || !columns)
-    return 0;
+/* How often the tree's answer changes from one step to the next. */
+static size_t count_changes(const fst_tree *tree, const fst_matrix *raw) {
+  size_t changes = 0, last = 0;
+  for (size_t row = 0; row < raw->rows; row++) {
+    size_t slot = fst_tree_classify(tree, fst_matrix_row(raw, row));
+    changes += row && slot != last;
+    last = slot;
+  }
+  return changes;
+}
+
+/* Replaces the tree by one without the `barred` columns, if that does as well
+ * and is hardly longer. With `history`, it must also be steadier over that. */
+static int prefer_without(fst_state_model *model, const examples *taught,
+                          const bool *barred, const fst_matrix *history,
+                          uint64_t seed, const fst_cancel *cancel) {
   fst_dataset data = taught->data;
-  float *values = FST_ARRAY(float, data.rows *columns);
+  bool tested = false, left = false, explained[FST_SLOTS];
+  for (size_t f = 0; f < data.columns; f++) {
+    tested |= barred[f] && fst_state_model_tests(model, f);
+    left |= !barred[f];
+  }
+  if (!tested || !left)
+    return 0;
+  float *values = FST_ARRAY(float, data.rows *data.columns);
   if (!values)
     return -ENOMEM;
-  for (size_t row = 0; row < data.rows; row++)
-    memcpy(values + row * columns, data.values + row * data.columns,
-           columns * sizeof *values);
+  for (size_t i = 0; i < data.rows * data.columns; i++)
+    values[i] = barred[i % data.columns] ? 0 : data.values[i];
   data.values = values;
-  data.columns = columns;
   fst_tree *other = model->tree;
   double accuracy = model->accuracy;
   model->tree = NULL;
   int status = fit_tree(model, &data, seed, cancel);
   if (status < 0 || model->accuracy < accuracy - familiar_tolerance ||
       fst_tree_leaves(model->tree) > fst_tree_leaves(other) + 1 ||
-      find_explained(model->tree, explained) < model->state_count) {
+      find_explained(model->tree, explained) < model->state_count ||
+      (history &&
+       count_changes(model->tree, history) >= count_changes(other, history))) {
     FST_SWAP(model->tree, other);
     model->accuracy = accuracy;
   }
   fst_tree_free(other);
   free(values);
   return status;
+}
+
+/* A role has few hosts, so its mean is noisy, and a rule on it may flicker in
+ * the border steps that the tree was not taught. */
+static int prefer_plain(fst_state_model *model, const examples *taught,
+                        const fst_features *features, uint64_t seed,
+                        const fst_cancel *cancel) {
+  bool barred[FST_MOST_FEATURES] = {0};
+  for (size_t f = 0; f < taught->data.columns; f++)
+    barred[f] = f >= features->familiar;
+  int status = prefer_without(model, taught, barred, NULL, seed, cancel);
+  bool strange = false;
+  for (size_t f = features->familiar; f < taught->data.columns; f++)
+    strange |= fst_state_model_tests(model, f);
+  for (size_t f = 0; f < taught->data.columns; f++)
+    barred[f] = (barred[f] && !strange) ||
+                strchr(model->features[f].metric, FST_ROLE_MARK);
+  return status < 0 ? status
+                    : prefer_without(model, taught, barred, &features->raw,
+                                     seed, cancel);
 }
 
 static int teach(fst_state_model *model, examples *taught,
@@ -188,7 +221,7 @@ static int teach(fst_state_model *model, examples *taught,
     if (status < 0)
       return status;
     if (find_explained(model->tree, explained) == model->state_count) {
-      status = prefer_familiar(model, taught, features->familiar, seed, cancel);
+      status = prefer_plain(model, taught, features, seed, cancel);
       round_thresholds(model, &taught->data);
       return status;
     }

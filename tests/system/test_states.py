@@ -210,6 +210,14 @@ def test_roles_show_in_the_rules_and_filling_disks_shape_no_state(fleetstate, tm
     assert [int(line.split(",")[2]) for line in again.stdout.splitlines()[1:]] == list(faulty)
 
 
+def test_a_noisy_role_does_not_turn_ramps_into_the_nightly_batch(fleetstate, tmp_path):
+    command = [BUILD / "simulate", "--end", "1705881600"]
+    (tmp_path / "shop.csv").write_bytes(subprocess.run(command, capture_output=True, check=True).stdout)
+    model = json.loads(fleetstate("states", tmp_path / "shop.csv", "--json").stdout)
+    nights = round((model["to"] - model["from"]) / 86400)
+    assert nights <= min(model["states"], key=lambda state: state["probability"])["visits"] <= nights + 3
+
+
 def test_the_log_loss_is_of_steps_that_the_model_has_not_seen(fleetstate, tmp_path):
     half = len(TRUTH) // 2
     whole = write_fleet(tmp_path / "whole.csv", LEVELS[TRUTH])
