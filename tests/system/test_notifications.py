@@ -161,9 +161,10 @@ def test_a_real_nagios_pages_its_contact(collectd):
             samples = list(story(int(time.time()) // 10 * 10 - 1210, 121, [range(60, 70)]))
             pages = folder / "pages"
             # Page by page, since collectd runs the scripts of a burst in any order.
-            daemon.start().put(samples[: 66 * 12])
-            wait_for(pages.exists, "the page")
-            for first in range(66 * 12, len(samples), 12):
+            pages.touch()
+            shutil.chown(pages, USER)
+            daemon.start().put(samples[: 55 * 12])
+            for first in range(55 * 12, len(samples), 12):
                 daemon.put(samples[first : first + 12])
                 daemon.wait_until(samples[first][1])
                 sent = len(daemon.notifications())
