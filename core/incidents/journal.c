@@ -364,12 +364,6 @@ int fst_journal_recall(fst_journal *journal, const char *fleet,
   return FST_MIN(status, 0);
 }
 
-int64_t fst_journal_revision(fst_journal *journal) {
-  int64_t revision;
-  number_of(journal, "PRAGMA data_version", &revision, &(fst_error){""});
-  return revision;
-}
-
 typedef struct {
   fst_json *json;
   sqlite3_stmt *other; /* finds a similar incident */

@@ -41,10 +41,6 @@ int fst_journal_list(fst_journal *journal, const fst_journal_query *query,
 int fst_journal_get(fst_journal *journal, int64_t id, fst_json *json,
                     fst_error *error);
 
-/* Changes when another process has written, so a list can be kept until then.
- */
-int64_t fst_journal_revision(fst_journal *journal);
-
 /* Writing. Between begin and commit, all is written or nothing. */
 int fst_journal_begin(fst_journal *journal, fst_error *error);
 
