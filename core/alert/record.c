@@ -61,25 +61,20 @@ void fst_records_release(fst_records *records) {
   *records = (fst_records){.most = records->most};
 }
 
-static void code_words(fst_codec *codec, char *buffer, size_t size) {
-  fst_codec_text(codec, buffer, size);
-  fst_text_clean(buffer);
-}
-
 static void code_record(fst_record *record, fst_codec *codec) {
   fst_notice *notice = &record->notice;
   size_t kind = notice->kind;
   fst_codec_size(codec, &kind, FST_NOTICE_KIND_COUNT - 1);
   notice->kind = kind;
   fst_codec_time(codec, &notice->time);
-  code_words(codec, record->fleet, sizeof record->fleet);
-  code_words(codec, record->slo, sizeof record->slo);
-  code_words(codec, record->host, sizeof record->host);
+  fst_codec_words(codec, record->fleet, sizeof record->fleet);
+  fst_codec_words(codec, record->slo, sizeof record->slo);
+  fst_codec_words(codec, record->host, sizeof record->host);
   bool of_slo = kind == FST_NOTICE_SLO || kind == FST_NOTICE_NO_METRIC;
   fst_codec_require(codec, of_slo == !!*record->slo);
   fst_condition_codec(&notice->condition, codec);
   fst_codec_bool(codec, &notice->send);
-  code_words(codec, notice->message, sizeof notice->message);
+  fst_codec_words(codec, notice->message, sizeof notice->message);
   FST_CODEC(codec, notice->probability);
   FST_CODEC(codec, notice->value);
   FST_CODEC(codec, notice->limit);
@@ -89,10 +84,10 @@ static void code_record(fst_record *record, fst_codec *codec) {
     notice->eta = notice->eta_soonest = notice->eta_latest = NAN;
     return;
   }
-  code_words(codec, record->finding, sizeof record->finding);
-  code_words(codec, record->metric, sizeof record->metric);
-  code_words(codec, record->instance, sizeof record->instance);
-  code_words(codec, record->similar, sizeof record->similar);
+  fst_codec_words(codec, record->finding, sizeof record->finding);
+  fst_codec_words(codec, record->metric, sizeof record->metric);
+  fst_codec_words(codec, record->instance, sizeof record->instance);
+  fst_codec_words(codec, record->similar, sizeof record->similar);
   fst_codec_require(codec, (kind == FST_NOTICE_FINDING) == !!*record->finding);
   FST_CODEC(codec, notice->eta);
   FST_CODEC(codec, notice->eta_soonest);

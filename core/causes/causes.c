@@ -59,18 +59,13 @@ void fst_diagnosis_append(const fst_diagnosis *diagnosis, char *buffer,
   }
 }
 
-static void code_words(fst_codec *codec, char *buffer, size_t size) {
-  fst_codec_text(codec, buffer, size);
-  fst_text_clean(buffer);
-}
-
 void fst_diagnosis_codec(fst_diagnosis *diagnosis, fst_codec *codec) {
   fst_codec_size(codec, &diagnosis->cause_count, FST_MOST_CAUSES);
   for (size_t i = 0; i < diagnosis->cause_count; i++) {
     fst_cause *cause = &diagnosis->causes[i];
-    code_words(codec, cause->host, sizeof cause->host);
-    code_words(codec, cause->metric, sizeof cause->metric);
-    code_words(codec, cause->instance, sizeof cause->instance);
+    fst_codec_words(codec, cause->host, sizeof cause->host);
+    fst_codec_words(codec, cause->metric, sizeof cause->metric);
+    fst_codec_words(codec, cause->instance, sizeof cause->instance);
     FST_CODEC(codec, cause->score);
     FST_CODEC(codec, cause->usual);
     FST_CODEC(codec, cause->now);
@@ -84,7 +79,7 @@ void fst_diagnosis_codec(fst_diagnosis *diagnosis, fst_codec *codec) {
   fst_codec_size(codec, &diagnosis->host_count, FST_MOST_CAUSES);
   for (size_t i = 0; i < diagnosis->host_count; i++) {
     fst_suspect *suspect = &diagnosis->hosts[i];
-    code_words(codec, suspect->host, sizeof suspect->host);
+    fst_codec_words(codec, suspect->host, sizeof suspect->host);
     FST_CODEC(codec, suspect->score);
   }
 }

@@ -2,6 +2,7 @@
 
 #include "core/base/array.h"
 #include "core/base/file.h"
+#include "core/base/text.h"
 
 #include <endian.h>
 #include <stdio.h>
@@ -170,6 +171,11 @@ void fst_codec_text(fst_codec *codec, char *buffer, size_t size) {
   fst_codec_numbers(codec, buffer, length, 1);
   if (codec->loading)
     buffer[length] = '\0';
+}
+
+void fst_codec_words(fst_codec *codec, char *buffer, size_t size) {
+  fst_codec_text(codec, buffer, size);
+  fst_text_clean(buffer);
 }
 
 static void load_name(fst_codec *codec, fst_names *names, size_t number,

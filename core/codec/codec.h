@@ -104,5 +104,8 @@ void fst_codec_string(fst_codec *codec, char **text);
 /* A string in a buffer of `size` bytes. */
 void fst_codec_text(fst_codec *codec, char *buffer, size_t size);
 
+/* The same, made clean enough to show. */
+void fst_codec_words(fst_codec *codec, char *buffer, size_t size);
+
 /* Loading needs an empty table. Every name keeps its number. */
 void fst_codec_names(fst_codec *codec, fst_names *names);

@@ -31,8 +31,7 @@ static origin origin_of(const fst_fleet *fleet,
 
 static void code_origin(origin *from, fst_codec *codec) {
   fst_codec_text(codec, from->template, sizeof from->template);
-  fst_codec_text(codec, from->group, FST_LONGEST_BLOCK_NAME + 1);
-  fst_text_clean(from->group);
+  fst_codec_words(codec, from->group, FST_LONGEST_BLOCK_NAME + 1);
   fst_codec_time(codec, &from->matched);
   fst_codec_time(codec, &from->saved);
 }
@@ -145,8 +144,7 @@ static void code_all_slo_models(fst_fleet *fleet, fst_codec *codec) {
 }
 
 static void code_fleet(fst_fleet *fleet, fst_codec *codec) {
-  fst_codec_text(codec, fleet->history_note, sizeof fleet->history_note);
-  fst_text_clean(fleet->history_note);
+  fst_codec_words(codec, fleet->history_note, sizeof fleet->history_note);
   fst_codec_time(codec, &fleet->relearned_since);
   fleet->saved = fleet->now ? fleet->now : fleet->saved;
   fst_codec_time(codec, &fleet->saved);

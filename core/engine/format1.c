@@ -28,8 +28,7 @@ static void load_slo_models(void *context, const char *name, fst_codec *codec) {
 }
 
 void fst_format1_load_models(fst_fleet *fleet, fst_codec *codec) {
-  fst_codec_text(codec, fleet->history_note, sizeof fleet->history_note);
-  fst_text_clean(fleet->history_note);
+  fst_codec_words(codec, fleet->history_note, sizeof fleet->history_note);
   fst_codec_time(codec, &fleet->relearned_since);
   fst_format1_parts(codec, load_slo_models, fleet);
   size_t end = fst_format1_begin(codec);

@@ -127,11 +127,6 @@ void fst_incident_describe_fully(const fst_incident *incident, fst_json *json) {
   describe_events(incident, json);
 }
 
-static void code_words(fst_codec *codec, char *buffer, size_t size) {
-  fst_codec_text(codec, buffer, size);
-  fst_text_clean(buffer);
-}
-
 static void code_series(fst_incident_series *series, fst_codec *codec) {
   fst_codec_time(codec, &series->from);
   fst_codec_time(codec, &series->step);
@@ -147,7 +142,7 @@ static void code_event(fst_incident_event *event, fst_codec *codec) {
   event->kind = kind;
   fst_condition_codec(&event->condition, codec);
   FST_CODEC(codec, event->state);
-  code_words(codec, event->text, sizeof event->text);
+  fst_codec_words(codec, event->text, sizeof event->text);
 }
 
 void fst_incident_codec(fst_incident *incident, fst_codec *codec) {
@@ -162,9 +157,9 @@ void fst_incident_codec(fst_incident *incident, fst_codec *codec) {
     fst_codec_time(codec, times[i]);
   fst_codec_bool(codec, &incident->is_false);
   fst_condition_codec(&incident->worst, codec);
-  code_words(codec, incident->slo, sizeof incident->slo);
-  code_words(codec, incident->host, sizeof incident->host);
-  code_words(codec, incident->title, sizeof incident->title);
+  fst_codec_words(codec, incident->slo, sizeof incident->slo);
+  fst_codec_words(codec, incident->host, sizeof incident->host);
+  fst_codec_words(codec, incident->title, sizeof incident->title);
   FST_CODEC(codec, incident->limit);
   code_series(&incident->symptom, codec);
   fst_diagnosis_codec(&incident->diagnosis, codec);
@@ -180,8 +175,8 @@ void fst_incident_codec(fst_incident *incident, fst_codec *codec) {
   fst_codec_size(codec, &incident->slo_count, FST_INCIDENT_SLOS);
   for (size_t i = 0; i < incident->slo_count; i++) {
     fst_incident_slo *slo = &incident->slos[i];
-    code_words(codec, slo->name, sizeof slo->name);
-    code_words(codec, slo->host, sizeof slo->host);
+    fst_codec_words(codec, slo->name, sizeof slo->name);
+    fst_codec_words(codec, slo->host, sizeof slo->host);
     fst_codec_time(codec, &slo->missed);
     FST_CODEC(codec, slo->budget_spent);
   }

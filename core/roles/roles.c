@@ -313,8 +313,7 @@ static void code_profile(void *item, fst_codec *codec, void *context) {
   char learned[FST_ROLE_SIZE] = "";
   if (!profile->given)
     memcpy(learned, profile->role, sizeof learned);
-  fst_codec_text(codec, learned, sizeof learned);
-  fst_text_clean(learned);
+  fst_codec_words(codec, learned, sizeof learned);
   if (!profile->given && *learned)
     memcpy(profile->role, learned, sizeof learned);
   fst_codec_bool(codec, &profile->by_levels);
